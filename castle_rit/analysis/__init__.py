@@ -1,0 +1,1 @@
+"""Comparisons with other methods, and confidence from resampling."""

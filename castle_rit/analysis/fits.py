@@ -1,0 +1,35 @@
+"""Any learner on a table that is already read. Each returns (DAG or PDAG, partial) over `names`."""
+
+from copy import copy
+
+import numpy as np
+from castle.common import BaseLearner
+
+from castle_rit.host.foreign import run_copy
+from castle_rit.host.pipeline import ConceptLearner
+from castle_rit.phase1.problem import Problem
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.graphs import collapse
+from castle_rit.values.knowledge import Constraints
+
+Graphs = tuple[np.ndarray, np.ndarray]
+
+
+def fit_learner(learner: BaseLearner, table: EncodedTable, seed: int) -> Graphs:
+    """A learner of gCastle's gets the columns in their own units, and its graph is collapsed."""
+    if isinstance(learner, ConceptLearner):
+        fitted = copy(learner)
+        fitted.progress = False
+        fitted.seed = seed if learner.seed is None else learner.seed
+        fitted.learn_encoded(table)
+        assert fitted.result is not None
+        graph = np.asarray(fitted.causal_matrix) != 0
+        return graph, graph if learner.orientation is None else np.asarray(
+            fitted.result.partial_matrix
+        ) != 0
+    size = len(table.blocks)
+    problem = Problem.of(table.blocks, Constraints.none(size), "sum", raw=True)
+    graph = table.in_user_order(
+        collapse(run_copy(learner, table, problem, seed), problem.groups, size)
+    )
+    return graph, graph

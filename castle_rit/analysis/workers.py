@@ -1,0 +1,47 @@
+"""Runs jobs through joblib so that neither the backend nor the number of workers shows."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TypeVar
+
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from castle_rit.values.progress import progress_bar
+
+Result = TypeVar("Result")
+
+# Thread limits, warning filters and the global generators belong to a process, so its jobs take
+# turns. They hold the GIL for most of their time in any case.
+_TURN = threading.RLock()
+
+
+def run_all(
+    jobs: Sequence[Callable[[], Result]], n_jobs: int | None, stage: str, progress: bool
+) -> list[Result]:
+    results = []
+    running = Parallel(n_jobs, return_as="generator", batch_size=1)(delayed(job)() for job in jobs)
+    with closing(running), progress_bar(progress, len(jobs)) as tick:
+        for result in running:
+            results.append(result)
+            tick(stage)
+    return results
+
+
+@contextmanager
+def one_quiet_thread() -> Iterator[None]:
+    """One thread keeps workers from crowding the cores, and fixes the order of every sum."""
+    torch = sys.modules.get("torch")
+    with _TURN, warnings.catch_warnings(action="ignore"):
+        threads = torch.get_num_threads() if torch else 1
+        try:
+            with threadpool_limits(1):
+                if torch:
+                    torch.set_num_threads(1)
+                yield
+        finally:
+            if torch:
+                torch.set_num_threads(threads)

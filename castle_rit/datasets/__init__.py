@@ -1,0 +1,20 @@
+"""Bundled data and graphs, and seeded simulators."""
+
+from castle_rit.datasets.bundled import NETWORKS, load_network, load_sachs
+from castle_rit.datasets.concepts import simulate_latent_concepts, simulate_vector_concepts
+from castle_rit.datasets.random_graphs import random_dag
+from castle_rit.datasets.scalars import simulate_linear, simulate_nonlinear
+from castle_rit.datasets.tables import simulate_films, simulate_mixed
+
+__all__ = [
+    "NETWORKS",
+    "load_network",
+    "load_sachs",
+    "random_dag",
+    "simulate_films",
+    "simulate_latent_concepts",
+    "simulate_linear",
+    "simulate_mixed",
+    "simulate_nonlinear",
+    "simulate_vector_concepts",
+]

@@ -1,0 +1,1 @@
+"""What gCastle sees: the learners, their shared pipeline and the metric."""

@@ -1,0 +1,64 @@
+"""Running a learner that is not ours, without letting it change anything outside."""
+
+import os
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+
+import numpy as np
+import torch
+from castle.common import BaseLearner
+
+from castle_rit.host.reporting import user_order
+from castle_rit.phase1.problem import Problem
+from castle_rit.values.blocks import EncodedTable
+
+
+def check_learner(learner: object) -> None:
+    if not isinstance(learner, BaseLearner):
+        raise TypeError(f"Expected a gCastle learner object, such as PC(), not {learner!r}.")
+
+
+def run_copy(learner: BaseLearner, table: EncodedTable, problem: Problem, seed: int) -> np.ndarray:
+    """The (cause, effect) weights that a copy of `learner` finds between the problem's columns."""
+    # The learner sees the user's order, to which its own settings may refer.
+    order = user_order(table, problem)
+    labels, copy = [problem.labels[c] for c in order], deepcopy(learner)
+    known = getattr(getattr(copy, "priori_knowledge", None), "matrix", None)
+    if known is not None and len(known) != len(labels):
+        copy.priori_knowledge = None  # its positions are not those of the encoded columns
+    with _borrowed_global_state(seed):
+        copy.learn(np.ascontiguousarray(problem.columns[:, order]), columns=labels)
+    graph = np.asarray(copy.causal_matrix, dtype=float)
+    if graph.shape != (len(labels),) * 2 or not np.isfinite(graph).all():
+        raise ValueError(
+            f"{type(learner).__name__} must leave a finite {len(labels)} by {len(labels)} "
+            f"causal_matrix, but left one of shape {graph.shape}."
+        )
+    weights = np.asarray(getattr(copy, "weight_causal_matrix", None), dtype=float)
+    if weights.shape == graph.shape:
+        graph = np.where((graph != 0) & np.isfinite(weights) & (weights != 0), weights, graph)
+    back = np.argsort(order)
+    return graph[np.ix_(back, back)] * (problem.groups[:, None] != problem.groups)
+
+
+@contextmanager
+def _borrowed_global_state(seed: int) -> Iterator[None]:
+    """Seed the global generators that gCastle draws from, and afterwards put everything back."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    hash_seed, dtype = os.environ.get("PYTHONHASHSEED"), torch.get_default_dtype()
+    try:
+        with torch.random.fork_rng(range(torch.cuda.device_count() * torch.cuda.is_initialized())):
+            random.seed(seed)
+            np.random.seed(seed)  # noqa: NPY002
+            torch.default_generator.manual_seed(seed)
+            torch.set_default_dtype(torch.float64)  # gCastle's torch learners crash under float32
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        torch.set_default_dtype(dtype)
+        os.environ.pop("PYTHONHASHSEED", None)
+        if hash_seed is not None:
+            os.environ["PYTHONHASHSEED"] = hash_seed

@@ -1,0 +1,77 @@
+"""`NotearsRIT`: the linear learner."""
+
+from typing import ClassVar, Unpack
+
+from castle.algorithms import Notears
+
+from castle_rit.host.options import Options, check_choice, check_number
+from castle_rit.host.pipeline import ConceptLearner
+from castle_rit.phase1.dual_ascent import Schedule
+from castle_rit.phase1.glm import GeneralisedLinear
+from castle_rit.phase1.least_squares import LeastSquares
+from castle_rit.phase1.notears import Model, solve
+from castle_rit.phase1.problem import Problem, Solution
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.progress import Tick
+
+
+class NotearsLearner(ConceptLearner):
+    """What the linear and nonlinear NOTEARS learners have in common."""
+
+    def _solve(self, model: Model, problem: Problem, tick: Tick) -> Solution:
+        schedule = Schedule(int(self.max_iter), self.h_tol, self.rho_max)
+        return solve(model, problem, self.lambda1, schedule, tick)
+
+    def _check(self) -> None:
+        super()._check()
+        for keyword, least in {"lambda1": 0, "max_iter": 1, "h_tol": 0, "rho_max": 1}.items():
+            check_number(keyword, getattr(self, keyword), least)
+
+
+class NotearsRIT(NotearsLearner, Notears):
+    """Linear NOTEARS with acyclicity on concepts, followed by an orientation step.
+
+    Takes every keyword of gCastle's `Notears`, and the shared ones in `Options`.
+    """
+
+    _start_only: ClassVar = {"lambda1": 0.1, "w_threshold": 0.3}
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = 0.1,
+        loss_type: str = "l2",
+        max_iter: int = 100,
+        h_tol: float = 1e-8,
+        rho_max: float = 1e16,
+        w_threshold: float = 0.3,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(
+            lambda1=lambda1,
+            loss_type=loss_type,
+            max_iter=max_iter,
+            h_tol=h_tol,
+            rho_max=rho_max,
+            w_threshold=w_threshold,
+        )
+        self._configure(options)
+
+    @property
+    def _is_linear(self) -> bool:
+        return self.loss_type == "l2"
+
+    @property
+    def _unscaled(self) -> bool:
+        return not (self.standardize and self._is_linear)
+
+    def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
+        if self._is_linear:
+            return self._solve(LeastSquares(problem.columns), problem, tick)
+        return self._solve(
+            GeneralisedLinear(problem, self.loss_type, self.standardize), problem, tick
+        )
+
+    def _check(self) -> None:
+        super()._check()
+        check_choice("loss_type", self.loss_type, ["l2", "logistic", "poisson"])

@@ -1,0 +1,162 @@
+"""The pipeline that every learner shares: read the table, run phase 1, orient, report."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from castle.common import BaseLearner
+
+from castle_rit.host import options as keywords
+from castle_rit.host.matrix import LabelledMatrix, labelled
+from castle_rit.host.reporting import causal_graph, refitted_weights
+from castle_rit.inputs.encoding import seeded_clone
+from castle_rit.inputs.table import TableOptions, read_table
+from castle_rit.phase1.problem import Problem, Solution
+from castle_rit.phase2.pairwise import pairwise
+from castle_rit.phase2.search import search
+from castle_rit.phase2.step import Task
+from castle_rit.phase2.untested import untested
+from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.evidence import Findings
+from castle_rit.values.graphs import edges_of
+from castle_rit.values.knowledge import Constraints
+from castle_rit.values.notices import ConvergenceWarning, UndecidedWarning, warn
+from castle_rit.values.progress import Tick, progress_bar
+
+STEPS = {"search": search, "pairwise": pairwise, None: untested}
+
+
+class ConceptLearner(BaseLearner):
+    """A subclass holds its keywords and supplies `_phase1`.
+
+    After `learn`, `causal_matrix` is a labelled DAG over concepts, `weight_causal_matrix` holds
+    its weights, and `result` the evidence for each edge.
+    """
+
+    concepts: Any
+    orientation: Any
+    edge_penalty: float
+    alpha: float
+    regressor: Any
+    aggregation: Any
+    standardize: bool
+    column_types: Any
+    encoders: Any
+    priori_knowledge: Any
+    seed: int | None
+    progress: bool
+
+    result: CausalGraph | None = None
+    weight_causal_matrix: LabelledMatrix | None = None
+    # The keywords that only move the search's start, with their defaults.
+    _start_only: ClassVar[dict[str, float]] = {}
+
+    def learn(self, data: Any, columns: Sequence[Hashable] | None = None, **kwargs: Any) -> None:
+        """Learn from a DataFrame, an array or a `Tensor`. `columns` names the columns."""
+        if kwargs:
+            warn(f"learn ignores {', '.join(kwargs)}: settings go to {type(self).__name__}(...).")
+        self.causal_matrix = self.weight_causal_matrix = self.result = None
+        self._check()
+        self.learn_encoded(self.read(data, columns))
+        assert self.result is not None
+        undecided = int((self.result.edges["direction"] == "undecided").sum())
+        if undecided and self.orientation is not None:
+            warn(
+                f"The data does not settle the direction of {undecided} of {len(self.result.edges)}"
+                " edges, though causal_matrix shows one. See result.edges or result.partial_matrix.",
+                UndecidedWarning,
+            )
+
+    def read(self, data: Any, columns: Sequence[Hashable] | None = None) -> EncodedTable:
+        options = TableOptions(self.concepts, self.column_types, self.encoders)
+        return read_table(data, columns, options, keywords.drawn_seed(self.seed))
+
+    def learn_encoded(self, table: EncodedTable) -> None:
+        seed, constraints = keywords.drawn_seed(self.seed), self.constraints(table)
+        problem, solution = None, Solution(np.zeros((0, 0)))
+        start = np.zeros((len(table.blocks),) * 2, dtype=bool)
+        findings, weights = Findings(start, (), {}, table.rows), start.astype(float)
+        if len(table.blocks) > 1:
+            with progress_bar(self.progress) as tick:
+                problem = Problem.of(table.blocks, constraints, self.aggregation, self._unscaled)
+                solution = self._phase1(table, problem, seed, tick)
+                weights = problem.concept_weights(solution.weights)
+                strong = np.abs(weights) > self._threshold
+                start = constraints.nearest_dag(
+                    np.abs(weights) * strong, self.orientation is not None
+                )
+                regressor = None if self.regressor is None else seeded_clone(self.regressor, seed)
+                settings = self.edge_penalty, self.alpha, regressor, seed, tick
+                findings = STEPS[self.orientation](
+                    Task(table.blocks, start, constraints, *settings)
+                )
+            if self.orientation is None:
+                weights = np.where(strong & ~start, 0.0, weights)
+            else:
+                weights = refitted_weights(table.blocks, findings, self._is_linear)
+        if not solution.converged:
+            warn(
+                f"Phase 1 did not converge: h is {solution.h:.2g}, above its tolerance. The result "
+                "is a DAG all the same. Allow more iterations, or standardise the data.",
+                ConvergenceWarning,
+            )
+        self.causal_matrix = labelled(table.in_user_order(findings.dag).astype(int), table.names)
+        self.weight_causal_matrix = labelled(table.in_user_order(weights), table.names)
+        self.result = causal_graph(table, findings, start, problem, solution, self.orientation)
+
+    def constraints(self, table: EncodedTable) -> Constraints:
+        """The prior knowledge, over the table's blocks."""
+        constraints = keywords.constraints_from(self.priori_knowledge, table.names)
+        live = set(table.positions.tolist())
+        for edge in edges_of(constraints.required | constraints.linked):
+            for node in set(edge) - live:
+                raise ValueError(
+                    f"The prior knowledge requires an edge at {table.names[node]!r}, which is "
+                    "constant or empty. Remove that edge."
+                )
+        return constraints.take(table.positions)
+
+    @abstractmethod
+    def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution: ...
+
+    @property
+    def _threshold(self) -> float:
+        return self.w_threshold
+
+    @property
+    def _unscaled(self) -> bool:
+        """Whether phase 1 gets the columns in their own units."""
+        return not self.standardize
+
+    @property
+    def _is_linear(self) -> bool:
+        return False
+
+    def _configure(self, options: keywords.Options) -> None:
+        """Finish `__init__` with the shared keywords."""
+        for keyword in options.keys() - keywords.DEFAULTS.keys():
+            raise TypeError(f"{type(self).__name__} has no keyword {keyword!r}.")
+        vars(self).update(keywords.DEFAULTS | options)
+        self._check()
+        moved = [name for name, usual in self._start_only.items() if getattr(self, name) != usual]
+        if moved and self.orientation == "search":
+            warn(
+                f"Under orientation='search', {' and '.join(moved)} only moves the start of the "
+                "search. Set edge_penalty to make the graph sparser or denser."
+            )
+        if self.regressor is not None and self.orientation != "pairwise":
+            warn("regressor is used only with orientation='pairwise'.")
+
+    def _check(self) -> None:
+        keywords.check_choice("orientation", self.orientation, list(STEPS))
+        keywords.check_choice("aggregation", self.aggregation, ["sum", "mean"])
+        keywords.check_choice("standardize", self.standardize, [True, False])
+        keywords.check_number("edge_penalty", self.edge_penalty, strict=True)
+        keywords.check_number("alpha", self.alpha, below=1, strict=True)
+        keywords.check_number("The threshold", self._threshold)
+        keywords.drawn_seed(self.seed)
+        usable = hasattr(self.regressor, "predict") and not isinstance(self.regressor, type)
+        if self.regressor is not None and not usable:
+            raise TypeError("regressor must be a scikit-learn regressor object.")

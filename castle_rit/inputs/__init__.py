@@ -1,0 +1,1 @@
+"""From the table that the user has to validated, encoded blocks."""

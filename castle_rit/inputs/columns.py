@@ -1,0 +1,177 @@
+"""Reads one column: what it holds, its cells in a plain form, and where it has gaps."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_list_like
+
+from castle_rit.inputs import text
+from castle_rit.inputs.limits import check_size
+from castle_rit.values.notices import listing
+
+Kind = Literal["numeric", "categorical", "vectors", "label lists", "custom"]
+COLUMN_TYPES = ("numeric", "categorical")
+NUMBER_TYPES = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
+ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|uuid|identifier))|.*[a-z](ID|Id)")
+# A range within this many rounding errors of the values' size is a constant.
+ROUNDING_ERRORS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: Hashable
+    kind: Kind
+    cells: np.ndarray
+    """Floats, (n,) or for vectors (n, k); or objects: labels, frozensets of labels, anything."""
+    gaps: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Column":
+        return replace(self, cells=self.cells[rows], gaps=self.gaps[rows])
+
+    @property
+    def is_constant(self) -> bool:
+        if self.gaps.all():
+            return True
+        cells = self.cells[~self.gaps]
+        if cells.dtype == object:
+            return self.kind != "custom" and bool((cells == cells[0]).all())
+        return not varies(cells).any()
+
+
+def varies(cells: np.ndarray) -> np.ndarray:
+    low, high = cells.min(axis=0) / 2, cells.max(axis=0) / 2
+    return high - low > ROUNDING_ERRORS * np.finfo(float).eps * np.maximum(-low, high)
+
+
+def few_values(rows: int) -> float:
+    """How many distinct numbers still count as levels: 10 to 20, as far as the rows fill them."""
+    return max(2.0, min(rows / 5, float(np.clip(np.sqrt(rows) / 3, 10, 20))))
+
+
+def read_column(series: pd.Series, declared: str | None, custom: bool = False) -> Column:
+    """`declared` is the user's word on its type; a `custom` column goes to the user's encoder."""
+    name = series.name
+    is_category = isinstance(series.dtype, pd.CategoricalDtype)
+    gaps = series.isna().to_numpy(dtype=bool)
+    if not (isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiumM"):
+        series = pd.Series(series.to_numpy(dtype=object), dtype=object)
+    present = series[~gaps] if gaps.any() else series
+    holds = infer_dtype(present)
+    if holds == "complex":
+        raise ValueError(f"Column {name!r} holds complex numbers. Split it into two real columns.")
+    if holds.startswith("mixed") and any(is_list_like(cell) for cell in present):
+        return _read_lists(name, list(present), gaps)
+    numbers = _numbers(present, holds)
+    if numbers is None and custom:
+        return Column(name, "custom", series.to_numpy(), gaps)
+    if numbers is None:
+        return _read_labels(name, present, gaps, declared, is_category)
+    if holds in NUMBER_TYPES and declared is None and not custom:
+        _check_not_row_number(name, numbers)
+    stated = declared or ("categorical" if is_category or holds == "boolean" else None)
+    return _number_column(name, _spread(numbers, gaps, np.nan), "numeric" if custom else stated)
+
+
+def _numbers(present: pd.Series, holds: str) -> np.ndarray | None:
+    """Numbers and truth values as they are; dates, times and durations in seconds."""
+    if holds in (*NUMBER_TYPES, "boolean"):
+        return present.to_numpy(dtype=float)
+    if holds == "period":
+        present, holds = pd.Series(pd.PeriodIndex(present).to_timestamp()), "datetime"
+    if holds in ("datetime64", "datetime", "date"):
+        present = pd.to_datetime(present, utc=True).dt.tz_localize(None) - np.datetime64(0, "s")
+    elif holds == "time":
+        present = present.astype(str)
+    elif holds not in ("timedelta64", "timedelta"):
+        return None
+    return pd.to_timedelta(present).dt.total_seconds().to_numpy(dtype=float)
+
+
+def _spread(present: np.ndarray, gaps: np.ndarray, filler: object) -> np.ndarray:
+    if not gaps.any():
+        return present
+    cells = np.full((len(gaps), *present.shape[1:]), filler, dtype=present.dtype)
+    cells[~gaps] = present
+    return cells
+
+
+def _number_column(name: Hashable, cells: np.ndarray, declared: str | None) -> Column:
+    if np.isinf(cells).any():
+        raise ValueError(
+            f"Column {name!r} holds infinity, first in row {np.argwhere(np.isinf(cells))[0, 0]}. "
+            "Replace it with a finite value, or with NaN to drop the row."
+        )
+    gaps = np.isnan(cells)
+    if cells.ndim == 2:
+        return Column(name, "vectors", cells, gaps.any(axis=1))
+    if declared is None:
+        present = cells[~gaps]
+        few = few_values(len(present))
+        discrete = all(len(pd.unique(part)) <= few for part in (present[:1000], present))
+        declared = "categorical" if discrete else "numeric"
+    return Column(name, "categorical" if declared == "categorical" else "numeric", cells, gaps)
+
+
+def _check_not_row_number(name: Hashable, numbers: np.ndarray) -> None:
+    if not isinstance(name, str) or len(numbers) < 2 or numbers[0] % 1:
+        return
+    if ID_NAME.fullmatch(name) and (numbers % 1 == 0).all():
+        text.check_not_identifier(name, len(pd.unique(numbers)), len(numbers))
+    elif (np.diff(numbers) == 1).all():
+        text.check_not_identifier(name, len(numbers), len(numbers))
+
+
+def _read_labels(
+    name: Hashable, present: pd.Series, gaps: np.ndarray, declared: str | None, is_category: bool
+) -> Column:
+    codes, distinct = pd.factorize(present)
+    stripped = np.array([str(label).strip() or None for label in distinct], dtype=object)
+    codes, distinct = pd.factorize(_spread(stripped[codes], gaps, None))
+    labels, gaps = list(distinct), codes < 0
+    as_labels = declared == "categorical" or (is_category and declared is None)
+    numbers = None if as_labels else text.as_numbers(labels)
+    if numbers is not None:
+        if declared is None:
+            _check_not_row_number(name, numbers[codes[~gaps]])
+        return _number_column(name, np.append(numbers, np.nan)[codes], declared)
+    if declared == "numeric":
+        raise ValueError(
+            f"Column {name!r} is declared numeric, but holds {listing(text.not_numbers(labels), 3)}"
+            ". Convert or remove those cells."
+        )
+    rows = int((~gaps).sum())
+    if not as_labels:
+        text.check_labels(name, labels, rows, few_values(rows))
+    elif declared is None:
+        text.check_not_identifier(name, len(labels), rows)
+    return Column(name, "categorical", np.array([*labels, None], dtype=object)[codes], gaps)
+
+
+def _read_lists(name: Hashable, present: list, gaps: np.ndarray) -> Column:
+    for cell in present:
+        if not is_list_like(cell) or isinstance(cell, dict):
+            raise ValueError(
+                f"Column {name!r} should hold a list in every cell, but one is {cell!r:.60}. Make "
+                "each a list of labels or a vector."
+            )
+    first = next((np.asarray(list(cell), dtype=object) for cell in present if len(cell)), [])
+    lengths = {len(cell) for cell in present}
+    holds = infer_dtype(first)
+    is_set = isinstance(present[0], set | frozenset)
+    if holds in ("string", "empty") or is_set or (holds == "integer" and len(lengths) > 1):
+        sets = [{str(label).strip() for label in cell if not pd.isna(label)} for cell in present]
+        cells = np.array([frozenset(labels - {""}) for labels in sets], dtype=object)
+        return Column(name, "label lists", _spread(cells, gaps, None), gaps)
+    check_size(len(present), max(lengths))
+    try:
+        vectors = np.array(present, dtype=float).reshape(len(present), -1)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"Column {name!r} holds neither lists of labels nor numeric vectors of one length "
+            f"(its lengths are {listing(sorted(lengths))}). Pad the vectors, or drop the odd rows."
+        ) from None
+    return _number_column(name, _spread(vectors, gaps, np.nan), None)

@@ -1,0 +1,30 @@
+"""Shrinks a wide block to a size that the rows support. It sees no other concept."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+# A component with less variance than this repeats the others.
+RANK_TOLERANCE = 1e-8
+
+
+def supported_width(rows: int) -> int:
+    """An edge between two blocks has width² coefficients: this leaves each about six rows."""
+    return int(np.clip(round(np.sqrt(rows) / 2.5), 3, 16))
+
+
+def compress(values: np.ndarray, most: int) -> np.ndarray | None:
+    """Principal components of standardised columns, or None if the columns can stay as they are."""
+    rows, width = values.shape
+    if width <= most and np.linalg.eigvalsh(values.T @ values / rows)[0] > RANK_TOLERANCE:
+        return None
+    components, singular, _ = randomized_svd(values, min(most, width), n_iter=4, random_state=0)
+    variances = singular**2 / rows
+    keep = variances > RANK_TOLERANCE
+    if width > most:
+        # Independent columns give no eigenvalue above the Marchenko-Pastur edge. The components
+        # under it are kept only while they are a fair share of all that the block holds.
+        factors = variances > 1.05 * (1 + np.sqrt(width / rows)) ** 2
+        if variances[factors].sum() > width / 2 or width > 4 * most:
+            keep &= factors
+            keep[0] = True
+    return components[:, keep] * np.sqrt(rows)

@@ -1,0 +1,146 @@
+"""Whatever the user passed, as a DataFrame with sound column names."""
+
+import re
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from castle_rit.inputs.limits import check_size
+from castle_rit.values.names import trimmed
+from castle_rit.values.notices import DataWarning, listing, warn
+
+UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|")
+INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")
+SEPARATORS = (";", "\t", "|", ",", " ")
+
+
+def as_frame(data: Any, columns: Sequence[Hashable] | None = None) -> pd.DataFrame:
+    """A DataFrame that may share the caller's memory, and so must never be written to.
+
+    An (n, d, k) array becomes d columns whose cells are vectors.
+    """
+    if isinstance(data, pd.DataFrame):
+        check_size(*data.shape)
+        frame = data
+    else:
+        frame = _array_frame(data)
+    if frame.empty:
+        raise ValueError(f"The table is empty: its shape is {frame.shape}.")
+    names = list(getattr(data, "columns", frame.columns) if columns is None else columns)
+    if len(names) != frame.shape[1]:
+        raise ValueError(f"columns has {len(names)} names, but the data has {frame.shape[1]}.")
+    if isinstance(data, pd.DataFrame) and set(names) == set(data.columns):
+        names = list(data.columns)  # as in gCastle: its own names in another order mislabel nothing
+    labels = pd.Index([trimmed(name) for name in names], tupleize_cols=False)
+    if labels.has_duplicates:
+        repeated = listing(labels[labels.duplicated()].unique())
+        raise ValueError(f"Column names are repeated: {repeated}. Give each column its own name.")
+    frame = frame.copy(deep=False)
+    frame.columns = labels
+    return frame
+
+
+def _array_frame(data: Any) -> pd.DataFrame:
+    if np.ma.isMaskedArray(data):
+        data = data.astype(float).filled(np.nan)
+    array = np.asarray(data)
+    if array.ndim == 0:
+        raise TypeError(
+            f"The data must be a DataFrame, an array or a Tensor, not {type(data).__name__}."
+        )
+    if array.size == 0:
+        raise ValueError(f"The data is empty: its shape is {array.shape}.")
+    if array.ndim not in (2, 3):
+        raise ValueError(
+            f"The data is {array.ndim}-D, with shape {array.shape}. It must be 2-D (rows, columns) "
+            "or 3-D (rows, concepts, columns of each)."
+        )
+    check_size(len(array), array.size // len(array))
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        gaps = np.flatnonzero(np.isnan(array).any(axis=0).reshape(array.shape[1], -1).any(axis=1))
+        raise ValueError(
+            f"The array holds NaN in column {listing(gaps.tolist())}. Fill the gaps, or pass a "
+            "DataFrame to have rows with gaps dropped."
+        )
+    if array.ndim == 3 and array.shape[2] > 1:
+        return pd.DataFrame({j: list(array[:, j]) for j in range(array.shape[1])})
+    return pd.DataFrame(array.reshape(array.shape[:2]), copy=False)
+
+
+def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
+    """Refuse a table that `read_csv` split or headed wrongly. `trusted` columns are not judged."""
+    head = frame[[name for name in frame if isinstance(name, str) and name not in trusted]].head(
+        200
+    )
+    for name in head:
+        _check_separator(name, head[name], alone=frame.shape[1] == 1)
+    filled = [name for name in head if head[name].notna().any()]
+    unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
+    if unnamed and 2 * len(unnamed) >= len(filled) - 1:
+        raise ValueError(
+            f"Columns {listing(unnamed)} have no name, so the header row is probably further down, "
+            "under a title. Read the file with skiprows= or header=."
+        )
+    numbered = filled in ([str(i + first) for i in range(len(filled))] for first in (0, 1))
+    cells = [name for name in filled if _could_be_cell(name, head[name])]
+    if not numbered and len(cells) > 0.75 * frame.shape[1]:
+        raise ValueError(
+            f"The column names {listing(cells)} look like cells, so the file has no header row or "
+            "repeats it. Read it with header=None and names=, or remove the repeated header."
+        )
+    for name in head:
+        if f"{name}.1" in head and f"{name}.0" not in head:
+            raise ValueError(
+                f"Columns {name!r} and {name + '.1'!r} are how pandas reads a repeated column "
+                "name. Drop or rename one of them."
+            )
+
+
+def _check_separator(name: str, cells: pd.Series, alone: bool) -> None:
+    if alone and isinstance(cells.index, pd.MultiIndex) and not any(map(name.count, ";\t|")):
+        raise ValueError(
+            f"The only column is {name!r}, and the rest went into the index: the header row is "
+            "probably further down, under a title. Read the file with skiprows= or header=."
+        )
+    for separator in SEPARATORS if alone else SEPARATORS[:2]:
+        if separator in name and (
+            (alone and separator != " ")
+            or cells.astype(str).str.contains(separator, regex=False).mean() > 0.5
+        ):
+            raise ValueError(
+                f"Column {name!r} looks like several columns: the file was read with the wrong "
+                f"separator. Read it with sep={separator!r}, and decimal=',' if it has those."
+            )
+
+
+def _could_be_cell(name: str, cells: pd.Series) -> bool:
+    # pandas appends .1, .2 and so on to a name that repeats.
+    spellings = [name, re.sub(r"\.\d+$", "", name)]
+    if not is_numeric_dtype(cells) or cells.dtype == bool:
+        return bool(cells.astype(str).str.strip().isin(spellings).any())
+    numbers = pd.to_numeric(pd.Series(spellings), errors="coerce").dropna()
+    low, high = float(cells.min()), float(cells.max())
+    return len(numbers) > 0 and 2 * low - high <= numbers.iloc[0] <= 2 * high - low
+
+
+def without_file_debris(frame: pd.DataFrame, trusted: Collection[Hashable]) -> pd.DataFrame:
+    """The table without a saved row index, or the nameless empty columns of trailing commas."""
+    debris = []
+    for name in frame:
+        if not isinstance(name, str) or name in trusted or not INDEX_NAME.fullmatch(name):
+            continue
+        cells = frame[name].dropna()
+        whole = is_numeric_dtype(cells) and bool((cells % 1 == 0).all())
+        if cells.empty and UNNAMED.fullmatch(name):
+            debris.append(name)
+        elif len(cells) and whole and (cells.is_unique or name == "Unnamed: 0"):
+            warn(
+                f"Column {name!r} looks like a saved row index and is left out. Read the file with "
+                "index_col=0, or name the column in column_types to keep it.",
+                DataWarning,
+            )
+            debris.append(name)
+    return frame.drop(columns=debris) if debris else frame

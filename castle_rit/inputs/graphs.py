@@ -1,0 +1,97 @@
+"""Graphs that the user passes in: matrices, DataFrames, edge lists and networkx graphs."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from castle_rit.inputs.concepts import Concepts, group_columns
+from castle_rit.values.graphs import collapse
+from castle_rit.values.names import trimmed
+from castle_rit.values.notices import listing
+
+Labels = list[Hashable] | None
+
+
+def truth_over(
+    names: Sequence[Hashable], truth: Any, concepts: Concepts | None = None
+) -> np.ndarray:
+    """The truth as a boolean matrix over the concepts `names`."""
+    return aligned(np.zeros((len(names),) * 2, dtype=bool), list(names), truth, concepts)[1]
+
+
+def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
+    """The weights, and the labels if it has any. `role` names the graph in errors."""
+    if isinstance(graph, nx.Graph):
+        graph = nx.to_pandas_adjacency(graph, weight=None)
+    if isinstance(graph, pd.DataFrame) and set(graph.index) == set(graph.columns):
+        graph = graph.loc[graph.columns]
+    try:
+        matrix = np.array(graph, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"The {role} must be a square matrix of numbers.") from None
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not np.isfinite(matrix).all():
+        raise ValueError(f"The {role} must be a finite square matrix; its shape is {matrix.shape}.")
+    np.fill_diagonal(matrix, 0)
+    labels = [trimmed(label) for label in getattr(graph, "columns", range(len(matrix)))]
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"The {role} repeats a label. Give each node its own name.")
+    return matrix, None if labels == list(range(len(matrix))) else labels
+
+
+def aligned(
+    estimate: np.ndarray, names: Labels, truth: Any, concepts: Concepts | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both graphs as boolean matrices over the same concepts, in the estimate's order."""
+    if isinstance(truth, pd.DataFrame) and list(truth.columns[:2]) == ["cause", "effect"]:
+        truth = _from_edge_list(truth, names or list(range(len(estimate))), concepts or {})
+    weights, true_names = read_graph(truth, "truth")
+    truth = weights != 0
+    if len(truth) == len(estimate):
+        names, true_names = names or true_names, true_names or names
+    if concepts:
+        size = max(len(estimate), len(truth))
+        estimate, names = _over_concepts(estimate, names, concepts, size)
+        truth, true_names = _over_concepts(truth, true_names, concepts, size)
+    if names and true_names:
+        if strangers := sorted(set(names) ^ set(true_names), key=str):
+            raise ValueError(
+                f"Only one of the two graphs has the nodes {listing(strangers)}. Label both alike, "
+                "or pass concepts= if one is over columns."
+            )
+        order = [true_names.index(name) for name in names]
+        truth = truth[np.ix_(order, order)]
+    if len(truth) != len(estimate):
+        raise ValueError(f"The estimate has {len(estimate)} nodes and the truth {len(truth)}.")
+    return estimate, truth
+
+
+def _from_edge_list(edges: pd.DataFrame, names: list[Hashable], concepts: Concepts) -> nx.DiGraph:
+    """An edge list omits isolated nodes, so they come from the estimate, at the list's level."""
+    graph = nx.from_pandas_edgelist(
+        edges.iloc[:, :2].dropna(), "cause", "effect", create_using=nx.DiGraph
+    )
+    columns = {name: np.ravel(members).tolist() for name, members in concepts.items()}
+    owner = {column: name for name, members in columns.items() for column in members}
+    graph = nx.relabel_nodes(graph, owner)
+    graph.add_nodes_from(name if name in columns else owner.get(name, name) for name in names)
+    return graph
+
+
+def _over_concepts(
+    matrix: np.ndarray, labels: Labels, concepts: Concepts, largest: int
+) -> tuple[np.ndarray, Labels]:
+    """Collapse a graph, unless its size or its labels show that it is over concepts already."""
+    if len(matrix) < largest:
+        return matrix, labels
+    columns = labels or list(range(len(matrix)))
+    try:
+        groups = group_columns(columns, concepts)
+    except ValueError:
+        if set(concepts) <= set(columns):
+            return matrix, labels
+        raise
+    concept_of = {column: j for j, members in enumerate(groups.values()) for column in members}
+    return collapse(matrix, np.array([concept_of[c] for c in columns]), len(groups)), list(groups)

@@ -1,0 +1,122 @@
+"""The one way in for user data: `read_table`."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from castle_rit.inputs import limits
+from castle_rit.inputs.columns import COLUMN_TYPES, Column, read_column
+from castle_rit.inputs.concepts import Concepts, check_mapping, group_columns
+from castle_rit.inputs.encoding import content_key, encode, encode_with
+from castle_rit.inputs.frames import as_frame, check_header, without_file_debris
+from castle_rit.values.blocks import Block, ColumnReading, EncodedTable
+from castle_rit.values.names import position_of
+from castle_rit.values.notices import DataWarning, listing, warn
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    concepts: Concepts | None = None
+    column_types: Mapping[Hashable, str] | None = None
+    encoders: Mapping[Hashable, Any] | None = None
+
+
+def read_table(
+    data: Any,
+    columns: Sequence[Hashable] | None = None,
+    options: TableOptions = TableOptions(),
+    seed: int = 0,
+) -> EncodedTable:
+    """Check and encode `data`, which is left as it was."""
+    frame = as_frame(data, columns)
+    groups = group_columns(list(frame.columns), options.concepts)
+    limits.check_limit(len(groups), limits.MAX_CONCEPTS, "concepts", "Group them with concepts=.")
+    declared = _by_name(options.column_types, list(frame.columns), "column", "column_types")
+    encoders = _by_name(options.encoders, list(groups), "concept", "encoders")
+    _check_options(declared, encoders)
+    custom = {column for name in encoders for column in groups[name]}
+    grouped = {column for name in options.concepts or {} for column in groups[name]}
+    check_header(frame, trusted={*declared, *grouped, *custom})
+    frame = without_file_debris(frame, trusted={*declared, *grouped, *custom})
+    groups = {name: members for name, members in groups.items() if members[0] in frame}
+    limits.check_rows(len(frame) if groups else 0)
+    read = [read_column(frame[name], declared.get(name), name in custom) for name in frame]
+    live, rows = _complete_rows(read)
+
+    blocks: list[Block] = []
+    readings: list[ColumnReading] = []
+    for name, members in groups.items():
+        parts = [live[column] for column in members if column in live]
+        block, detail = None, ""
+        if parts and name in encoders:
+            block, detail = encode_with(encoders[name], name, parts, seed)
+        elif parts:
+            block, detail = encode(name, parts)
+        blocks += [block] if block else []
+        _check_encoded_size(blocks, rows)
+        readings += [
+            ColumnReading(column, name, live[column].kind, detail)
+            if block and column in live
+            else ColumnReading(column, name, "constant", "left out")
+            for column in members
+        ]
+    if idle := [reading.column for reading in readings if reading.read_as == "constant"]:
+        warn(
+            f"Constant or empty columns can have no edges: {listing(idle)}. Drop them to silence "
+            "this.",
+            DataWarning,
+        )
+    blocks.sort(key=lambda block: (block.width, content_key(block.values)))
+    return EncodedTable(tuple(groups), tuple(blocks), tuple(readings), rows)
+
+
+def _by_name(mapping: Mapping | None, names: list[Hashable], noun: str, keyword: str) -> dict:
+    check_mapping(mapping, keyword, f"{noun} names")
+    position = position_of(names, noun, keyword)
+    return {names[position(name)]: value for name, value in (mapping or {}).items()}
+
+
+def _check_options(declared: dict, encoders: dict) -> None:
+    for name, kind in declared.items():
+        if kind not in COLUMN_TYPES:
+            raise ValueError(f"column_types gives {name!r} as {kind!r}; use one of {COLUMN_TYPES}.")
+    for name, encoder in encoders.items():
+        if isinstance(encoder, type) or not hasattr(encoder, "fit_transform"):
+            raise TypeError(f"The encoder of {name!r} must be a scikit-learn transformer object.")
+
+
+def _check_encoded_size(blocks: list[Block], rows: int) -> None:
+    width = sum(block.width for block in blocks)
+    cure = "Use fewer concepts, or merge the levels of categorical ones."
+    limits.check_limit(width, limits.MAX_ENCODED_COLUMNS, "encoded columns or more", cure)
+    limits.check_size(rows, width)
+
+
+def _complete_rows(columns: list[Column]) -> tuple[dict[Hashable, Column], int]:
+    """The columns that vary, on the rows where none of them has a gap; and how many those are."""
+    filled = ~np.all([column.gaps for column in columns], axis=0)
+    live = [column for column in columns if not column.is_constant]
+    complete = filled & ~np.any([column.gaps for column in live], axis=0)
+    total, kept = int(filled.sum()), int(complete.sum())
+    if kept < total:
+        gaps = [(int((column.gaps & filled).sum()), column.name) for column in live]
+        worst = sorted((gap for gap in gaps if gap[0]), key=lambda gap: -gap[0])
+        where = ", ".join(f"{name!r} ({count:,})" for count, name in worst[:8])
+        where += f" and {len(worst) - 8} more columns" if len(worst) > 8 else ""
+        if 2 * kept < total:
+            raise ValueError(
+                f"{total - kept:,} of {total:,} rows have missing values (NaN), which is over "
+                f"half. Most are in {where}. Drop or fill those columns."
+            )
+        warn(
+            f"{total - kept:,} of {total:,} rows were dropped for missing values (NaN) in {where}. "
+            "Fill them, or drop the columns, to keep the rows.",
+            DataWarning,
+        )
+    limits.check_rows(kept)
+    if not complete.all():
+        live = [column.take(complete) for column in live]
+        live = [column for column in live if not column.is_constant]
+    return {column.name: column for column in live}, kept

@@ -1,0 +1,1 @@
+"""Phase 1: a weighted graph by continuous optimisation under concept-level acyclicity."""

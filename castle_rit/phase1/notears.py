@@ -1,0 +1,92 @@
+"""NOTEARS for any smooth model: its loss plus λ1·|weights|, subject to h = 0."""
+
+from typing import Protocol
+
+import numpy as np
+from numba import njit
+
+from castle_rit.phase1.dual_ascent import Schedule, dual_ascent
+from castle_rit.phase1.lbfgs import minimise
+from castle_rit.phase1.problem import Problem, Solution
+from castle_rit.values.progress import Tick
+
+# Two standardised columns explain each other equally well, and descent from there shrinks both
+# weights to nothing. Tilting one direction by this share at each round leaves that saddle.
+TILT = 0.02
+
+
+class Model(Protocol):
+    """A loss over a flat vector that starts with the graph's weights, as (effect, term, cause)."""
+
+    terms: int
+    """How many weights lead from one column to another."""
+    start: np.ndarray
+    tolerance: float
+    """The relative decrease a step at which descent may stop."""
+
+    def loss(self, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The loss, its gradient and a positive diagonal of curvature, each in a new array."""
+
+
+def solve(
+    model: Model, problem: Problem, lambda1: float, schedule: Schedule, tick: Tick
+) -> Solution:
+    p = len(problem.free)
+
+    def weights(vector: np.ndarray) -> np.ndarray:
+        return vector[: p * model.terms * p].reshape(p, model.terms, p)
+
+    x, l1 = model.start.copy(), np.zeros(len(model.start))
+    weights(x)[:] *= problem.free[:, None]
+    weights(l1)[:] = lambda1
+    tilt = 1 - TILT * np.tri(p).T[:, None]
+
+    def descend(rho: float, alpha: float) -> float:
+        nonlocal x
+
+        def lagrangian(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            w = weights(point)
+            h, slope = problem.acyclicity(_squares(w))
+            loss, gradient, curvature = model.loss(point)
+            pull = rho * h + alpha
+            _add_constraint(w, slope, pull, problem.free, weights(gradient), weights(curvature))
+            return loss + (0.5 * rho * h + alpha) * h, gradient, curvature
+
+        weights(x)[:] *= tilt
+        with np.errstate(over="ignore", invalid="ignore"):  # such a trial step is just rejected
+            x = minimise(lagrangian, x, l1, model.tolerance)
+        return problem.acyclicity(_squares(weights(x)))[0]
+
+    h = dual_ascent(descend, schedule, tick)
+    found = weights(x)[:, 0] if model.terms == 1 else np.sqrt(_squares(weights(x)))
+    return Solution(found.T, h, h <= schedule.h_tol)
+
+
+@njit(cache=True)
+def _squares(weights: np.ndarray) -> np.ndarray:
+    p, terms, _ = weights.shape
+    squares = np.zeros((p, p))
+    for j in range(p):
+        for k in range(terms):
+            for i in range(p):
+                squares[j, i] += weights[j, k, i] ** 2
+    return squares
+
+
+@njit(cache=True)
+def _add_constraint(
+    weights: np.ndarray,
+    slope: np.ndarray,
+    pull: float,
+    free: np.ndarray,
+    gradient: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    """Add the constraint's share in place: it acts on each weight as a ridge of 2·pull·slope."""
+    p, terms, _ = weights.shape
+    for j in range(p):
+        for k in range(terms):
+            for i in range(p):
+                ridge = 2 * pull * slope[j, i]
+                gradient[j, k, i] = (gradient[j, k, i] + ridge * weights[j, k, i]) * free[j, i]
+                curvature[j, k, i] += ridge

@@ -1,0 +1,1 @@
+"""Phase 2: orient and mend the graph by the independence of its residuals."""

@@ -1,0 +1,30 @@
+"""Sets aside the rows with a gross outlier, which would otherwise decide every regression.
+
+Dropping a row keeps the relations among the others exact, as clipping a cell would not.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from castle_rit.values.blocks import Block
+
+# A value is gross beyond this many times the distance from the median to the 5% or 95% point on
+# its side: 4.5 deviations for a normal column, and further out on a skewed one's long side.
+FENCE = 2.75
+MAX_SHARE = 0.15
+
+
+def without_outliers(blocks: Sequence[Block]) -> Sequence[Block]:
+    n = len(blocks[0].values)
+    worst = np.zeros(n)
+    for block in blocks:
+        if block.codes is None and block.has_density:
+            low, middle, high = np.quantile(block.values, [0.05, 0.5, 0.95], axis=0)
+            reach = np.where(block.values > middle, high - middle, middle - low)
+            # A side with next to no spread is a floor or a spike, and says nothing about scale.
+            reach = np.maximum(reach, 0.2 * (high - low))
+            distance = np.abs(block.values - middle) / np.where(reach > 0, reach, np.inf)
+            worst = np.maximum(worst, distance.max(axis=1))
+    kept = worst <= max(FENCE, np.quantile(worst, 1 - MAX_SHARE))
+    return blocks if kept.all() else [block.take(np.flatnonzero(kept)) for block in blocks]

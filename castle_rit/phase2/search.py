@@ -1,0 +1,100 @@
+"""`orientation="search"`: RIT's criterion, independent residuals, applied to the whole graph."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from castle_rit.phase2.additive import Additive
+from castle_rit.phase2.climb import move_concepts, reverse_edges, shake
+from castle_rit.phase2.edge_evidence import ResidualTests, weigh
+from castle_rit.phase2.features import Features
+from castle_rit.phase2.masks import mask_of, parent_masks
+from castle_rit.phase2.ordering import Ordering
+from castle_rit.phase2.outliers import without_outliers
+from castle_rit.phase2.score import LocalScore, categorical_concepts, flexible_concepts
+from castle_rit.phase2.step import Task
+from castle_rit.phase2.verdicts import break_ties, doubtful_edges
+from castle_rit.phase2.warping import warped
+from castle_rit.values.blocks import Block, subsample
+from castle_rit.values.evidence import Direction, Findings
+from castle_rit.values.graphs import edges_of, topological_order
+
+# Rows for the wide exploration, and for the final stage where that needs logits or kernel fits.
+EXPLORING_ROWS = 3000
+CATEGORICAL_ROWS = 40_000
+JOINT_ROWS = 10_000
+# Shakes for each concept, and at least.
+SHAKES = 3
+MIN_SHAKES = 60
+
+
+def search(task: Task) -> Findings:
+    plain = without_outliers(task.sample())
+    blocks, rough = _explore_scales(task, plain)
+    ordering = _refine(task, blocks, rough)
+    doubtful = doubtful_edges(ordering, task.alpha, not ordering.score.flexible, task.tick)
+    return _findings(task, ordering.score, break_ties(ordering.dag(), doubtful, plain), doubtful)
+
+
+def _additive(task: Task, blocks: Sequence[Block]) -> Additive:
+    return Additive(Features(blocks), task.edge_penalty, task.seed)
+
+
+def _explore_scales(task: Task, blocks: Sequence[Block]) -> tuple[Sequence[Block], Ordering]:
+    """Explore on the given scale and, if a column is skewed, on a log scale; keep the better."""
+    order = topological_order(task.start)
+    rough = _explore(task, blocks, order, parent_masks(task.start))
+    logged, jacobian = warped(blocks)
+    if jacobian:
+        other = _explore(task, logged, rough.order, rough.parents)
+        share = other.score.additive.features.rows / len(blocks[0].values)
+        if other.cost + share * jacobian < rough.cost:
+            return logged, other
+    return blocks, rough
+
+
+def _explore(task: Task, blocks: Sequence[Block], order: list[int], parents: list[int]) -> Ordering:
+    """Search widely, with the quick score on a small sample."""
+    score = LocalScore(_additive(task, subsample(blocks, EXPLORING_ROWS, task.seed)), quick=True)
+    ordering = move_concepts(Ordering(score, task.constraints, order, parents), task.tick)
+    ordering = reverse_edges(ordering, task.tick)
+    times = max(MIN_SHAKES, SHAKES * len(order))
+    shaken = shake(ordering, times, np.random.default_rng(task.seed), task.tick)
+    return ordering if shaken is ordering else reverse_edges(shaken, task.tick)
+
+
+def _refine(task: Task, blocks: Sequence[Block], rough: Ordering) -> Ordering:
+    """Search near `rough`, with every mechanism that it calls for and on as many rows as they allow."""
+    additive = rough.score.additive
+    flexible = flexible_concepts(additive, rough.parents, task.tick)
+    if flexible:
+        joint = flexible != categorical_concepts(additive)
+        blocks = subsample(blocks, JOINT_ROWS if joint else CATEGORICAL_ROWS, task.seed)
+    if len(blocks[0].values) > additive.features.rows:
+        additive = _additive(task, blocks)
+        if not flexible:
+            quick = LocalScore(additive, quick=True)
+            rough = Ordering(quick, task.constraints, rough.order, rough.parents)
+            rough = reverse_edges(move_concepts(rough, task.tick), task.tick)
+    ordering = Ordering(
+        LocalScore(additive, flexible), task.constraints, rough.order, rough.parents
+    )
+    return reverse_edges(move_concepts(ordering, task.tick), task.tick, repair=not flexible)
+
+
+def _findings(task: Task, score: LocalScore, dag: np.ndarray, doubtful: np.ndarray) -> Findings:
+    rows = score.additive.features.rows
+    tests, edges = ResidualTests(rows, task.seed), []
+    for cause, effect in edges_of(dag):
+        task.tick("evidence")
+        parents = mask_of(np.flatnonzero(dag[:, effect]))
+        others = parents & ~(1 << cause)
+        direction: Direction = "decided"
+        if task.constraints.settles(cause, effect):
+            direction = "known"
+        elif doubtful[cause, effect] or doubtful[effect, cause]:
+            direction = "undecided"
+        both = tests.given(score, cause, effect, others), tests.given(score, effect, cause, others)
+        strength = score.strength(cause, effect, parents)
+        edges.append(weigh((cause, effect), strength, direction, both, task.alpha))
+    return Findings(dag, tuple(edges), tests.views, rows)

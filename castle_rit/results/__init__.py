@@ -1,0 +1,1 @@
+"""The learnt graph as a user sees it: tables, pictures and exports."""

@@ -1,0 +1,1 @@
+"""Graphs, blocks, knowledge and evidence: the plain values that pass between layers."""

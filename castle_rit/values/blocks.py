@@ -1,0 +1,100 @@
+"""The encoded table: one immutable block of columns for each concept."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One concept's n rows."""
+
+    name: Hashable
+    values: np.ndarray
+    """(n, width), each column with mean 0 and variance 1."""
+    labels: tuple[Hashable, ...]
+    raw: np.ndarray
+    """The columns in the data's own units. A numeric column read as categorical stays one."""
+    raw_labels: tuple[Hashable, ...]
+    codes: np.ndarray | None = None
+    """A categorical concept's level in each row; `values` then indicates every level but 0."""
+    has_density: bool = True
+    """False for a vector with discrete parts, for which the shape of a residual means nothing."""
+
+    def __post_init__(self) -> None:
+        for array in (self.values, self.raw, self.codes):
+            if array is not None:
+                array.flags.writeable = False
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether this is one numeric measurement."""
+        return self.codes is None and self.width == 1
+
+    @property
+    def units(self) -> np.ndarray:
+        """The deviation of each raw column."""
+        size = np.maximum(np.abs(self.raw).max(axis=0), np.finfo(float).tiny)
+        return np.maximum(size * (self.raw / size).std(axis=0), np.finfo(float).tiny)
+
+    def take(self, rows: np.ndarray) -> "Block":
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, values=standardise(self.values[rows]), raw=self.raw[rows], codes=codes)
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """How one of the user's columns was read."""
+
+    column: Hashable
+    concept: Hashable
+    read_as: str
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedTable:
+    names: tuple[Hashable, ...]
+    """Every concept, in the user's order."""
+    blocks: tuple[Block, ...]
+    """The concepts that vary, in an order that neither units nor the user's order affect."""
+    readings: tuple[ColumnReading, ...]
+    rows: int
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Where each block stands in `names`."""
+        position = {name: i for i, name in enumerate(self.names)}
+        return np.array([position[block.name] for block in self.blocks], dtype=int)
+
+    def take(self, rows: np.ndarray) -> "EncodedTable":
+        return replace(
+            self, blocks=tuple(block.take(rows) for block in self.blocks), rows=len(rows)
+        )
+
+    def in_user_order(self, matrix: np.ndarray) -> np.ndarray:
+        """A matrix over `blocks` as one over `names`."""
+        full = np.zeros((len(self.names),) * 2, dtype=matrix.dtype)
+        full[np.ix_(self.positions, self.positions)] = matrix
+        return full
+
+
+def subsample(blocks: Sequence[Block], rows: int, seed: int) -> Sequence[Block]:
+    """At most `rows` rows, drawn without replacement."""
+    n = len(blocks[0].values)
+    if n <= rows:
+        return blocks
+    chosen = np.sort(np.random.default_rng(seed).choice(n, rows, replace=False))
+    return [block.take(chosen) for block in blocks]
+
+
+def standardise(columns: np.ndarray) -> np.ndarray:
+    """Each column with mean 0 and variance 1; a constant one becomes 0."""
+    centred = columns - columns.mean(axis=0)
+    deviation = np.sqrt(np.mean(centred**2, axis=0))
+    return centred / np.where(np.ptp(centred, axis=0) > 0, deviation, np.inf)

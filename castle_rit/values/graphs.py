@@ -1,0 +1,73 @@
+"""Operations on adjacency matrices. `matrix[i, j]` means i -> j; both ways means undirected."""
+
+from collections.abc import Iterable
+
+import networkx as nx
+import numpy as np
+
+
+def edges_of(matrix: np.ndarray) -> list[tuple[int, int]]:
+    return [(int(i), int(j)) for i, j in np.argwhere(matrix)]
+
+
+def digraph(matrix: np.ndarray) -> nx.DiGraph:
+    graph = nx.empty_graph(len(matrix), nx.DiGraph)
+    graph.add_edges_from(edges_of(matrix))
+    return graph
+
+
+def is_dag(matrix: np.ndarray) -> bool:
+    return nx.is_directed_acyclic_graph(digraph(matrix))
+
+
+def topological_order(dag: np.ndarray) -> list[int]:
+    return list(nx.lexicographical_topological_sort(digraph(dag)))
+
+
+def block_sums(matrix: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
+    """Sum a column-level matrix over concepts; `groups[c]` is the concept of column c."""
+    cells = (groups[:, None] * size + groups).ravel()
+    return np.bincount(cells, matrix.ravel(), size * size).reshape(size, size)
+
+
+def collapse(matrix: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
+    """The concept-level graph: an edge wherever any column of one points at any of another."""
+    return (block_sums(matrix != 0, groups, size) > 0) & ~np.eye(size, dtype=bool)
+
+
+def grow_dag(base: np.ndarray, edges: Iterable[tuple[int, int]]) -> np.ndarray:
+    """Add `edges` to the DAG `base` in turn, leaving out each that would close a cycle."""
+    dag, graph = base.copy(), digraph(base)
+    for cause, effect in edges:
+        if not nx.has_path(graph, effect, cause):
+            graph.add_edge(cause, effect)
+            dag[cause, effect] = True
+    return dag
+
+
+def strongest_first(strength: np.ndarray) -> list[tuple[int, int]]:
+    return sorted(edges_of(strength > 0), key=lambda edge: -strength[edge])
+
+
+def cpdag(dag: np.ndarray) -> np.ndarray:
+    """The Markov equivalence class of a DAG, by Chickering's (1995) labelling of edges."""
+    dag = np.asarray(dag) != 0
+    order = topological_order(dag)
+    rank = np.argsort(order)
+    compelled = np.zeros_like(dag)
+    for node in order:
+        parents = np.flatnonzero(dag[:, node])
+        if not len(parents):
+            continue
+        last = parents[np.argmax(rank[parents])]
+        inherited = compelled[:, last]
+        collider = (~dag[parents, last]).sum() > 1
+        all_compelled = collider or (inherited & ~dag[:, node]).any()
+        compelled[:, node] = dag[:, node] if all_compelled else inherited
+    return dag | (dag & ~compelled).T
+
+
+def reversible_edges(dag: np.ndarray) -> np.ndarray:
+    """Symmetric: the edges that the Markov equivalence class leaves undirected."""
+    equivalence = cpdag(dag)
+    return equivalence & equivalence.T

@@ -1,0 +1,27 @@
+"""Finding a column or concept by the name that the user typed."""
+
+from collections.abc import Callable, Hashable, Sequence
+from difflib import get_close_matches
+from numbers import Integral
+
+from castle_rit.values.notices import listing
+
+
+def trimmed(name: Hashable) -> Hashable:
+    return name.strip() if isinstance(name, str) else name
+
+
+def position_of(names: Sequence[Hashable], noun: str, source: str) -> Callable[[Hashable], int]:
+    """A look-up by name or, failing that, by position. `source` is who asks, for the error."""
+    positions = {trimmed(name): i for i, name in enumerate(names)}
+
+    def position(name: Hashable) -> int:
+        if isinstance(name, Hashable) and trimmed(name) in positions:
+            return positions[trimmed(name)]
+        if isinstance(name, Integral) and 0 <= int(name) < len(names):
+            return int(name)
+        close = get_close_matches(str(name), [str(known) for known in names], n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The {noun}s are {listing(names)}."
+        raise ValueError(f"{source} names an unknown {noun}, {name!r}. {hint}")
+
+    return position
