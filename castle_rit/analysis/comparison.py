@@ -11,7 +11,6 @@ import pandas as pd
 from castle import algorithms
 from castle.common import BaseLearner
 
-import castle_rit
 from castle_rit.analysis.fits import fit_learner
 from castle_rit.analysis.peers import FLOORS, PEERS, fit_peer, terms_of
 from castle_rit.analysis.time_limit import Outcome, attempt
@@ -21,6 +20,7 @@ from castle_rit.host.matrix import LabelledMatrix, labelled
 from castle_rit.host.metrics import MetricsConceptDAG
 from castle_rit.host.options import check_number, constraints_from, drawn_seed
 from castle_rit.host.pipeline import ConceptLearner
+from castle_rit.host.wrapper import RIT
 from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.graphs import truth_over
 from castle_rit.inputs.table import TableOptions, read_table
@@ -144,14 +144,14 @@ def _labelled_methods(methods: Any, seed: int) -> dict[str, str | BaseLearner]:
 
 def _name_of(learner: object) -> str:
     name = type(learner).__name__
-    if isinstance(learner, castle_rit.RIT):
+    if isinstance(learner, RIT):
         return f"RIT({type(learner.learner).__name__})"
     return f"{name} (gCastle)" if name in PEERS else name
 
 
 def _by_name(name: str, seed: int) -> BaseLearner:
     found = getattr(algorithms, name, None)
-    if not isinstance(found, type) or found is castle_rit.RIT:
+    if not isinstance(found, type) or found is RIT:
         raise ValueError(
             f"No method is named {name!r}. Use one of {list(DEFAULT_METHODS)}, the name of another "
             "learner in castle.algorithms, or a learner object."

@@ -130,8 +130,10 @@ def edge_confidence(
 
 
 def _fit(learner: BaseLearner, table: EncodedTable, seed: int) -> list[tuple[np.ndarray, ...]]:
-    rows = np.random.default_rng(seed).choice(
-        table.rows, round(ROW_SHARE * table.rows), replace=False
-    )
+    rows = _draw_rows(table.rows, np.random.default_rng(seed))
     with one_quiet_thread():
-        return [graph.nonzero() for graph in fit_learner(learner, table.take(np.sort(rows)), seed)]
+        return [graph.nonzero() for graph in fit_learner(learner, table.take(rows), seed)]
+
+
+def _draw_rows(rows: int, rng: np.random.Generator) -> np.ndarray:
+    return np.sort(rng.choice(rows, round(ROW_SHARE * rows), replace=False))

@@ -6,7 +6,6 @@ Each returns a (cause, effect) matrix over blocks, with an undirected edge in bo
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 from causallearn.graph.GraphNode import GraphNode
 from causallearn.search.ConstraintBased.PC import pc
 from causallearn.search.FCMBased.lingam import DirectLiNGAM
@@ -45,14 +44,6 @@ def on_columns(
     return collapse(method(np.hstack(parts), by_column), groups, len(parts))
 
 
-def level_codes(block: Block, bins: int = 3) -> np.ndarray:
-    """Integer columns: a categorical block's levels, or a numeric one's quantile bins."""
-    if block.codes is not None:
-        return block.codes[:, None]
-    binned = (pd.qcut(column, bins, labels=False, duplicates="drop") for column in block.values.T)
-    return np.column_stack(list(binned))
-
-
 def run_pc(data: np.ndarray, constraints: Constraints) -> np.ndarray:
     """With the chi-square test on integer codes, and otherwise Fisher's z."""
     nodes, known = [GraphNode(f"X{j + 1}") for j in range(data.shape[1])], BackgroundKnowledge()
@@ -88,9 +79,8 @@ def run_lingam(data: np.ndarray, constraints: Constraints) -> np.ndarray:
 def _suited(method: Callable[[np.ndarray, Constraints], np.ndarray], discrete: bool) -> Peer:
     def peer(blocks: Sequence[Block], constraints: Constraints) -> np.ndarray:
         coded = discrete and is_discrete(blocks)
-        return on_columns(
-            method, [level_codes(b) if coded else b.values for b in blocks], constraints
-        )
+        parts = [b.codes[:, None] if coded and b.codes is not None else b.values for b in blocks]
+        return on_columns(method, parts, constraints)
 
     return peer
 

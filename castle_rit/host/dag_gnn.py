@@ -35,9 +35,7 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
         self._configure(Options(**keywords))  # type: ignore[typeddict-item]
         for part in ("encoder", "decoder"):
             if getattr(self, f"{part}_type") == "sem" and getattr(self, f"{part}_dropout"):
-                warn(
-                    f"{part}_dropout has no effect with {part}_type='sem', which has no hidden layer."
-                )
+                warn(f"{part}_dropout has no effect with {part}_type='sem'.")
 
     @property
     def _threshold(self) -> float:
@@ -45,7 +43,6 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
 
     def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
         check_neural_size(problem)
-        settings = GNNSettings(*(getattr(self, field.name) for field in fields(GNNSettings)))
         schedule = Schedule(
             self.k_max_iter,
             self.h_tolerance,
@@ -55,7 +52,10 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
             growth=self.eta,
             shrinkage=self.multiply_h,
         )
-        return train(problem, settings, schedule, seed, self.device, tick)
+        return train(problem, self._settings(), schedule, seed, self.device, tick)
+
+    def _settings(self) -> GNNSettings:
+        return GNNSettings(*(getattr(self, field.name) for field in fields(GNNSettings)))
 
     def _check(self) -> None:
         super()._check()

@@ -1,5 +1,7 @@
 """The joint mechanism: a low-rank kernel regression on all parents at once, for interactions."""
 
+from math import inf
+
 import numpy as np
 from scipy.linalg import solve_triangular
 
@@ -13,7 +15,8 @@ MAX_CENTRES = 120
 # The squared length scale of the first fit, for each input column.
 LENGTH = 2.0
 RIDGES = np.logspace(-7, 1, 17)
-# The first fit must come within this many nats of the additive one, or it is not refined.
+# A first fit is refined only if it gets three quarters of the additive mechanism's gain over a
+# linear one, less this many nats.
 PROMISING = 10.0
 
 
@@ -28,7 +31,8 @@ class Joint:
         self._additive = additive
         self._draws = np.random.default_rng(additive.seed).permutation(additive.features.rows)
 
-    def fit(self, regression: Regression) -> Fit | None:
+    def fit(self, regression: Regression, bar: float = inf) -> Fit | None:
+        """None unless its Gaussian cost beats both the additive mechanism's and `bar`."""
         features, charges = self._additive.features, self._additive.charges
         child, n = regression.child, features.rows
         inputs = features.matrix[features.linear(regression.parents)]
@@ -41,7 +45,9 @@ class Joint:
         fixed = CURVE + self._additive.linear_charge(regression)
         centres = self._draws[: min(CENTRES_PER_COLUMN * k, MAX_CENTRES, n // 5)]
         best = _KernelRidge(inputs / np.sqrt(LENGTH * k), centres, linear, target, fixed)
-        if best.cost > regression.gaussian_cost + PROMISING:
+        bar = min(bar, regression.gaussian_cost)
+        straight = n / 2 * whitening(target)[1] + fixed
+        if best.cost > straight - CURVE or best.cost > bar + PROMISING + (straight - bar) / 4:
             return None
         if k > 1:
             shaped = fixed + charges.parameter * k
@@ -51,6 +57,8 @@ class Joint:
                 best = refined if gain > 0 else best
                 if gain < 3 * PROMISING:
                     break
+        if best.cost > bar:
+            return None
         return self._additive.noise.fit(child, best.residual, best.charge)
 
 

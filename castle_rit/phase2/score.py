@@ -139,7 +139,9 @@ def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) ->
         regression = additive.regression(child, mask)
         plain = additive.fit(regression)
         for tried in {mask, mask | interacting_parents(additive, regression, plain)}:
-            fit = joint.fit(additive.regression(child, tried))
+            wider = additive.regression(child, tried)
+            bar = min(regression.gaussian_cost, wider.gaussian_cost) - additive.charges.edge
+            fit = joint.fit(wider, bar)
             if fit is not None and fit.cost < plain.cost - additive.charges.edge:
                 found |= tried | 1 << child
                 found |= mask_of(j for j, theirs in enumerate(parents) if theirs >> child & 1)

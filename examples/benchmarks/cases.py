@@ -11,6 +11,7 @@ import pandas as pd
 from castle.datasets import DAG, IIDSimulation
 
 from castle_rit import datasets
+from castle_rit.datasets.concepts import smooth_effect
 from castle_rit.datasets.random_graphs import families
 from castle_rit.host.matrix import labelled
 
@@ -108,8 +109,6 @@ def confounded(kind, seed):
 
 def embedding(width, linked, seed, n=2000):
     """Ten concepts; the best-connected one is three latent factors spread over `width` columns."""
-    from castle_rit.datasets.concepts import smooth_effect
-
     truth = np.array(datasets.random_dag(10, 12, seed=seed))
     wide = int(np.argmax(truth.sum(0) + truth.sum(1)))
     if not linked:
@@ -139,6 +138,11 @@ def real(name, truth_file="truth.csv"):
     return Case(data, labelled(frame.reindex(names, columns=names, fill_value=0), names), concepts)
 
 
+def sample(name, n, seed):
+    whole = real(name, "truth_partial.csv" if name == "dutch" else "truth.csv")
+    return Case(whole.data.sample(n, random_state=seed), whole.truth)
+
+
 BUILDERS = {
     "linear": on_network(datasets.simulate_linear),
     "gaussian": on_network(datasets.simulate_linear, noise="gauss"),
@@ -154,6 +158,7 @@ BUILDERS = {
     "confounded": confounded,
     "embedding": embedding,
     "real": real,
+    "sample": sample,
 }
 
 

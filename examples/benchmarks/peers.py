@@ -7,9 +7,10 @@ from causallearn.search.ConstraintBased.PC import pc
 from causallearn.search.FCMBased.lingam import DirectLiNGAM
 from causallearn.search.ScoreBased.GES import ges
 
-
-def from_causallearn(graph):
-    return (graph != 0) & (graph.T != -1) | (graph == -1) & (graph.T == -1)
+from castle_rit.analysis import peers
+from castle_rit.analysis.peers import from_causallearn
+from castle_rit.inputs.table import read_table
+from castle_rit.values.knowledge import Constraints
 
 
 def gcastle(name):
@@ -42,7 +43,44 @@ def flop(case):
     return {"graph": flop(np.ascontiguousarray(case.data), 2.0, restarts=50)}
 
 
-PEERS = {
+def on_encoding(run, encode):
+    """A peer on a mixed table, with each concept encoded by `encode`."""
+
+    def method(case):
+        table = read_table(case.data)
+        parts, free = [encode(block) for block in table.blocks], Constraints.none(len(table.blocks))
+        return {"graph": table.in_user_order(peers.on_columns(run, parts, free))}
+
+    return method
+
+
+def level_codes(block):
+    """Integer columns: a categorical block's levels, or a numeric one's thirds."""
+    if block.codes is not None:
+        return block.codes[:, None]
+    thirds = np.quantile(block.values, [1 / 3, 2 / 3])
+    return np.unique(np.digitize(block.values[:, 0], thirds), return_inverse=True)[1][:, None]
+
+
+ENCODINGS = {
+    "one-hot": lambda block: block.values,
+    "codes as numbers": lambda block: (
+        block.values if block.codes is None else 1.0 * level_codes(block)
+    ),
+    "binned": level_codes,
+}
+ON_MIXED = {
+    f"{name}, {encoding}": on_encoding(run, encode)
+    for name, run in {
+        "PC": peers.run_pc,
+        "GES": peers.run_ges,
+        "DirectLiNGAM": peers.run_lingam,
+    }.items()
+    for encoding, encode in ENCODINGS.items()
+    if (name, encoding) != ("DirectLiNGAM", "binned")
+}
+PEERS = ON_MIXED | {
+    "empty graph": lambda case: {"graph": np.zeros(case.truth.shape)},
     "Notears": gcastle("Notears"),
     "NotearsNonlinear": gcastle("NotearsNonlinear"),
     "DAG_GNN": gcastle("DAG_GNN"),

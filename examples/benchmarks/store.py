@@ -15,6 +15,8 @@ import numpy as np
 import psutil
 
 FOLDER = Path(os.environ.get("BENCHMARK_STORE", ".benchmarks"))
+# The mean number of busy cores, the run's own included, up to which a timing is kept.
+QUIET = 1.25
 PACKAGES = ["gcastle", "causal-learn", "numpy", "scipy", "numba", "torch", "pandas"]
 
 
@@ -30,13 +32,14 @@ def path_of(name, key, stamp=""):
     return FOLDER / f"{hashlib.sha1(repr((name, key, stamp)).encode()).hexdigest()}.json"
 
 
-def fetch(name, method, key, stamp="", time_limit=None):
+def fetch(name, method, key, stamp="", time_limit=None, timed=False):
     """The stored record of `method` on the case `key`, made first if need be.
 
     `stamp` identifies the code that a record depends on. A run past `time_limit` has no "graph".
+    A `timed` record is made again if it was made while the machine did other work.
     """
     path = path_of(name, key, stamp)
-    if not path.exists():
+    if not path.exists() or (timed and json.loads(path.read_text()).get("busy_cores", 1) > QUIET):
         FOLDER.mkdir(exist_ok=True)
         record = {"method": name, "case": key, "stamp": stamp, **environment()}
         record |= _run_apart(method, cases.load(key), time_limit)

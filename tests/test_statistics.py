@@ -1,0 +1,117 @@
+"""The pieces of phase 2, each against a plain formula."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from castle_rit import datasets
+from castle_rit.inputs.table import read_table
+from castle_rit.phase2.additive import Additive
+from castle_rit.phase2.categorical import Logit
+from castle_rit.phase2.charges import edge_charge
+from castle_rit.phase2.entropy import shape_gains
+from castle_rit.phase2.features import Features
+from castle_rit.phase2.hsic import bandwidth, hsic
+from castle_rit.phase2.masks import mask_of, parent_masks
+from castle_rit.phase2.score import LocalScore, categorical_concepts
+from castle_rit.phase2.verdicts import break_ties
+from castle_rit.values.graphs import cpdag, is_dag
+
+
+def additive_on(data):
+    table = read_table(data)
+    at = {block.name: j for j, block in enumerate(table.blocks)}
+    return Additive(Features(table.blocks), 1.0, 0), at
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("link", [0, 0.5])
+def test_low_rank_hsic_is_within_a_percent_of_the_dense_formula(width, link, rng):
+    x = rng.normal(size=(400, width))
+    y = link * x[:, :1] ** 2 + rng.standard_t(4, (400, 1))
+    centring = np.eye(400) - 1 / 400
+    k, l = (centring @ np.exp(-cdist(v, v, "sqeuclidean") / bandwidth(v)) for v in (x, y))  # noqa: E741
+    assert hsic(x, y).hsic == pytest.approx(np.trace(k @ l) / 400**2, rel=0.01)
+
+
+def test_hsic_keeps_its_level_and_sees_uncorrelated_dependence(rng):
+    p_values = [hsic(rng.normal(size=200), rng.exponential(size=200)).p_value for _ in range(1000)]
+    assert 0.03 <= np.mean(np.array(p_values) < 0.05) <= 0.07
+    x = rng.normal(size=300)
+    assert hsic(x, x * rng.normal(size=300)).p_value < 1e-4
+    assert hsic(x, np.ones(300)).p_value == 1
+
+
+@pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.laplace(), stats.expon()])
+def test_the_shape_gain_is_the_negentropy(law, rng):
+    expected = stats.norm(scale=law.std()).entropy() - law.entropy()
+    assert shape_gains(law.rvs(50_000, rng)).mean() == pytest.approx(expected, abs=0.025)
+
+
+@pytest.mark.parametrize("q", [2, 5, 20, 100])
+def test_wide_false_edges_pass_no_more_often_than_single_ones(q):
+    single, wide = stats.chi2.sf(2 * 7.0, 1), stats.chi2.sf(2 * edge_charge(7.0, q), q)
+    assert single / 1000 < wide < 1.2 * single
+
+
+def test_a_regression_from_the_gram_matrix_is_least_squares(diamond):
+    additive, at = additive_on(diamond.assign(d=diamond["d"] + 3 * diamond["b"] ** 2))
+    regression = additive.regression(at["d"], mask_of([at["b"], at["c"]]))
+    design, target = additive.features.matrix[regression.terms].T, additive.features.own(at["d"])[0]
+    residual = target - design @ np.linalg.lstsq(design, target)[0]
+    np.testing.assert_allclose(additive.residual(regression)[0], residual, atol=1e-6)
+    assert regression.gaussian_cost - regression.charge == pytest.approx(
+        400 * np.log(residual.var())
+    )
+    assert len(regression.terms) > 2
+    assert len(additive.regression(at["b"], 1 << at["a"]).terms) == 1
+
+
+def test_the_logit_reaches_scikit_learns_likelihood(survey):
+    additive, at = additive_on(survey)
+    fit = Logit(additive).fit(additive.regression(at["owner"], 1 << at["income"]))
+    model = LogisticRegression(C=1e6).fit(survey[["income"]], survey["owner"])
+    expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
+    assert fit.losses.sum() == pytest.approx(expected, abs=0.1)
+
+
+def test_equivalent_categorical_graphs_tie():
+    data, _ = datasets.simulate_mixed(np.eye(3, k=1), 2000, categorical=1)
+    additive, at = additive_on(data)
+    score = LocalScore(additive, categorical_concepts(additive))
+    a, b, c = at[0], at[1], at[2]
+    chain = score.cost(a, 0) + score.cost(b, 1 << a) + score.cost(c, 1 << b)
+    assert chain == pytest.approx(score.cost(b, 0) + score.cost(a, 1 << b) + score.cost(c, 1 << b))
+
+
+def colliders(dag):
+    pairs = [(i, j) for i, j in permutations(range(len(dag)), 2) if not dag[i, j] | dag[j, i]]
+    return {(i, j, k) for i, j in pairs for k in np.flatnonzero(dag[i] & dag[j])}
+
+
+@given(st.integers(0, 10), st.integers(0, 1000))
+def test_the_cpdag_is_the_union_of_the_equivalent_dags(edges, seed):
+    dag = np.asarray(datasets.random_dag(5, edges, seed=seed)) != 0
+    union = np.zeros_like(dag)
+    for rank in map(np.array, permutations(range(5))):
+        other = (dag | dag.T) & (rank[:, None] < rank)
+        union |= other & (colliders(other) == colliders(dag))
+    np.testing.assert_array_equal(cpdag(dag), union)
+
+
+@given(st.integers(1, 15), st.integers(0, 1000))
+def test_a_tie_break_keeps_the_class_and_every_decided_edge(edges, seed):
+    rng = np.random.default_rng(seed)
+    dag = np.asarray(datasets.random_dag(6, edges, seed=seed)) != 0
+    doubtful = dag & (rng.random((6, 6)) < 0.8)
+    result = break_ties(dag, doubtful, read_table(rng.normal(size=(50, 6))).blocks)
+    assert is_dag(result) and colliders(result) == colliders(dag)
+    assert result[dag & ~doubtful].all()
+    assert parent_masks(result | result.T) == parent_masks(dag | dag.T)

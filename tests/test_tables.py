@@ -1,0 +1,208 @@
+"""Tables as people have them."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from graphs import DIAMOND, arrows, found, learnt, skeleton
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import OneHotEncoder
+
+from castle_rit import DataWarning, NotearsNonlinearRIT, NotearsRIT, datasets
+from castle_rit.inputs.table import TableOptions, read_table
+
+SURVEY = {("region", "income"), ("age", "income"), ("income", "owner")}
+
+
+def encoded(data, **options):
+    table = read_table(data, options=TableOptions(**options))
+    return table.names, [
+        (block.name, np.abs(block.values).round(5).tolist()) for block in table.blocks
+    ]
+
+
+def test_a_mixed_table_needs_no_preparation(survey):
+    model = learnt(survey)
+    assert arrows(model.causal_matrix) == SURVEY
+    kinds = dict(model.result.columns[["column", "read_as"]].to_numpy())
+    assert [name for name in kinds if kinds[name] == "categorical"] == ["region", "owner"]
+    edges = model.result.edges.set_index(["cause", "effect"])
+    assert np.isnan(edges.loc[("income", "owner"), "hsic_forward"])
+    assert edges.loc[("region", "income"), "p_forward"] > 0.001
+
+
+def test_the_pairwise_step_takes_categories(survey):
+    assert skeleton(found(survey, orientation="pairwise")) >= skeleton(
+        SURVEY - {("region", "income")}
+    )
+
+
+SAME_TABLE = {
+    "renamed levels": lambda t: t.assign(
+        region=t["region"].map({"north": "z", "south": "?", "west": "<=5K"})
+    ),
+    "codes": lambda t: t.assign(region=t["region"].map({"north": 30, "south": 1, "west": 7})),
+    "category": lambda t: t.astype(
+        {"region": pd.CategoricalDtype(["west", "unused", "south", "north"])}
+    ),
+    "boolean": lambda t: t.assign(owner=t["owner"] == "yes"),
+    "spaces": lambda t: t.assign(region=t["region"] + np.resize([" ", ""], len(t))).add_prefix(" "),
+    "nullable": lambda t: t.convert_dtypes(),
+    "arrow": lambda t: t.convert_dtypes(dtype_backend="pyarrow"),
+    "objects": lambda t: t.astype(object),
+    "numbers as text": lambda t: t.astype({"age": str}),
+    "dates": lambda t: t.assign(day=t["day"].dt.date),
+    "time zone": lambda t: t.assign(day=t["day"].dt.tz_localize("Asia/Tokyo")),
+    "periods": lambda t: t.assign(day=t["day"].dt.to_period("D")),
+    "durations": lambda t: t.assign(day=t["day"] - t["day"].min()),
+    "empty rows": lambda t: t.reindex([-1, *t.index, -2]),
+    "repeated index": lambda t: t.set_axis([0] * len(t)),
+    "extreme units": lambda t: t.assign(age=t["age"] * 1e300, income=t["income"] * 1e-300),
+    "trailing comma": lambda t: t.assign(**{"Unnamed: 5": np.nan}),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_another_form_of_a_table_reads_the_same(form, survey):
+    assert encoded(SAME_TABLE[form](survey)) == encoded(survey)
+
+
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_a_one_hot_block_is_the_same_category(drop_first, survey):
+    dummies = pd.get_dummies(survey["region"], drop_first=drop_first)
+    wide = pd.concat([dummies, survey.drop(columns="region")], axis=1)
+    assert encoded(wide, concepts={"region": list(dummies)}) == encoded(survey)
+
+
+def with_cell(table, column, value):
+    changed = table.astype({column: object})
+    changed.loc[3, column] = value
+    return changed
+
+
+def saved(table, before="", **options):
+    return pd.read_csv(
+        io.StringIO(before + table.drop(columns="day").to_csv(index=False, **options))
+    )
+
+
+REFUSED = {
+    "'age' holds measurements as text.*'\\?'": lambda t: with_cell(t, "age", "?"),
+    "'age' holds measurements as text.*kg": lambda t: t.assign(age=t["age"].astype(str) + " kg"),
+    "'(age|income)' holds measurements as text.*decimal=": lambda t: saved(t, decimal=","),
+    "'day' holds dates": lambda t: t.astype({"day": str}),
+    "dates or times as text.*Jan": lambda t: t.assign(day=t["day"].dt.strftime("%d Jan %Y")),
+    "dates or times as text.*/": lambda t: t.assign(day=t["day"].dt.strftime("%m/%d/%y")),
+    "'who'.*identifier": lambda t: t.assign(who=[f"P{i}" for i in t.index]),
+    "'patient_id'.*identifier": lambda t: t.assign(patient_id=t.index * 7 % 1009),
+    "'no'.*identifier": lambda t: t.assign(no=t.index + 1),
+    "'v' holds lists as text": lambda t: t.assign(v=[str([age, 1]) for age in t["age"]]),
+    "wrong separator.*sep=';'": lambda t: saved(t, sep=";", decimal=","),
+    "wrong separator.*sep='\\\\t'": lambda t: saved(t, sep="\t"),
+    "have no name.*title": lambda t: saved(t, "Survey,,,\n"),
+    "only column is 'Survey'.*title": lambda t: saved(t, "Survey\n"),
+    "no header row": lambda t: saved(t, header=False),
+    "repeated: 'age'": lambda t: t.rename(columns={"income": "age"}),
+    "'age.1'.*repeated": lambda t: saved(t.rename(columns={"income": "age"})),
+    "Too few rows": lambda t: t.head(5),
+    "'age' holds infinity": lambda t: with_cell(t, "age", np.inf),
+    "complex": lambda t: t.assign(age=t["age"] * 1j),
+    "over half.*'age'": lambda t: t.assign(age=t["age"].where(t.index < 200)),
+    "of one length": lambda t: t.assign(v=[[0.5] * (2 + i % 2) for i in t.index]),
+    "empty": lambda t: t.head(0),
+    "1-D": lambda t: t["age"].to_numpy(),
+    "NaN in column 1": lambda t: np.column_stack([t["age"], t["income"].shift()]),
+    "limit is 2,000": lambda t: np.zeros((30, 2001)),
+    "limit is 20,000,000": lambda t: np.broadcast_to(1.0, (10**9, 5)),
+    "limit is 250,000,000": lambda t: np.broadcast_to(1.0, (10**6, 1000)),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_misread_table_is_refused_with_its_cause(message, survey):
+    with pytest.raises(ValueError, match=message):
+        NotearsRIT().learn(REFUSED[message](survey))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"concepts": {"x": ["age", "incme"]}}, "unknown column, 'incme'. Did you mean 'income'"),
+        ({"concepts": {"x": ["age"], "y": [1, 2]}}, "'age' is in two concepts"),
+        ({"concepts": {"age": ["income"]}}, "name of a column"),
+        ({"concepts": {"x": []}}, "no columns"),
+        ({"column_types": {"age": "float"}}, "column_types gives 'age'"),
+        ({"column_types": {"region": "numeric"}}, "'region' is declared numeric"),
+        ({"encoders": {"nothing": PCA()}}, "unknown concept"),
+    ],
+)
+def test_a_bad_option_is_named(options, message, survey):
+    with pytest.raises(ValueError, match=message):
+        learnt(survey, **options)
+
+
+def test_the_neural_learners_have_a_limit_of_their_own(rng):
+    with pytest.raises(ValueError, match="limit is 400"):
+        learnt(rng.normal(size=(60, 401)), NotearsNonlinearRIT)
+
+
+def test_gaps_drop_rows_with_one_warning(survey):
+    gappy = with_cell(survey, "region", " ").assign(age=survey["age"].where(survey.index >= 3))
+    with pytest.warns(DataWarning, match=r"4 of 600 rows.*'age' \(3\), 'region' \(1\)") as caught:
+        assert encoded(gappy) == encoded(survey[4:])
+    assert len(caught) == 1 and caught[0].filename == __file__
+
+
+def test_constant_and_empty_columns_are_isolated(diamond):
+    with pytest.warns(DataWarning, match="'same', 'none'"):
+        model = learnt(diamond.assign(same="x", none=np.nan))
+    assert model.causal_matrix.shape == (6, 6) and arrows(model.causal_matrix) == DIAMOND
+
+
+def test_a_saved_index_is_left_out_with_a_warning(diamond):
+    with pytest.warns(DataWarning, match="row index"):
+        assert encoded(pd.read_csv(io.StringIO(diamond.to_csv()))) == encoded(diamond)
+
+
+def test_labels_that_differ_in_case_get_a_warning(survey):
+    with pytest.warns(DataWarning, match="'owner'.*only in case"):
+        encoded(with_cell(survey, "owner", "Yes"))
+
+
+def test_column_types_override_guesses_and_checks(survey):
+    table = survey.assign(no=survey.index, grade=survey.index % 4)
+    types = {"no": "numeric", "grade": "numeric", "age": "categorical"}
+    readings = read_table(table, options=TableOptions(column_types=types)).readings
+    assert {r.column: r.read_as for r in readings}.items() >= types.items()
+
+
+def test_rare_levels_and_exact_relations_add_no_false_edge(survey):
+    table = survey.assign(coast=survey["region"] == "south")
+    table.loc[:5, "region"] = list("uvwxyz")
+    assert skeleton(found(table)) == skeleton(SURVEY | {("region", "coast")})
+
+
+def test_an_embedding_is_compressed_and_noise_gets_no_edge(diamond, rng):
+    factors = np.column_stack([diamond["d"], -diamond["d"]]) + rng.uniform(-1, 1, (800, 2))
+    signal = factors @ rng.normal(size=(2, 200)) + rng.normal(size=(800, 200)) / 2
+    model = learnt(diamond.assign(text=list(signal), noise=list(rng.normal(size=(800, 200)))))
+    assert arrows(model.causal_matrix) == DIAMOND | {("d", "text")}
+    assert model.result.columns["detail"][4] == "200 columns compressed to 2"
+
+
+def test_films_with_lists_and_vectors():
+    data, truth = datasets.simulate_films(1500, embedding_width=48)
+    assert len(skeleton(found(data)) ^ skeleton(arrows(truth))) <= 2
+
+
+def test_encoders_replace_the_default(survey):
+    notes = "born in the " + survey["region"] + " number " + survey.index.astype(str)
+    encoders = {"region": CountVectorizer(vocabulary=["south", "west"]), "owner": OneHotEncoder()}
+    with warnings.catch_warnings(action="error", category=DataWarning):
+        model = learnt(survey.assign(region=notes), encoders=encoders)
+    assert arrows(model.causal_matrix) == SURVEY
+    assert not hasattr(encoders["owner"], "categories_")
