@@ -22,8 +22,8 @@ class Regression:
     weights: np.ndarray
     charge: float
     gaussian_cost: float
-    gains: np.ndarray
-    """Each parent's net gain given the others."""
+    weakest: list[tuple[float, int]]
+    """Each parent's net gain given the others, over `Charges.caution`, and its mask; least first."""
     additions: list[int]
     """The concepts that would lower `gaussian_cost`, best first."""
 
@@ -35,6 +35,8 @@ class Additive:
         self.features, self.seed = features, seed
         self.charges = Charges.of(features.rows, len(features.blocks), edge_penalty)
         self.noise = Noise(features, self.charges, seed)
+        # Judging gains on fewer rows is the same as multiplying the charges.
+        self._trusted_rows = features.rows / self.charges.caution
         self._layout = (features.gram, features.starts, features.widths)
         self._cache: dict[tuple[int, int], Regression] = {}
 
@@ -55,7 +57,7 @@ class Additive:
         """What the regression's edges would pay if all were linear."""
         widths = self.features.widths
         coefficients = widths[regression.parents] * widths[regression.child]
-        return sum(edge_charge(self.charges.edge, count) for count in coefficients)
+        return self.charges.caution * sum(edge_charge(self.charges.edge, q) for q in coefficients)
 
     def gains_for(self, regression: Regression, white: np.ndarray, single: float) -> np.ndarray:
         """Each concept's gain in explaining the whitened rows `white`, beyond the regression."""
@@ -65,21 +67,23 @@ class Additive:
         if len(terms):
             used = features.gram[terms]
             cross -= np.linalg.solve(used[:, terms], cross[:, terms].T).T @ used
-        gains = gram.addition_gains(*self._layout, terms, factor, cross, features.rows, single)
+        gains = gram.addition_gains(*self._layout, terms, factor, cross, self._trusted_rows, single)
         gains[[regression.child, *regression.parents]] = -np.inf
         return gains
 
     def _regress(self, child: int, parents: list[int]) -> Regression:
         matrix, starts, widths = self._layout
-        n, single, nodes = self.features.rows, self.charges.edge, np.array(parents, dtype=np.int64)
+        n, single, nodes = self._trusted_rows, self.charges.edge, np.array(parents, dtype=np.int64)
         sizes, gains, charges = gram.choose_terms(*self._layout, child, nodes, n, single)
         terms, factor = gram.cholesky(matrix, gram.term_rows(starts, nodes, sizes))
         weights, log_det, cross = gram.regress(matrix, terms, factor, starts[child], widths[child])
         offers = gram.addition_gains(*self._layout, terms, factor, cross, n, single)
         offers[[child, *parents]] = -np.inf
-        charge = sum(charges.tolist())
+        charge = self.charges.caution * sum(charges.tolist())
+        cost = self.features.rows / 2 * log_det + charge
+        weakest = sorted(zip(gains.tolist(), [1 << parent for parent in parents]))
         return Regression(
-            child, parents, terms, weights, charge, n / 2 * log_det + charge, gains, ranked(offers)
+            child, parents, terms, weights, charge, cost, weakest, ranked(offers)
         )
 
 

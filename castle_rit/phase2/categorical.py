@@ -12,8 +12,8 @@ from castle_rit.phase2.noise import Fit, whitening
 
 # Keeps a logit's weights finite where a level is ruled out, at a cost of about a nat.
 RIDGE = 0.01
-# Descent stops when a step gains less than this many nats.
-PRECISION = 0.01
+# Descent stops when a step gains less than this share of the mechanism's charge.
+PRECISION = 1e-3
 MAX_PRODUCTS = 40
 
 
@@ -60,7 +60,7 @@ class Logit:
 
         def fit_on(design: np.ndarray, charge: float) -> Fit:
             assert child.codes is not None
-            return _fit(child.codes, _logit(design, counts), cell, charge)
+            return _fit(child.codes, _logit(design, counts, PRECISION * charge), cell, charge)
 
         design = features.matrix[np.ix_(regression.terms, example)]
         fits = [fit_on(design, regression.charge)]
@@ -113,7 +113,7 @@ def _fit(codes: np.ndarray, probabilities: np.ndarray, cell: np.ndarray, charge:
     return Fit(losses, charge, whitening(residual)[0] @ residual)
 
 
-def _logit(design: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _logit(design: np.ndarray, counts: np.ndarray, precision: float) -> np.ndarray:
     """The fitted probabilities, (levels, cells)."""
     totals, n = counts.sum(axis=0), counts.sum()
     design = design - (design @ totals / n)[:, None]
@@ -122,25 +122,27 @@ def _logit(design: np.ndarray, counts: np.ndarray) -> np.ndarray:
     design = np.vstack(
         [np.ones(len(totals)), (vectors[:, kept] / spectrum[kept] ** 0.5).T @ design]
     )
-    observed, squares = counts @ design.T, (design**2 * totals).T
+    observed, shares = counts @ design.T, (counts.sum(axis=1) + 0.01) / n
     prior = np.zeros(observed.shape)
-    prior[:, 0] = np.log((counts.sum(axis=1) + 0.01) / n)
+    prior[:, 0] = np.log(shares)
+    curvature = np.repeat(n * shares * (1 - shares), len(design)) + RIDGE
+    design, weights = design.astype(np.float32), totals.astype(np.float32)
 
-    def softmax(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        logits = (prior + x.reshape(prior.shape)) @ design
-        top = logits.max(axis=0)
-        logits -= top
-        norm = np.exp(logits, out=logits).sum(axis=0)
-        logits /= norm
-        return logits, top + np.log(norm)
+    def softmax(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The odds of each level against the likeliest, their sum, and the likeliest's logit."""
+        odds = (prior + x.reshape(prior.shape)).astype(np.float32) @ design
+        top = odds.max(axis=0)
+        odds -= top
+        np.exp(np.maximum(odds, -30, out=odds), out=odds)
+        return odds, odds.sum(axis=0), top
 
     def loss(x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        probabilities, log_norm = softmax(x)
-        # The offset n makes the relative tolerance an absolute one.
-        value = n + totals @ log_norm - observed.ravel() @ (prior.ravel() + x) + RIDGE / 2 * x @ x
-        gradient = ((probabilities * totals) @ design.T - observed).ravel() + RIDGE * x
-        curvature = (probabilities * (1 - probabilities)) @ squares
-        return float(value), gradient, curvature.ravel() + RIDGE
+        odds, norm, top = softmax(x)
+        # The offset n makes the relative tolerance about an absolute one.
+        value = n + totals @ (top + np.log(norm)) - observed.ravel() @ (prior.ravel() + x)
+        gradient = (odds @ (design * (weights / norm)).T - observed).ravel()
+        return float(value + RIDGE / 2 * x @ x), gradient + RIDGE * x, curvature
 
     zeros = np.zeros(prior.size)
-    return softmax(minimise(loss, zeros, zeros, PRECISION / n, max_steps=100))[0]
+    odds, norm, _ = softmax(minimise(loss, zeros, zeros, precision / n, max_steps=60))
+    return (odds / norm).astype(float)

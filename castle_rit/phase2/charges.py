@@ -7,6 +7,10 @@ from numba import njit
 
 # Paid once by an edge that is not linear, so that chance curvature seldom breaks a tie.
 CURVE = 1.0
+# Past this many rows the charges grow with the root of the rows. Real variables are all faintly
+# related, and a charge of log(n) would join every pair of a long table; this one still tends to 0
+# per row, so any true edge is found in the end.
+TRUSTED_ROWS = 1000
 
 
 class Charges(NamedTuple):
@@ -14,10 +18,13 @@ class Charges(NamedTuple):
     """For an edge with one coefficient: BIC's log(n)/2, plus log d for its choice among d."""
     parameter: float
     """For each coefficient that shapes a mechanism and adds no edge."""
+    caution: float
+    """Multiplies what edges pay, in a long table."""
 
     @classmethod
     def of(cls, rows: int, concepts: int, edge_penalty: float) -> "Charges":
-        return cls(edge_penalty * (log(rows) / 2 + log(max(concepts, 4))), log(rows) / 4)
+        edge = edge_penalty * (log(rows) / 2 + log(max(concepts, 4)))
+        return cls(edge, log(rows) / 4, sqrt(max(1.0, rows / TRUSTED_ROWS)))
 
 
 @njit(cache=True)

@@ -1,4 +1,4 @@
-"""How much better than a normal law a residual's own density fits it, in time linear in the rows."""
+"""How much better a residual's own density fits it than a normal law, in linear time."""
 
 import numpy as np
 from numba import njit

@@ -12,7 +12,7 @@ SMOOTH_PER_COLUMN = 8
 SMOOTH_PER_CONCEPT = 18
 MAX_FEATURES = 10_000
 # The kernel whose leading eigenfunctions are the smooth features, in robust deviations.
-LENGTH_SCALE = 1.2
+LENGTH_SCALE = 1.5
 KNOTS = 16
 # Every feature is taken to carry noise of this variance, so an exact relation has a finite score.
 NOISE_FLOOR = 1e-10

@@ -24,7 +24,7 @@ def choose_terms(
     widths: np.ndarray,
     child: int,
     parents: np.ndarray,
-    n: int,
+    n: float,
     single: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How many features each parent should give; its gain given the others; and its charge."""
@@ -45,7 +45,7 @@ def choose_terms(
             _partial(gram, first, first, explained, explained),
             cross,
             widths[parents[k]],
-            n // ROWS_PER_FEATURE - len(terms),
+            int(n) // ROWS_PER_FEATURE - len(terms),
             n,
             single,
         )
@@ -63,7 +63,7 @@ def addition_gains(
     terms: np.ndarray,
     factor: np.ndarray,
     cross: np.ndarray,
-    n: int,
+    n: float,
     single: float,
 ) -> np.ndarray:
     """Each concept's gain if it joined `terms`; -inf where it is plainly negative.
@@ -78,7 +78,7 @@ def addition_gains(
         for c in range(len(gram)):
             left[c] -= row[c] ** 2
     gains = np.full(len(widths), -np.inf)
-    room = n // ROWS_PER_FEATURE - len(terms)
+    room = int(n) // ROWS_PER_FEATURE - len(terms)
     for j in range(len(widths)):
         first, stop = starts[j], starts[j + 1]
         # A first look treats the concept's features as uncorrelated, as the smooth ones nearly are.
@@ -97,7 +97,7 @@ def addition_gains(
 
 @kernel
 def regress(
-    gram: np.ndarray, terms: np.ndarray, factor: np.ndarray, own: int, width: int
+    gram: np.ndarray, terms: np.ndarray, factor: np.ndarray, own: float, width: int
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The coefficients (terms, width), log det of the residual covariance, and `cross` for it."""
     weights = _project(gram, terms, factor, own, own + width)
@@ -143,7 +143,7 @@ def cholesky(gram: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 @kernel
 def _best_prefix(
-    covariance: np.ndarray, cross: np.ndarray, step: int, room: int, n: int, single: float
+    covariance: np.ndarray, cross: np.ndarray, step: int, room: int, n: float, single: float
 ) -> tuple[int, float, float]:
     """The best number of one concept's features, its gain and its charge. Overwrites its input."""
     width = len(cross)
@@ -207,7 +207,7 @@ def _project(
 
 @kernel
 def _partial(
-    gram: np.ndarray, row: int, column: int, left: np.ndarray, right: np.ndarray
+    gram: np.ndarray, row: int, column: float, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
     """The block of `gram` at (row, column), less what two projections explain of it."""
     block = gram[row : row + left.shape[1], column : column + right.shape[1]].copy()

@@ -9,6 +9,7 @@ from castle_rit.phase2.charges import Charges
 from castle_rit.phase2.entropy import shape_gains
 from castle_rit.phase2.features import NOISE_FLOOR, Features
 from castle_rit.phase2.gram import COLLINEAR
+from castle_rit.phase2.rounding import tie_jitter
 
 # The chi-square (2 degrees of freedom) at which a varying scale is worth fitting.
 SCALE_TEST = 12.0
@@ -36,7 +37,7 @@ class Noise:
         self._features, self._charges = features, charges
         rng = np.random.default_rng(seed)
         self._jitter = [
-            np.array([_tie_jitter(column, rng) for column in features.own(j)])
+            np.array([tie_jitter(column, rng) for column in features.own(j)])
             if block.codes is None and block.has_density
             else None
             for j, block in enumerate(features.blocks)
@@ -80,23 +81,6 @@ def whitening(residual: np.ndarray) -> tuple[np.ndarray, float]:
     spectrum, vectors = np.linalg.eigh(covariance / np.outer(deviations, deviations))
     whitener = (vectors / np.sqrt(spectrum)) @ vectors.T / deviations
     return whitener, float(np.log(spectrum).sum() + 2 * np.log(deviations).sum())
-
-
-def _tie_jitter(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Noise that spreads tied values over the range that they stand for.
-
-    Ties look like a sharp density, and regression blurs them, so without it every rounded or
-    zero-inflated column would score best as a root.
-    """
-    draws = rng.random(len(column)) - 0.5
-    distinct, index, counts = np.unique(column, return_inverse=True, return_counts=True)
-    if len(distinct) < 2:
-        return np.zeros(len(column))
-    gaps = np.diff(distinct)
-    nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-    # A normal law needs 2.5 times this width for the same share of the rows.
-    crowded = np.mean(np.abs(column - np.median(column))) * counts / len(column) * 2.5
-    return draws * (np.maximum(nearest, crowded) * (counts > 1))[index]
 
 
 @njit(cache=True, fastmath={"contract", "reassoc"})

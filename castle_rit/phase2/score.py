@@ -6,7 +6,6 @@ with the lowest total cost is the one that RIT's criterion prefers.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
-from itertools import islice
 from math import inf
 from operator import or_
 from typing import NamedTuple, Protocol
@@ -101,14 +100,15 @@ class LocalScore:
 
     def _steps(self, child: int, parents: int, allowed: int, forced: int) -> Iterator[int]:
         """Masks of the parents that are worth dropping or adding."""
-        regression = self.additive.regression(child, parents)
-        # Least squares can flatter a parent that the other mechanisms or the entropy do without.
-        doubt = 0.0 if self._quick else inf if self.flexible >> child & 1 else DOUBTFUL_GAIN
-        ranking = sorted(zip(regression.gains.tolist(), regression.parents))
-        drops = [(gain, 1 << parent) for gain, parent in ranking if not forced >> parent & 1]
-        yield from (step for gain, step in drops if gain < 0)
-        yield from islice((s for s in self._suggested(child, parents) if not s & ~allowed), TRIES)
-        yield from (step for gain, step in drops if 0 <= gain < doubt)
+        weakest = self.additive.regression(child, parents).weakest
+        for gain, step in weakest:
+            if gain < 0 and not step & forced:
+                yield step
+        yield from [step for step in self._suggested(child, parents) if step & allowed == step][:TRIES]
+        if not self._quick:
+            # Least squares can flatter a parent that another mechanism or the entropy does without.
+            doubt = inf if self.flexible >> child & 1 else DOUBTFUL_GAIN
+            yield from (step for gain, step in weakest if 0 <= gain < doubt and not step & forced)
 
     def _suggested(self, child: int, parents: int) -> list[int]:
         if (child, parents) not in self._suggestions:
@@ -132,6 +132,7 @@ class LocalScore:
 def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) -> int:
     """The categorical concepts, those with signs of an interaction, and the neighbours of these."""
     joint, found = Joint(additive), 0
+    margin = 2 * additive.charges.edge * additive.charges.caution
     for child, mask in enumerate(parents):
         tick("search")
         if additive.features.blocks[child].codes is not None:
@@ -140,9 +141,9 @@ def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) ->
         plain = additive.fit(regression)
         for tried in {mask, mask | interacting_parents(additive, regression, plain)}:
             wider = additive.regression(child, tried)
-            bar = min(regression.gaussian_cost, wider.gaussian_cost) - additive.charges.edge
+            bar = min(regression.gaussian_cost, wider.gaussian_cost) - margin
             fit = joint.fit(wider, bar)
-            if fit is not None and fit.cost < plain.cost - additive.charges.edge:
+            if fit is not None and fit.cost < plain.cost - margin:
                 found |= tried | 1 << child
                 found |= mask_of(j for j, theirs in enumerate(parents) if theirs >> child & 1)
     return found | categorical_concepts(additive)

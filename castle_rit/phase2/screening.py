@@ -10,7 +10,7 @@ from castle_rit.phase2.noise import Fit, whitening
 from castle_rit.values.blocks import standardise
 
 # A suggestion must earn this share of an edge's charge; the real fit decides.
-LENIENCE = 0.6
+LENIENCE = 0.8
 # Bounds on the columns that are multiplied together in the search for interactions.
 MAX_PRODUCT_ROWS = 12
 MAX_PAIR_COLUMNS = 120
@@ -21,7 +21,7 @@ def suggested_parents(
 ) -> list[int]:
     """Masks of concepts that may explain the residual, most promising first."""
     single = LENIENCE * additive.charges.edge
-    gains = _influence_gains(additive, regression, fit) - single
+    gains = _influence_gains(additive, regression, fit) / additive.charges.caution - single
     if not flexible:
         return [1 << concept for concept in dict.fromkeys(regression.additions + ranked(gains))]
     gains = np.maximum(gains, additive.gains_for(regression, fit.residual, single))
@@ -78,4 +78,5 @@ def _hidden_pair(additive: Additive, regression: Regression, fit: Fit) -> list[i
     variance = (columns * residual) ** 2 @ (columns**2).T + 1.0
     gains = np.where(owners[:, None] != owners, moment**2 / (2 * variance), 0)
     a, b = np.unravel_index(np.argmax(gains), gains.shape)
-    return [mask_of(owners[[a, b]])] if gains[a, b] > 2 * additive.charges.edge else []
+    bar = 2 * additive.charges.edge * additive.charges.caution
+    return [mask_of(owners[[a, b]])] if gains[a, b] > bar else []

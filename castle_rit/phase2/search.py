@@ -11,7 +11,8 @@ from castle_rit.phase2.features import Features
 from castle_rit.phase2.masks import mask_of, parent_masks
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.outliers import without_outliers
-from castle_rit.phase2.score import LocalScore, categorical_concepts, flexible_concepts
+from castle_rit.phase2.rounding import mark_unresolved
+from castle_rit.phase2.score import LocalScore, flexible_concepts
 from castle_rit.phase2.step import Task
 from castle_rit.phase2.verdicts import break_ties, doubtful_edges
 from castle_rit.phase2.warping import warped
@@ -20,16 +21,15 @@ from castle_rit.values.evidence import Direction, Findings
 from castle_rit.values.graphs import edges_of, topological_order
 
 # Rows for the wide exploration, and for the final stage where that needs logits or kernel fits.
-EXPLORING_ROWS = 3000
-CATEGORICAL_ROWS = 40_000
-JOINT_ROWS = 10_000
+EXPLORING_ROWS = 2000
+FLEXIBLE_ROWS = 10_000
 # Shakes for each concept, and at least.
 SHAKES = 3
 MIN_SHAKES = 60
 
 
 def search(task: Task) -> Findings:
-    plain = without_outliers(task.sample())
+    plain = mark_unresolved(without_outliers(task.sample()))
     blocks, rough = _explore_scales(task, plain)
     ordering = _refine(task, blocks, rough)
     doubtful = doubtful_edges(ordering, task.alpha, not ordering.score.flexible, task.tick)
@@ -64,22 +64,25 @@ def _explore(task: Task, blocks: Sequence[Block], order: list[int], parents: lis
 
 
 def _refine(task: Task, blocks: Sequence[Block], rough: Ordering) -> Ordering:
-    """Search near `rough`, with every mechanism that it calls for and on as many rows as they allow."""
+    """Search near `rough` with the full score, and then on as many rows as its mechanisms allow."""
     additive = rough.score.additive
     flexible = flexible_concepts(additive, rough.parents, task.tick)
-    if flexible:
-        joint = flexible != categorical_concepts(additive)
-        blocks = subsample(blocks, JOINT_ROWS if joint else CATEGORICAL_ROWS, task.seed)
-    if len(blocks[0].values) > additive.features.rows:
-        additive = _additive(task, blocks)
-        if not flexible:
-            quick = LocalScore(additive, quick=True)
-            rough = Ordering(quick, task.constraints, rough.order, rough.parents)
-            rough = reverse_edges(move_concepts(rough, task.tick), task.tick)
-    ordering = Ordering(
-        LocalScore(additive, flexible), task.constraints, rough.order, rough.parents
-    )
-    return reverse_edges(move_concepts(ordering, task.tick), task.tick, repair=not flexible)
+    blocks = subsample(blocks, FLEXIBLE_ROWS, task.seed) if flexible else blocks
+    longer = len(blocks[0].values) > additive.features.rows
+    if flexible or not longer:
+        rough = _climb(task, LocalScore(additive, flexible), rough)
+    if not longer:
+        return rough
+    additive = _additive(task, blocks)
+    if not flexible:
+        rough = _climb(task, LocalScore(additive, quick=True), rough)
+    ordering = Ordering(LocalScore(additive, flexible), task.constraints, rough.order, rough.parents)
+    return reverse_edges(ordering, task.tick, repair=False)
+
+
+def _climb(task: Task, score: LocalScore, start: Ordering) -> Ordering:
+    ordering = Ordering(score, task.constraints, start.order, start.parents)
+    return reverse_edges(move_concepts(ordering, task.tick), task.tick, repair=not score.flexible)
 
 
 def _findings(task: Task, score: LocalScore, dag: np.ndarray, doubtful: np.ndarray) -> Findings:

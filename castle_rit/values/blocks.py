@@ -20,7 +20,7 @@ class Block:
     codes: np.ndarray | None = None
     """A categorical concept's level in each row; `values` then indicates every level but 0."""
     has_density: bool = True
-    """False for a vector with discrete parts, for which the shape of a residual means nothing."""
+    """False where the shape of a residual means nothing, as for a vector with discrete parts."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.raw, self.codes):
