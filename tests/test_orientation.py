@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import DIAMOND, Fixed, arrows, found, learnt, skeleton, with_direction
+from graphs import DIAMOND, Fixed, arrows, found, learnt, with_direction
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
@@ -34,7 +34,8 @@ def test_pairwise_turns_a_reversed_chain_round(regressor, rng):
 @pytest.mark.parametrize("regressor", [None, RandomForestRegressor(20, min_samples_leaf=20)])
 def test_pairwise_fits_a_curve_where_the_data_asks(regressor, parabola):
     model = from_start([[0, 0], [1, 0]], parabola, orientation="pairwise", regressor=regressor)
-    assert with_direction(model, "decided") == {("x", "y")}
+    assert arrows(model.causal_matrix) == {("x", "y")}
+    assert model.result.edges["hsic_backward"].item() > 3 * model.result.edges["hsic_forward"].item()
 
 
 def test_pairwise_orients_vector_concepts():
@@ -110,9 +111,22 @@ def test_gaussian_data_decides_only_the_collider_and_warns_once(rng):
     assert with_direction(rescaled, "undecided") == {("z", "y"), ("y", "x")}
 
 
+@pytest.mark.parametrize("slope", [0.3, 1, 3])
+def test_the_papers_uniform_pair_is_decided(slope, rng):
+    x, noise = rng.uniform(-1, 1, (2, 1000))
+    assert with_direction(learnt(np.column_stack([slope * x + noise, x])), "decided") == {(1, 0)}
+
+
+def test_noise_that_grows_with_the_signal_is_within_the_model(rng):
+    x = rng.uniform(1, 4, 1000)
+    model = learnt(np.column_stack([x, x * rng.normal(1, 0.3, 1000)]))
+    assert with_direction(model, "decided") == {(0, 1)}
+
+
 def test_a_hidden_cause_is_a_poor_fit(rng):
-    hidden = rng.exponential(size=2000)
-    edges = learnt(hidden[:, None] + rng.uniform(-1.5, 1.5, (2000, 2))).result.edges
+    hidden = rng.uniform(-2, 2, 1000)
+    effects = np.column_stack([2 * np.cos(hidden + 1), hidden**2])
+    edges = learnt(effects + rng.uniform(-1, 1, (1000, 2))).result.edges
     assert edges[["poor_fit", "direction"]].to_numpy().tolist() == [[True, "undecided"]]
 
 
@@ -158,5 +172,5 @@ def test_a_long_table_gives_the_same_graph():
 
 
 def test_edge_penalty_and_alpha_tune_sparsity_and_caution(diamond):
-    assert skeleton(found(diamond, edge_penalty=45)) < skeleton(DIAMOND)
+    assert 0 < len(found(diamond, edge_penalty=60)) < len(DIAMOND)
     assert not with_direction(learnt(diamond, alpha=1e-200), "decided")

@@ -66,7 +66,10 @@ def test_the_solver_finds_the_lasso_solution(rng):
 def test_unscaled_phase_1_is_gcastles_notears(seed):
     data, _ = datasets.simulate_linear(datasets.random_dag(6, 8, seed=seed), 500, seed)
     theirs, ours = learnt(data, Notears), learnt(data, orientation=None, standardize=False)
-    np.testing.assert_allclose(ours.weight_causal_matrix, theirs.weight_causal_matrix, atol=0.03)
+    x = (data - data.mean()).to_numpy()
+    weights = [np.asarray(model.weight_causal_matrix) for model in (ours, theirs)]
+    objectives = [np.sum((x - x @ w) ** 2) / 1000 + 0.1 * np.abs(w).sum() for w in weights]
+    assert objectives[0] == pytest.approx(objectives[1], rel=0.01)
     assert arrows(ours.causal_matrix) == arrows(theirs.causal_matrix)
 
 

@@ -47,7 +47,7 @@ def run_copy(learner: BaseLearner, table: EncodedTable, problem: Problem, seed: 
 def _borrowed_global_state(seed: int) -> Iterator[None]:
     """Seed the global generators that gCastle draws from, and afterwards put everything back."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    hash_seed, dtype = os.environ.get("PYTHONHASHSEED"), torch.get_default_dtype()
+    environment, dtype = dict(os.environ), torch.get_default_dtype()
     try:
         with torch.random.fork_rng(range(torch.cuda.device_count() * torch.cuda.is_initialized())):
             random.seed(seed)
@@ -59,6 +59,6 @@ def _borrowed_global_state(seed: int) -> Iterator[None]:
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
         torch.set_default_dtype(dtype)
-        os.environ.pop("PYTHONHASHSEED", None)
-        if hash_seed is not None:
-            os.environ["PYTHONHASHSEED"] = hash_seed
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)

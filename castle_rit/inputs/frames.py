@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_any_real_numeric_dtype
 
 from castle_rit.inputs.limits import check_size
 from castle_rit.values.names import trimmed
@@ -119,7 +119,7 @@ def _check_separator(name: str, cells: pd.Series, alone: bool) -> None:
 def _could_be_cell(name: str, cells: pd.Series) -> bool:
     # pandas appends .1, .2 and so on to a name that repeats.
     spellings = [name, re.sub(r"\.\d+$", "", name)]
-    if not is_numeric_dtype(cells) or cells.dtype == bool:
+    if not is_any_real_numeric_dtype(cells):
         return bool(cells.astype(str).str.strip().isin(spellings).any())
     numbers = pd.to_numeric(pd.Series(spellings), errors="coerce").dropna()
     low, high = float(cells.min()), float(cells.max())
@@ -133,7 +133,7 @@ def without_file_debris(frame: pd.DataFrame, trusted: Collection[Hashable]) -> p
         if not isinstance(name, str) or name in trusted or not INDEX_NAME.fullmatch(name):
             continue
         cells = frame[name].dropna()
-        whole = is_numeric_dtype(cells) and bool((cells % 1 == 0).all())
+        whole = is_any_real_numeric_dtype(cells) and bool((cells % 1 == 0).all())
         if cells.empty and UNNAMED.fullmatch(name):
             debris.append(name)
         elif len(cells) and whole and (cells.is_unique or name == "Unnamed: 0"):

@@ -91,12 +91,12 @@ class Autoencoder:
         mixing, wa, x = self._identity - weights, parameters["wa"], batch[:, :, None]
         if settings.encoder_type == "mlp":
             signal = self._mlp(parameters, "encoder", x, settings.encoder_dropout) + wa
-            latent = (mixing @ signal.view(p, -1)).view(signal.shape) - wa
+            latent = (mixing @ signal.reshape(p, -1)).view(signal.shape) - wa
         else:
             centred = batch - batch.mean(dim=1, keepdim=True)
             latent = (mixing @ centred)[:, :, None]
-            shifted = (latent + wa).view(p, -1)
-            signal = torch.linalg.solve(mixing, shifted).view(p, rows, -1)
+            shifted = (latent + wa).reshape(p, -1)
+            signal = torch.linalg.solve(mixing, shifted).reshape(p, rows, -1)
         # The decoder's inverse undoes the MLP encoder's product exactly, so it is never formed.
         output = signal - wa
         if settings.decoder_type == "mlp":

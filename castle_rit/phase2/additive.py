@@ -82,9 +82,7 @@ class Additive:
         charge = self.charges.caution * sum(charges.tolist())
         cost = self.features.rows / 2 * log_det + charge
         weakest = sorted(zip(gains.tolist(), [1 << parent for parent in parents]))
-        return Regression(
-            child, parents, terms, weights, charge, cost, weakest, ranked(offers)
-        )
+        return Regression(child, parents, terms, weights, charge, cost, weakest, ranked(offers))
 
 
 def ranked(gains: np.ndarray) -> list[int]:

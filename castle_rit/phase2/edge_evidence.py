@@ -11,7 +11,7 @@ HSIC_ROWS = 5000
 VIEW_ROWS = 500
 HSIC_RANK = 80
 # The size of dependence (see `Dependence.size`) that a right model does not leave.
-POOR_FIT = 0.01
+POOR_FIT = 0.003
 
 
 class ResidualTests:
@@ -30,13 +30,20 @@ class ResidualTests:
         self.views[edge] = ResidualView(*shown)
         return hsic(cause.T, residual.T, HSIC_RANK) if defined else Dependence()
 
-    def given(self, score: LocalScore, cause: int, effect: int, others: int) -> Dependence:
-        features = score.additive.features
-        source = features.own(cause)
-        if others and features.blocks[cause].codes is None:
-            source = score.fit(cause, others).residual
-        residual = score.fit(effect, others | 1 << cause).residual
-        return self.test((cause, effect), source, residual, features.blocks[effect].codes is None)
+    def both_ways(
+        self, score: LocalScore, cause: int, effect: int, others: int
+    ) -> tuple[Dependence, Dependence]:
+        """The forward and backward tests. The noise's size may vary backwards only if it does forwards."""
+        features, tests = score.additive.features, []
+        additive_noise = score.fit(effect, others | 1 << cause).scale is None
+        for source, target in (cause, effect), (effect, cause):
+            inputs = features.own(source)
+            if others and features.blocks[source].codes is None:
+                inputs = score.fit(source, others).unscaled
+            fit, numeric = score.fit(target, others | 1 << source), features.blocks[target].codes is None
+            residual = fit.unscaled if additive_noise else fit.residual
+            tests.append(self.test((source, target), inputs, residual, numeric))
+        return tests[0], tests[1]
 
 
 def weigh(

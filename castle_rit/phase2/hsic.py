@@ -23,10 +23,10 @@ def hsic(x: np.ndarray, y: np.ndarray, max_rank: int = MAX_RANK) -> Dependence:
 
 
 def bandwidth(x: np.ndarray) -> float:
-    """σ² in exp(-‖a - b‖²/σ²): twice the median squared distance between rows that differ."""
+    """σ² in exp(-‖a - b‖²/σ²): the median squared distance between rows that differ."""
     distances = pdist(x[:: -(-len(x) // BANDWIDTH_ROWS)], "sqeuclidean")
     distances = distances[distances > 1e-12 * distances.max()]
-    return 2 * float(np.median(distances) if len(distances) else x.var(axis=0).sum() or 1.0)
+    return float(np.median(distances) if len(distances) else x.var(axis=0).sum() or 1.0)
 
 
 def kernel_factor(x: np.ndarray, max_rank: int = MAX_RANK) -> np.ndarray:

@@ -13,6 +13,9 @@ from castle_rit.phase2.rounding import tie_jitter
 
 # The chi-square (2 degrees of freedom) at which a varying scale is worth fitting.
 SCALE_TEST = 12.0
+# The share of its gain that a varying scale is credited with. Backwards, an additive model can look
+# just like one with a varying scale; the simpler account should then win.
+SCALE_TRUST = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,12 @@ class Fit:
     charge: float
     residual: np.ndarray
     """(width, n), whitened: what should be independent of the parents."""
+    scale: np.ndarray | None = None
+    """Where the noise's size varies, what each row of the residual was divided by."""
+
+    @property
+    def unscaled(self) -> np.ndarray:
+        return self.residual if self.scale is None else self.residual * self.scale
 
     @property
     def cost(self) -> float:
@@ -62,11 +71,13 @@ class Noise:
         if not len(log_scale):
             return plain
         scale = np.exp(log_scale)
+        scale *= np.std(untied[0] / scale)
         scaled = untied[0] / scale
-        before, after = untied[0] ** 2, scaled**2
-        losses = losses + log_scale + 0.5 * np.log(after.mean() / before.mean())
-        losses += 0.5 * (after / after.mean() - before / before.mean()) - shape_gains(scaled)
-        varying = Fit(losses, charge + 4 * self._charges.parameter, white / (scale * scaled.std()))
+        before = untied[0] ** 2 / untied[0].var()
+        change = np.log(scale / untied[0].std()) + 0.5 * (scaled**2 - before)
+        change += gains - shape_gains(scaled)
+        charge += 4 * self._charges.parameter
+        varying = Fit(plain.losses + SCALE_TRUST * change, charge, white / scale, scale)
         return varying if varying.cost < plain.cost else plain
 
 

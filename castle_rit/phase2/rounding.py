@@ -7,6 +7,9 @@ import numpy as np
 
 from castle_rit.values.blocks import Block
 
+# However coarse a column is, a pair does not agree unless it leaves less variance than this.
+CLOSE = 0.25
+
 
 def tie_jitter(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Noise that spreads tied values over the range that they stand for.
@@ -30,13 +33,13 @@ def mark_unresolved(blocks: Sequence[Block]) -> list[Block]:
 
     Their residual then shows how the two grids fall on each other, and nothing of cause and effect.
     """
-    scalars = [j for j, block in enumerate(blocks) if block.is_scalar]
+    scalars = [j for j, block in enumerate(blocks) if block.is_scalar and block.has_density]
     unresolved = set()
     if len(scalars) > 1:
         columns = np.hstack([blocks[j].values for j in scalars])
         left = 1 - (columns.T @ columns / len(columns)) ** 2
         np.fill_diagonal(left, np.inf)
-        coarse = left < np.array([_step(column) for column in columns.T]) ** 2
+        coarse = left < np.minimum([_step(column) ** 2 for column in columns.T], CLOSE)
         unresolved = set(np.array(scalars)[(coarse | coarse.T).any(axis=0)].tolist())
     return [replace(b, has_density=False) if j in unresolved else b for j, b in enumerate(blocks)]
 

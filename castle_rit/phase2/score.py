@@ -104,7 +104,9 @@ class LocalScore:
         for gain, step in weakest:
             if gain < 0 and not step & forced:
                 yield step
-        yield from [step for step in self._suggested(child, parents) if step & allowed == step][:TRIES]
+        yield from [step for step in self._suggested(child, parents) if step & allowed == step][
+            :TRIES
+        ]
         if not self._quick:
             # Least squares can flatter a parent that another mechanism or the entropy does without.
             doubt = inf if self.flexible >> child & 1 else DOUBTFUL_GAIN

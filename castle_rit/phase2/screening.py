@@ -9,8 +9,10 @@ from castle_rit.phase2.masks import mask_of
 from castle_rit.phase2.noise import Fit, whitening
 from castle_rit.values.blocks import standardise
 
-# A suggestion must earn this share of an edge's charge; the real fit decides.
+# A suggestion must earn this share of an edge's charge; the real fit decides. The tests
+# understate what a parent adds to a kernel fit or a logit.
 LENIENCE = 0.8
+FLEXIBLE_LENIENCE = 0.6
 # Bounds on the columns that are multiplied together in the search for interactions.
 MAX_PRODUCT_ROWS = 12
 MAX_PAIR_COLUMNS = 120
@@ -20,7 +22,7 @@ def suggested_parents(
     additive: Additive, regression: Regression, fit: Fit, flexible: bool
 ) -> list[int]:
     """Masks of concepts that may explain the residual, most promising first."""
-    single = LENIENCE * additive.charges.edge
+    single = (FLEXIBLE_LENIENCE if flexible else LENIENCE) * additive.charges.edge
     gains = _influence_gains(additive, regression, fit) / additive.charges.caution - single
     if not flexible:
         return [1 << concept for concept in dict.fromkeys(regression.additions + ranked(gains))]

@@ -76,7 +76,9 @@ def _refine(task: Task, blocks: Sequence[Block], rough: Ordering) -> Ordering:
     additive = _additive(task, blocks)
     if not flexible:
         rough = _climb(task, LocalScore(additive, quick=True), rough)
-    ordering = Ordering(LocalScore(additive, flexible), task.constraints, rough.order, rough.parents)
+    ordering = Ordering(
+        LocalScore(additive, flexible), task.constraints, rough.order, rough.parents
+    )
     return reverse_edges(ordering, task.tick, repair=False)
 
 
@@ -97,7 +99,7 @@ def _findings(task: Task, score: LocalScore, dag: np.ndarray, doubtful: np.ndarr
             direction = "known"
         elif doubtful[cause, effect] or doubtful[effect, cause]:
             direction = "undecided"
-        both = tests.given(score, cause, effect, others), tests.given(score, effect, cause, others)
+        both = tests.both_ways(score, cause, effect, others)
         strength = score.strength(cause, effect, parents)
         edges.append(weigh((cause, effect), strength, direction, both, task.alpha))
     return Findings(dag, tuple(edges), tests.views, rows)

@@ -30,6 +30,7 @@ def doubtful_edges(ordering: Ordering, alpha: float, repair: bool, tick: Tick) -
     # With no density to judge by, only a collider can direct an edge.
     shapeless = np.array([not block.has_density for block in score.additive.features.blocks])
     doubtful = dag & reversals.reversible & (shapeless | shapeless[:, None])
+    doubtful &= ordering.constraints.allowed.T
     for cause, effect in edges_of(dag):
         tick("evidence")
         if doubtful[cause, effect] or ordering.constraints.settles(cause, effect):
