@@ -6,6 +6,7 @@ with the lowest total cost is the one that RIT's criterion prefers.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
+from itertools import islice
 from math import inf
 from operator import or_
 from typing import NamedTuple, Protocol
@@ -55,6 +56,7 @@ class LocalScore:
     def __init__(self, additive: Additive, flexible: int = 0, quick: bool = False) -> None:
         self.additive, self.flexible, self._quick = additive, flexible, quick
         self._mechanisms = [mechanism(additive) for mechanism in MECHANISMS]
+        self._bits = [1 << j for j in range(len(additive.features.blocks))]  # shared, for memory
         self._families: dict[tuple[int, int], Family] = {}
         self._suggestions: dict[tuple[int, int], list[int]] = {}
         self._costs: dict[tuple[int, int], float] = {}
@@ -104,9 +106,8 @@ class LocalScore:
         for gain, step in weakest:
             if gain < 0 and not step & forced:
                 yield step
-        yield from [step for step in self._suggested(child, parents) if step & allowed == step][
-            :TRIES
-        ]
+        fitting = (step for step in self._suggested(child, parents) if step & allowed == step)
+        yield from islice(fitting, TRIES)
         if not self._quick:
             # Least squares can flatter a parent that another mechanism or the entropy does without.
             doubt = inf if self.flexible >> child & 1 else DOUBTFUL_GAIN
@@ -116,7 +117,7 @@ class LocalScore:
         if (child, parents) not in self._suggestions:
             regression = self.additive.regression(child, parents)
             if self._quick:
-                steps = [1 << concept for concept in regression.additions]
+                steps = [self._bits[concept] for concept in regression.additions]
             else:
                 flexible = bool(self.flexible >> child & 1)
                 fit = self.fit(child, parents)

@@ -23,9 +23,9 @@ from castle_rit.values.graphs import edges_of, topological_order
 # Rows for the wide exploration, and for the final stage where that needs logits or kernel fits.
 EXPLORING_ROWS = 2000
 FLEXIBLE_ROWS = 10_000
-# Shakes for each concept, and at least.
+# Shakes for each concept, and their bounds. Each costs time in proportion to the concepts.
 SHAKES = 3
-MIN_SHAKES = 60
+SHAKE_BOUNDS = (60, 400)
 
 
 def search(task: Task) -> Findings:
@@ -58,7 +58,7 @@ def _explore(task: Task, blocks: Sequence[Block], order: list[int], parents: lis
     score = LocalScore(_additive(task, subsample(blocks, EXPLORING_ROWS, task.seed)), quick=True)
     ordering = move_concepts(Ordering(score, task.constraints, order, parents), task.tick)
     ordering = reverse_edges(ordering, task.tick)
-    times = max(MIN_SHAKES, SHAKES * len(order))
+    times = int(np.clip(SHAKES * len(order), *SHAKE_BOUNDS))
     shaken = shake(ordering, times, np.random.default_rng(task.seed), task.tick)
     return ordering if shaken is ordering else reverse_edges(shaken, task.tick)
 
