@@ -23,7 +23,9 @@ def host(tmp_path):
         "castle/algorithms.py": "PC = 'built-in'",
         "other.py": "Good = PC = 'plugin'",
         "other-1.dist-info/METADATA": "Name: other\nVersion: 1",
-        "other-1.dist-info/entry_points.txt": "[castle.algorithms]\nGood = other:Good\nPC = other:PC\nBad = nowhere:Bad",
+        "other-1.dist-info/entry_points.txt": (
+            "[castle.algorithms]\nGood = other:Good\nPC = other:PC\nBad = nowhere:Bad"
+        ),
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)

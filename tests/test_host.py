@@ -1,4 +1,4 @@
-"""Facts about gCastle that the plugin builds on. A failure here means that a release changed one."""
+"""Facts about gCastle that the plugin builds on. A failure means that a release changed one."""
 
 import pickle
 

@@ -35,7 +35,9 @@ def test_pairwise_turns_a_reversed_chain_round(regressor, rng):
 def test_pairwise_fits_a_curve_where_the_data_asks(regressor, parabola):
     model = from_start([[0, 0], [1, 0]], parabola, orientation="pairwise", regressor=regressor)
     assert arrows(model.causal_matrix) == {("x", "y")}
-    assert model.result.edges["hsic_backward"].item() > 3 * model.result.edges["hsic_forward"].item()
+    assert (
+        model.result.edges["hsic_backward"].item() > 3 * model.result.edges["hsic_forward"].item()
+    )
 
 
 def test_pairwise_orients_vector_concepts():

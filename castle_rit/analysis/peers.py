@@ -86,7 +86,7 @@ def _suited(method: Callable[[np.ndarray, Constraints], np.ndarray], discrete: b
 
 
 def variance_sorted(blocks: Sequence[Block], constraints: Constraints) -> np.ndarray:
-    """Regress each column on those of smaller variance, by the adaptive lasso (Reisach et al., 2021).
+    """Regress each column on those of smaller variance, by the adaptive lasso.
 
     It uses no causal reasoning: a method that does not beat it may only be reading the units.
     """

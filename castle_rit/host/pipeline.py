@@ -65,7 +65,7 @@ class ConceptLearner(BaseLearner):
         if undecided and self.orientation is not None:
             warn(
                 f"The data does not settle the direction of {undecided} of {len(self.result.edges)}"
-                " edges, though causal_matrix shows one. See result.edges or result.partial_matrix.",
+                " edges, though causal_matrix shows one. See result.edges for which.",
                 UndecidedWarning,
             )
 

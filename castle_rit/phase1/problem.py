@@ -47,7 +47,7 @@ class Problem:
         )
 
     def concept_weights(self, weights: np.ndarray) -> np.ndarray:
-        """Between one-column concepts the weight itself; otherwise the root of the block's entry."""
+        """Between one-column concepts the weight itself; otherwise the root of A's entry."""
         single = np.bincount(self.groups) == 1
         first = np.searchsorted(self.groups, np.arange(len(single)))
         norms = np.sqrt(self.acyclicity.aggregate(weights**2))

@@ -23,7 +23,7 @@ class Regression:
     charge: float
     gaussian_cost: float
     weakest: list[tuple[float, int]]
-    """Each parent's net gain given the others, over `Charges.caution`, and its mask; least first."""
+    """Each parent's net gain (over `Charges.caution`) with its mask, least first."""
     additions: list[int]
     """The concepts that would lower `gaussian_cost`, best first."""
 

@@ -33,14 +33,17 @@ class ResidualTests:
     def both_ways(
         self, score: LocalScore, cause: int, effect: int, others: int
     ) -> tuple[Dependence, Dependence]:
-        """The forward and backward tests. The noise's size may vary backwards only if it does forwards."""
+        """Forward and backward. The noise's size may vary backwards only if it does forwards."""
         features, tests = score.additive.features, []
         additive_noise = score.fit(effect, others | 1 << cause).scale is None
         for source, target in (cause, effect), (effect, cause):
             inputs = features.own(source)
             if others and features.blocks[source].codes is None:
                 inputs = score.fit(source, others).unscaled
-            fit, numeric = score.fit(target, others | 1 << source), features.blocks[target].codes is None
+            fit, numeric = (
+                score.fit(target, others | 1 << source),
+                features.blocks[target].codes is None,
+            )
             residual = fit.unscaled if additive_noise else fit.residual
             tests.append(self.test((source, target), inputs, residual, numeric))
         return tests[0], tests[1]

@@ -1,4 +1,4 @@
-"""A logarithmic scale for skewed columns, on which concentrations and prices have additive noise."""
+"""A log scale for skewed columns, on which concentrations and prices have additive noise."""
 
 from collections.abc import Sequence
 from dataclasses import replace

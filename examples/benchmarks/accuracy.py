@@ -74,7 +74,8 @@ def iid(full):
             sums += means
         rows.append(row)
     header = ["data", "ours, d = 10", "gCastle, d = 10", "ours, d = 20", "gCastle, d = 20"]
-    summary = f"Over all: {sums[0]:.1f} against {sums[1]:.1f}, {percent(sums[1] - sums[0], sums[1])} lower."
+    lower = percent(sums[1] - sums[0], sums[1])
+    summary = f"Over all: {sums[0]:.1f} against {sums[1]:.1f}, {lower} lower."
     return f"{markdown(header, rows)}\n\n{summary}"
 
 

@@ -75,9 +75,11 @@ def verdicts(full):
         [
             markdown(["data", "edges found", "decided", "decided and right", "poor fit"], rows),
             "",
-            f"- Linear-Gaussian data: of {open_edges} found edges that the true CPDAG leaves undirected, {percent(still_open, open_edges)} are undecided.",
+            f"- Linear-Gaussian data: of {open_edges} found edges that the true CPDAG leaves "
+            f"undirected, {percent(still_open, open_edges)} are undecided.",
             f"- Thirty independent columns, ten seeds: {false_edges:.1f} edges on average.",
-            f"- Pairs joined only by a hidden cause, 40 seeds each, decided of those given an edge: {', '.join(confounded)}.",
+            f"- Pairs joined only by a hidden cause, 40 seeds each, decided of those given an "
+            f"edge: {', '.join(confounded)}.",
         ]
     )
 

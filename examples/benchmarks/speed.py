@@ -43,7 +43,8 @@ def linear_speed(full):
         run("Notears phase 1, raw", key)["objective"] / run("Notears", key)["objective"]
         for key in keys
     ]
-    objective = f"Phase 1's objective is between {min(ratios) - 1:+.2%} and {max(ratios) - 1:+.2%} of gCastle's."
+    low, high = min(ratios) - 1, max(ratios) - 1
+    objective = f"Phase 1's objective differs from gCastle's by {low:+.2%} to {high:+.2%}."
     return f"{markdown(['method', 'seconds', 'times faster', 'SHD'], rows)}\n\n{objective}"
 
 
@@ -81,7 +82,7 @@ def table_speed(full):
     )
     return (
         f"{markdown(['data', '`NotearsRIT`, s', 'peak GB', 'PC with chi-square, s'], rows)}\n\n"
-        f"Ten concepts take {wide:.1f} s when one is 384 wide, and {narrow:.1f} s when it is 5 wide."
+        f"Ten concepts take {wide:.1f} s when one is 384 wide, and {narrow:.1f} s when it is 5."
     )
 
 
@@ -92,12 +93,14 @@ def scale(full):
         f"20 columns, {n:,} rows": ("random linear", 20, 40, n, 0) for n in (10**4, 10**5, 10**6)
     }
     runs = {label: run("NotearsRIT", key, timed=True) for label, key in sets.items()}
-    runs["gCastle `Notears`, 100 columns"] = run("Notears", ("iid", "gauss", 100, 0), timed=True)
+    theirs = run("Notears, for 5 minutes", ("iid", "gauss", 100, 0), timed=True)
+    took = f"takes {theirs['seconds']:.0f} s" if theirs.finished else "is still running after 300 s"
     rows = [
         [label, f"{r['seconds']:.1f}", r["peak_gb"], r.score(), r.truth.sum()]
         for label, r in runs.items()
     ]
-    return markdown(["data", "seconds", "peak GB", "SHD", "true edges"], rows)
+    header = ["data", "seconds", "peak GB", "SHD", "true edges"]
+    return f"{markdown(header, rows)}\n\ngCastle's `Notears` on 100 columns and 200 edges {took}."
 
 
 def one_and_two_workers(case):
@@ -113,7 +116,10 @@ def one_and_two_workers(case):
 @table
 def workers(full):
     one, two = measure(one_and_two_workers, ("linear", "alarm", 1000, 0))["times"]
-    return f"48 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, start-up included: {one / two:.2f} times as fast."
+    return (
+        f"48 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, "
+        f"start-up included: {one / two:.2f} times as fast."
+    )
 
 
 @table
@@ -121,7 +127,8 @@ def start_up(full):
     command = [sys.executable, "-X", "importtime", "-c", "pass"]
     logs = [subprocess.run(command, capture_output=True, text=True).stderr for _ in range(21)]
     times = [int(re.search(r"(\d+) \|\s+_castle_rit_discovery", log)[1]) for log in logs]
-    return f"The start-up hook loads in {np.median(times) / 1000:.2f} ms (`python -X importtime`, median of 21)."
+    median = np.median(times) / 1000
+    return f"The start-up hook loads in {median:.2f} ms (`python -X importtime`, median of 21)."
 
 
 @table

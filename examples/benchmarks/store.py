@@ -16,7 +16,7 @@ import psutil
 
 FOLDER = Path(os.environ.get("BENCHMARK_STORE", ".benchmarks"))
 # The mean number of busy cores, the run's own included, up to which a timing is kept.
-QUIET = 1.25
+QUIET = 1.3
 PACKAGES = ["gcastle", "causal-learn", "numpy", "scipy", "numba", "torch", "pandas"]
 
 
@@ -53,21 +53,21 @@ def _run_apart(method, case, time_limit):
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=lambda: sender.send(_measure(method, case)))
+    psutil.cpu_percent()
     process.start()
     sender.close()
     try:
-        return receiver.recv() if receiver.poll(time_limit) else {"time_limit": time_limit}
+        result = receiver.recv() if receiver.poll(time_limit) else {"time_limit": time_limit}
+        return result | {"busy_cores": psutil.cpu_percent() / 100 * os.cpu_count()}
     finally:
         process.kill()
         process.join()
 
 
 def _measure(method, case):
-    psutil.cpu_percent()
     start = time.perf_counter()
     result = method(case)
     result.setdefault("seconds", time.perf_counter() - start)
-    result["busy_cores"] = psutil.cpu_percent() / 100 * os.cpu_count()
     result["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     for name in ("graph", "partial"):
         if name in result:
