@@ -9,7 +9,8 @@ import numpy as np
 import psutil
 import pytest
 from castle.algorithms import PC
-from graphs import DIAMOND, Fixed, arrows
+from castle.common.priori_knowledge import PrioriKnowledge
+from graphs import DIAMOND, Fixed, arrows, skeleton
 from threadpoolctl import threadpool_info
 
 from castle_rit import Knowledge, NotearsRIT, compare, edge_confidence
@@ -58,8 +59,10 @@ def test_concepts_and_knowledge_reach_every_method_that_can_take_them(diamond):
     result = compare(diamond, concepts={"bc": ["b", "c"]}, priori_knowledge=knowledge, timeout=None)
     for method in "NotearsRIT", "DirectLiNGAM":
         assert arrows(result.graphs[method]) >= {("d", "bc"), ("bc", "a")}
-    assert ("a", "bc") not in arrows(result.graphs["PC"])
-    assert "without the knowledge" in result.table.loc["GES", "note"]
+    assert not {("a", "bc"), ("bc", "d")} & (
+        arrows(result.graphs["PC"]) | arrows(result.graphs["GES"])
+    )
+    assert "applied afterwards" in result.table.loc["GES", "note"]
 
 
 def test_with_no_truth_it_reports_agreement(diamond):
@@ -92,6 +95,16 @@ def test_frequencies_separate_findings_from_guesses(diamond, rng):
     guess = result.table.set_index(["cause", "effect"]).loc[("x", "y")]
     assert guess.tolist() == [0.5, 1, 1]
     assert len(result.plot().texts) == 6
+
+
+def test_a_gcastle_learners_own_knowledge_follows_the_encoding(diamond):
+    knowledge = PrioriKnowledge(5)
+    knowledge.add_forbidden_edges([(1, 2), (2, 1)])
+    diamond.insert(0, "constant", 1.0)
+    with pytest.warns(UserWarning, match="constant"):
+        result = edge_confidence(PC(priori_knowledge=knowledge), diamond, resamples=1)
+    joined = skeleton(arrows(result.consensus()))
+    assert {"a", "b"} not in joined and {"a", "c"} in joined
 
 
 def test_the_consensus_of_a_cycle_is_a_dag(diamond):

@@ -73,6 +73,11 @@ def test_bad_knowledge_is_an_error_before_any_fitting(knowledge, message, diamon
         learnt(diamond, priori_knowledge=knowledge())
 
 
+def test_a_column_inside_a_concept_is_not_taken_for_a_position(diamond):
+    with pytest.raises(ValueError, match="unknown concept, 1"):
+        learnt(diamond.to_numpy(), concepts={"T": [0, 1]}, priori_knowledge=Knowledge([(1, 3)]))
+
+
 COLUMNS = {
     "normal": lambda x, rng: x + rng.normal(size=len(x)),
     "copy": lambda x, rng: x.copy(),
@@ -91,6 +96,7 @@ COLUMNS = {
 }
 CLEAR_ERRORS = (
     "Too few rows",
+    "No label in column",
     "over half",
     "contradicts itself",
     "form a cycle",

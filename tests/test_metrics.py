@@ -55,6 +55,11 @@ def test_labelled_graphs_are_matched_by_name(truth):
     assert MetricsConceptDAG(frame(CHAIN.T, "abc"), truth).metrics["reversed"] == 2
 
 
+def test_numbered_nodes_are_positions():
+    estimate = np.array([[0, 1, 0], [0, 0, 0], [1, 0, 0]])
+    assert MetricsConceptDAG(estimate, nx.DiGraph([(2, 0), (0, 1)])).metrics["shd"] == 0
+
+
 def test_column_graphs_collapse_onto_concepts():
     truth = frame([[0, 0], [1, 0]], ["c", "ab"])
     assert MetricsConceptDAG(frame(CHAIN, "abc"), truth, {"ab": ["a", "b"]}).metrics["F1"] == 1

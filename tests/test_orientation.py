@@ -162,6 +162,12 @@ def test_the_graph_survives_real_measurement(measure, diamond, rng):
     assert found(MEASURES[measure](diamond, rng)) == DIAMOND
 
 
+@pytest.mark.parametrize("dosed", [False, True])
+def test_the_large_effect_of_a_rare_cause_is_no_outlier(dosed, rng):
+    rare = (np.arange(1000) < 30) * (rng.uniform(1, 2, 1000) if dosed else 1)
+    assert len(found(np.column_stack([rare, 15 * rare + rng.normal(size=1000)]))) == 1
+
+
 def test_a_duplicated_column_hangs_from_its_twin(diamond):
     edges = found(diamond.assign(twin=2 * diamond["a"] + 1))
     merged = {tuple("a" if node == "twin" else node for node in edge) for edge in edges}

@@ -113,6 +113,12 @@ def test_the_residual_plot_shows_both_directions(half_decided):
         half_decided.plot_edge("a", "d")
 
 
+def test_a_plot_takes_a_truth_over_columns(diamond):
+    truth = learnt(diamond).causal_matrix
+    ax = learnt(diamond, concepts={"bc": ["b", "c"]}).result.plot(truth)
+    assert [text.get_text() for text in ax.get_legend().texts][:1] == ["right"]
+
+
 def test_an_empty_graph_prints_plots_and_exports(rng):
     result = learnt(rng.normal(size=(100, 3))).result
     assert str(result).startswith("0 edges") and len(result.plot().texts) == 3

@@ -20,7 +20,7 @@ from castle_rit.phase2.entropy import shape_gains
 from castle_rit.phase2.features import Features
 from castle_rit.phase2.hsic import bandwidth, hsic
 from castle_rit.phase2.masks import mask_of, parent_masks
-from castle_rit.phase2.score import LocalScore, categorical_concepts
+from castle_rit.phase2.score import LocalScore
 from castle_rit.phase2.verdicts import break_ties
 from castle_rit.values.graphs import cpdag, is_dag
 
@@ -85,7 +85,7 @@ def test_the_logit_reaches_scikit_learns_likelihood(survey):
 def test_equivalent_categorical_graphs_tie():
     data, _ = datasets.simulate_mixed(np.eye(3, k=1), 2000, categorical=1)
     additive, at = additive_on(data)
-    score = LocalScore(additive, categorical_concepts(additive))
+    score = LocalScore(additive, flexible=0b111)
     a, b, c = at[0], at[1], at[2]
     chain = score.cost(a, 0) + score.cost(b, 1 << a) + score.cost(c, 1 << b)
     assert chain == pytest.approx(score.cost(b, 0) + score.cost(a, 1 << b) + score.cost(c, 1 << b))

@@ -105,6 +105,12 @@ REFUSED = {
     "wrong separator.*sep='\\\\t'": lambda t: saved(t, sep="\t"),
     "have no name.*title": lambda t: saved(t, "Survey,,,\n"),
     "only column is 'Survey'.*title": lambda t: saved(t, "Survey\n"),
+    "columns are shifted": lambda t: pd.read_csv(
+        io.StringIO(
+            "a,b,c\n" + t.iloc[:, 1:4].to_csv(index=False, header=False, lineterminator=",\n")
+        )
+    ),
+    "dates or times as text.*Q": lambda t: t.assign(day=t["day"].dt.to_period("Q").astype(str)),
     "no header row": lambda t: saved(t, header=False),
     "repeated: 'age'": lambda t: t.rename(columns={"income": "age"}),
     "'age.1'.*repeated": lambda t: saved(t.rename(columns={"income": "age"})),
@@ -171,6 +177,18 @@ def test_a_saved_index_is_left_out_with_a_warning(diamond):
 def test_labels_that_differ_in_case_get_a_warning(survey):
     with pytest.warns(DataWarning, match="'owner'.*only in case"):
         encoded(with_cell(survey, "owner", "Yes"))
+
+
+def test_codes_are_labels_and_not_measurements(survey):
+    store = survey.index % 25 * 3
+    table = survey.assign(store_id=store, postcode=[f"{code:05}" for code in store], size=store)
+    kinds = [reading.read_as for reading in read_table(table).readings[-3:]]
+    assert kinds == ["categorical", "categorical", "numeric"]
+
+
+def test_a_column_that_is_mostly_rare_levels_gets_a_warning(survey):
+    with pytest.warns(DataWarning, match="Most rows of 'town'"):
+        encoded(survey.assign(town=[f"town {chr(300 + i % 200)}" for i in survey.index]))
 
 
 def test_column_types_override_guesses_and_checks(survey):

@@ -169,7 +169,10 @@ def _shared(keyword: str, value: Any, learners: list[ConceptLearner]) -> Any:
 
 def _informed(learner: BaseLearner, knowledge: Any) -> tuple[BaseLearner, str]:
     """The learner with the shared knowledge if it can take it, and a note if it cannot."""
-    if knowledge is None or getattr(learner, "priori_knowledge", None) is not None:
+    own = getattr(learner, "priori_knowledge", None)
+    if own is not None and own is not knowledge:
+        return learner, "with its own knowledge only"
+    if knowledge is None or own is knowledge:
         return learner, ""
     if not isinstance(learner, ConceptLearner):
         return learner, "without the knowledge"

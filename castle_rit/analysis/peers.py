@@ -121,7 +121,11 @@ def fit_peer(
     name: str, table: EncodedTable, constraints: Constraints
 ) -> tuple[np.ndarray, np.ndarray]:
     """The graph over `table.names`, twice: it is its own partial graph."""
-    graph = table.in_user_order((PEERS | FLOORS)[name](table.blocks, constraints))
+    graph = (PEERS | FLOORS)[name](table.blocks, constraints)
+    if name in PEERS:  # none of them takes every kind of knowledge, so it is also enforced here
+        unjoined = constraints.linked & ~graph & ~graph.T
+        graph = (graph | unjoined) & constraints.allowed | constraints.required
+    graph = table.in_user_order(graph)
     return graph, graph
 
 
@@ -130,5 +134,5 @@ def terms_of(name: str, table: EncodedTable, has_knowledge: bool) -> str:
     if name in FLOORS:
         return "floor"
     note = {"PC": ("Fisher's z", "chi-square"), "GES": ("BIC", "BDeu")}.get(name, ("", ""))
-    unaware = ", without the knowledge" if has_knowledge and name == "GES" else ""
+    unaware = ", knowledge applied afterwards" if has_knowledge and name == "GES" else ""
     return note[is_discrete(table.blocks)] + unaware

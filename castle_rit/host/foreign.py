@@ -9,10 +9,14 @@ from copy import deepcopy
 import numpy as np
 import torch
 from castle.common import BaseLearner
+from castle.common.priori_knowledge import PrioriKnowledge
 
+from castle_rit.host.options import constraints_from
 from castle_rit.host.reporting import user_order
 from castle_rit.phase1.problem import Problem
 from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.graphs import edges_of
+from castle_rit.values.knowledge import Constraints
 
 
 def check_learner(learner: object) -> None:
@@ -25,9 +29,11 @@ def run_copy(learner: BaseLearner, table: EncodedTable, problem: Problem, seed: 
     # The learner sees the user's order, to which its own settings may refer.
     order = user_order(table, problem)
     labels, copy = [problem.labels[c] for c in order], deepcopy(learner)
-    known = getattr(getattr(copy, "priori_knowledge", None), "matrix", None)
-    if known is not None and len(known) != len(labels):
-        copy.priori_knowledge = None  # its positions are not those of the encoded columns
+    if getattr(copy, "priori_knowledge", None) is not None:
+        concepts = table.positions[problem.groups[order]]
+        copy.priori_knowledge = _by_column(
+            constraints_from(copy.priori_knowledge, table.names), concepts
+        )
     with _borrowed_global_state(seed):
         copy.learn(np.ascontiguousarray(problem.columns[:, order]), columns=labels)
     graph = np.asarray(copy.causal_matrix, dtype=float)
@@ -41,6 +47,16 @@ def run_copy(learner: BaseLearner, table: EncodedTable, problem: Problem, seed: 
         graph = np.where((graph != 0) & np.isfinite(weights) & (weights != 0), weights, graph)
     back = np.argsort(order)
     return graph[np.ix_(back, back)] * (problem.groups[:, None] != problem.groups)
+
+
+def _by_column(constraints: Constraints, concepts: np.ndarray) -> PrioriKnowledge:
+    """Knowledge of concepts as knowledge of their encoded columns."""
+    knowledge, between = PrioriKnowledge(len(concepts)), concepts[:, None] != concepts
+    by_column = constraints.take(concepts)
+    knowledge.add_undirected_edges(edges_of(by_column.linked))
+    knowledge.add_required_edges(edges_of(by_column.required))
+    knowledge.add_forbidden_edges(edges_of(~by_column.allowed & ~by_column.required.T & between))
+    return knowledge
 
 
 @contextmanager

@@ -28,6 +28,7 @@ class Column:
     cells: np.ndarray
     """Floats, (n,) or for vectors (n, k); or objects: labels, frozensets of labels, anything."""
     gaps: np.ndarray
+    for_encoder: bool = False
 
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, cells=self.cells[rows], gaps=self.gaps[rows])
@@ -36,9 +37,11 @@ class Column:
     def is_constant(self) -> bool:
         if self.gaps.all():
             return True
+        if self.for_encoder:  # which may count on getting all its columns
+            return False
         cells = self.cells[~self.gaps]
         if cells.dtype == object:
-            return self.kind != "custom" and bool((cells == cells[0]).all())
+            return bool((cells == cells[0]).all())
         return not varies(cells).any()
 
 
@@ -64,16 +67,17 @@ def read_column(series: pd.Series, declared: str | None, custom: bool = False) -
     if holds == "complex":
         raise ValueError(f"Column {name!r} holds complex numbers. Split it into two real columns.")
     if holds.startswith("mixed") and any(is_list_like(cell) for cell in present):
-        return _read_lists(name, list(present), gaps)
+        return replace(_read_lists(name, list(present), gaps, declared), for_encoder=custom)
     numbers = _numbers(present, holds)
-    if numbers is None and custom:
-        return Column(name, "custom", series.to_numpy(), gaps)
+    if custom:
+        cells = series.to_numpy() if numbers is None else _spread(numbers, gaps, np.nan)
+        return Column(name, "custom", cells, gaps, for_encoder=True)
     if numbers is None:
         return _read_labels(name, present, gaps, declared, is_category)
-    if holds in NUMBER_TYPES and declared is None and not custom:
-        _check_not_row_number(name, numbers)
+    if holds in NUMBER_TYPES and declared is None:
+        declared = _type_by_name(name, numbers)
     stated = declared or ("categorical" if is_category or holds == "boolean" else None)
-    return _number_column(name, _spread(numbers, gaps, np.nan), "numeric" if custom else stated)
+    return _number_column(name, _spread(numbers, gaps, np.nan), stated)
 
 
 def _numbers(present: pd.Series, holds: str) -> np.ndarray | None:
@@ -116,13 +120,16 @@ def _number_column(name: Hashable, cells: np.ndarray, declared: str | None) -> C
     return Column(name, "categorical" if declared == "categorical" else "numeric", cells, gaps)
 
 
-def _check_not_row_number(name: Hashable, numbers: np.ndarray) -> None:
-    if not isinstance(name, str) or len(numbers) < 2 or numbers[0] % 1:
-        return
+def _type_by_name(name: Hashable, numbers: np.ndarray) -> str | None:
+    """Whole numbers named like `store_id` are labels. Row identifiers are refused."""
+    if not isinstance(name, str) or len(numbers) < 2 or not np.isfinite(numbers).all():
+        return None
     if ID_NAME.fullmatch(name) and (numbers % 1 == 0).all():
         text.check_not_identifier(name, len(pd.unique(numbers)), len(numbers))
-    elif (np.diff(numbers) == 1).all():
+        return "categorical"
+    if numbers[0] % 1 == 0 and (numbers[1:] == numbers[:-1] + 1).all():
         text.check_not_identifier(name, len(numbers), len(numbers))
+    return None
 
 
 def _read_labels(
@@ -132,11 +139,12 @@ def _read_labels(
     stripped = np.array([str(label).strip() or None for label in distinct], dtype=object)
     codes, distinct = pd.factorize(_spread(stripped[codes], gaps, None))
     labels, gaps = list(distinct), codes < 0
-    as_labels = declared == "categorical" or (is_category and declared is None)
+    as_labels = declared == "categorical" or (
+        declared is None and (is_category or text.are_codes(labels))
+    )
     numbers = None if as_labels else text.as_numbers(labels)
     if numbers is not None:
-        if declared is None:
-            _check_not_row_number(name, numbers[codes[~gaps]])
+        declared = declared or _type_by_name(name, numbers[codes[~gaps]])
         return _number_column(name, np.append(numbers, np.nan)[codes], declared)
     if declared == "numeric":
         raise ValueError(
@@ -151,7 +159,7 @@ def _read_labels(
     return Column(name, "categorical", np.array([*labels, None], dtype=object)[codes], gaps)
 
 
-def _read_lists(name: Hashable, present: list, gaps: np.ndarray) -> Column:
+def _read_lists(name: Hashable, present: list, gaps: np.ndarray, declared: str | None) -> Column:
     for cell in present:
         if not is_list_like(cell) or isinstance(cell, dict):
             raise ValueError(
@@ -162,7 +170,8 @@ def _read_lists(name: Hashable, present: list, gaps: np.ndarray) -> Column:
     lengths = {len(cell) for cell in present}
     holds = infer_dtype(first)
     is_set = isinstance(present[0], set | frozenset)
-    if holds in ("string", "empty") or is_set or (holds == "integer" and len(lengths) > 1):
+    ragged = holds == "integer" and len(lengths) > 1
+    if holds in ("string", "empty") or is_set or ragged or declared == "categorical":
         sets = [{str(label).strip() for label in cell if not pd.isna(label)} for cell in present]
         cells = np.array([frozenset(labels - {""}) for labels in sets], dtype=object)
         return Column(name, "label lists", _spread(cells, gaps, None), gaps)

@@ -15,6 +15,7 @@ from castle_rit.inputs.columns import Column, varies
 from castle_rit.inputs.compression import compress, supported_width
 from castle_rit.inputs.limits import MAX_CELLS, check_size
 from castle_rit.values.blocks import Block, standardise
+from castle_rit.values.notices import DataWarning, warn
 
 # Levels with fewer rows than this are pooled, as are all but the commonest MAX_LEVELS.
 MIN_LEVEL_ROWS = 5
@@ -58,7 +59,8 @@ def encode_with(transformer: Any, name: Hashable, columns: Sequence[Column], see
     first = transformer[0] if isinstance(transformer, Pipeline) else transformer
     source: Any
     if hasattr(first, "__sklearn_tags__") and not get_tags(first).input_tags.two_d_array:
-        source = list(columns[0].cells)  # text vectorisers take one document a row
+        rows_of_text = zip(*(column.cells for column in columns))  # one document a row
+        source = [" ".join(map(str, cells)) for cells in rows_of_text]
     elif any(column.kind in ("vectors", "label lists") for column in columns):
         source = np.hstack([_as_matrix(column)[0] for column in columns])
     else:
@@ -121,6 +123,12 @@ def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.nd
 
 def _categorical(name: Hashable, cells: np.ndarray, column: Hashable | None = None) -> Encoded:
     codes, names, pooled = _levels(cells)
+    if pooled and np.mean(codes == len(names) - 1) > 0.5:
+        warn(
+            f"Most rows of {name!r} are in {pooled} rare levels, which are pooled into one, so it "
+            "may miss its edges. Merge its levels, convert it to numbers, or give it an encoder.",
+            DataWarning,
+        )
     indicators, labels = _indicators(codes, names, name if column is None else column)
     raw, raw_labels = indicators, tuple[Hashable, ...](labels)
     if column is not None and cells.dtype != object:
@@ -155,6 +163,11 @@ def _multi_hot(column: Column) -> tuple[np.ndarray, list[str]]:
     counts = Counter(label for cell in column.cells for label in sorted(cell))
     most = min(MAX_LIST_LABELS, MAX_CELLS // 4 // len(column.cells))
     common = [label for label, count in counts.most_common(most) if count >= MIN_LEVEL_ROWS]
+    if not common:
+        raise ValueError(
+            f"No label in column {column.name!r} is in {MIN_LEVEL_ROWS} rows or more, so it "
+            "can show no relation. Drop it, or merge its labels."
+        )
     position = {label: i for i, label in enumerate(common)}
     matrix = np.zeros((len(column.cells), len(common)))
     for row, cell in enumerate(column.cells):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_any_real_numeric_dtype
+from pandas.api.types import is_any_real_numeric_dtype, is_float_dtype, is_integer_dtype
 
 from castle_rit.inputs.limits import check_size
 from castle_rit.values.names import trimmed
@@ -72,11 +72,11 @@ def _array_frame(data: Any) -> pd.DataFrame:
 
 def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
     """Refuse a table that `read_csv` split or headed wrongly. `trusted` columns are not judged."""
-    head = frame[[name for name in frame if isinstance(name, str) and name not in trusted]].head(
-        200
-    )
+    head = frame.head(200)
+    head = head[[name for name in head if isinstance(name, str) and name not in trusted]]
     for name in head:
         _check_separator(name, head[name], alone=frame.shape[1] == 1)
+    _check_shape(frame)
     filled = [name for name in head if head[name].notna().any()]
     unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
     if unnamed and 2 * len(unnamed) >= len(filled) - 1:
@@ -95,16 +95,37 @@ def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
         if f"{name}.1" in head and f"{name}.0" not in head:
             raise ValueError(
                 f"Columns {name!r} and {name + '.1'!r} are how pandas reads a repeated column "
-                "name. Drop or rename one of them."
+                "name. Drop or rename one of them or, if both are meant, name one in column_types."
             )
 
 
-def _check_separator(name: str, cells: pd.Series, alone: bool) -> None:
-    if alone and isinstance(cells.index, pd.MultiIndex) and not any(map(name.count, ";\t|")):
+def _check_shape(frame: pd.DataFrame) -> None:
+    """Rows longer than the header leave their first cells in an index with no name."""
+    if frame.shape[1] == 1:
         raise ValueError(
-            f"The only column is {name!r}, and the rest went into the index: the header row is "
-            "probably further down, under a title. Read the file with skiprows= or header=."
+            f"The only column is {frame.columns[0]!r}, and a graph needs two. If that is a title "
+            "above the header row, read the file with skiprows= or header=."
         )
+    index = frame.index
+    if any(index.names) or isinstance(index, pd.RangeIndex | pd.DatetimeIndex):
+        return
+    if is_integer_dtype(index):  # filtering, shuffling and stacking leave such an index too
+        stacked = 2 * np.isin(np.diff(index.to_numpy(dtype=float)), (0, 1)).sum() > len(index)
+        cells = not stacked and index.nunique() < len(index) / 2
+    else:
+        cells = is_float_dtype(index) or not index.is_unique
+    cause = (
+        "The index seems to hold cells, so the rows have more fields than the header and the "
+        "columns are shifted. Read the file with index_col=False if its rows end in a separator, "
+        "and look for unquoted decimal commas. If the index is meant, give it a name."
+    )
+    if cells and frame.iloc[:, -1].isna().all():
+        raise ValueError(cause)
+    if cells:
+        warn(cause, DataWarning)
+
+
+def _check_separator(name: str, cells: pd.Series, alone: bool) -> None:
     for separator in SEPARATORS if alone else SEPARATORS[:2]:
         if separator in name and (
             (alone and separator != " ")

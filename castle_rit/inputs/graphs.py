@@ -50,7 +50,10 @@ def aligned(
     weights, true_names = read_graph(truth, "truth")
     truth = weights != 0
     if len(truth) == len(estimate):
-        names, true_names = names or true_names, true_names or names
+        shared = names or true_names
+        if shared and set(shared) == set(range(len(truth))):  # the labels are positions
+            shared = list(range(len(truth)))
+        names, true_names = names or shared, true_names or shared
     if concepts:
         size = max(len(estimate), len(truth))
         estimate, names = _over_concepts(estimate, names, concepts, size)

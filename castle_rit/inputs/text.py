@@ -12,7 +12,7 @@ PLAIN_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", re.I | re
 # What `read_csv` takes for a gap in a column of numbers, unless spaces surround it.
 GAP_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "#n/a", "<na>"})
 MEASUREMENT = re.compile(
-    r"""[<>~≈≤≥=('"\s]*[+\-−–]?\s*([$€£¥₹]|USD|EUR|GBP|CHF)?\s*[+\-−]?
+    r"""[<>~≈≤≥=('"\s]*[+\-−–]?\s*([A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)?\s*[+\-−]?
     [.,]?\d[\d\s.,'’]*(e[+-]?\d+)?[)"\-]?\s*(?P<unit>[^\d\s_\-][^\d_]{0,11}[23]?)?""",
     re.I | re.X,
 )
@@ -21,7 +21,9 @@ _DAY = r"\d{1,2}(st|nd|rd|th|\.)?"
 DATE = re.compile(
     rf"""([a-z]{{3,9}},?\s)?(
         \d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}} | (19|20)\d\d[-/](0[1-9]|1[0-2])
-      | \d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}} | \d{{1,2}}/\d{{1,2}}/\d\d | \d\d[-.]\d\d[-.]\d\d
+      | \d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}} | \d{{1,2}}/\d{{1,2}}/\d\d | \d\d-\d\d-\d\d
+      | [1-3]?\d\.1?\d\.\d\d | \d\d\.\d\d\.\d\d | \d\d?[-/](19|20)\d\d | (19|20)\d\d[-\s]?Q[1-4]
+      | (\d+\s?(d|h|m|min|s)\s?){{2,4}}
       | ({_DAY}[-/\s]?)?{_MONTH}[-/\s,]*\d{{2,4}} | {_MONTH}\s{_DAY}(,?\s\d{{2,4}})?
       | {_DAY}[-\s]{_MONTH} | \d{{4}}年\d{{1,2}}月\d{{1,2}}日
       | (\d+\sdays?,?\s)?\d{{1,2}}:\d\d(:\d\d(\.\d+)?)?(\s?[ap]m)? | \d+\sdays
@@ -45,6 +47,15 @@ def as_numbers(labels: list[str]) -> np.ndarray | None:
     return numbers
 
 
+def are_codes(labels: list[str]) -> bool:
+    """Numbers whose spelling matters: "02134", or "1.1" beside "1.10"."""
+    numbers = as_numbers(labels)
+    if numbers is None:
+        return False
+    numbers = numbers[~np.isnan(numbers)]
+    return len(set(numbers)) < 0.9 * len(numbers) or any(re.match(r"0\d", x) for x in labels)
+
+
 def not_numbers(labels: list[str]) -> list[str]:
     return [label for label in labels if as_numbers([label]) is None]
 
@@ -59,7 +70,7 @@ def check_labels(name: Hashable, labels: list[str], rows: int, few: float) -> No
             f"pd.to_datetime, giving its format=, or with pd.to_timedelta. {keep}"
         )
     amounts = [match for match in map(MEASUREMENT.fullmatch, sample) if match]
-    units = {match["unit"].lower() for match in amounts if match["unit"]}
+    units = {match["unit"].lower().removesuffix("s") for match in amounts if match["unit"]}
     if len(amounts) > max(few, len(sample) / 2) and len(units) <= MAX_UNITS:
         raise ValueError(
             f"Column {name!r} holds measurements as text, because of cells such as "

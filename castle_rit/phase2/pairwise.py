@@ -10,11 +10,9 @@ import networkx as nx
 import numpy as np
 from sklearn.base import clone
 
-from castle_rit.phase2.additive import Additive
 from castle_rit.phase2.edge_evidence import ResidualTests, weigh
-from castle_rit.phase2.features import Features
 from castle_rit.phase2.masks import parent_masks
-from castle_rit.phase2.score import TIE, LocalScore, categorical_concepts
+from castle_rit.phase2.score import TIE, LocalScore, score_without_kernels
 from castle_rit.phase2.step import Task
 from castle_rit.phase2.verdicts import clearly_better
 from castle_rit.values.evidence import Dependence, Direction, Findings
@@ -24,8 +22,8 @@ Edge = tuple[int, int]
 
 
 def pairwise(task: Task) -> Findings:
-    additive = Additive(Features(task.sample()), task.edge_penalty, task.seed)
-    score = LocalScore(additive, categorical_concepts(additive))
+    score = score_without_kernels(task)
+    additive = score.additive
     tests = ResidualTests(additive.features.rows, task.seed)
     dependence: dict[Edge, Dependence] = {}
     margin: dict[Edge, float] = {}

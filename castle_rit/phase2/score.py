@@ -15,10 +15,12 @@ import numpy as np
 
 from castle_rit.phase2.additive import Additive, Regression
 from castle_rit.phase2.categorical import Logit, Table
+from castle_rit.phase2.features import Features
 from castle_rit.phase2.joint import Joint
 from castle_rit.phase2.masks import mask_of
 from castle_rit.phase2.noise import Fit
 from castle_rit.phase2.screening import interacting_parents, suggested_parents
+from castle_rit.phase2.step import Task
 from castle_rit.values.progress import Tick
 
 # Cost differences below this many nats are ties, whatever the rounding errors make of them.
@@ -149,8 +151,14 @@ def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) ->
             if fit is not None and fit.cost < plain.cost - margin:
                 found |= tried | 1 << child
                 found |= mask_of(j for j, theirs in enumerate(parents) if theirs >> child & 1)
-    return found | categorical_concepts(additive)
+    return found | _categorical_concepts(additive)
 
 
-def categorical_concepts(additive: Additive) -> int:
+def score_without_kernels(task: Task) -> LocalScore:
+    """For the steps that do not search: numeric concepts are additive."""
+    additive = Additive(Features(task.sample()), task.edge_penalty, task.seed)
+    return LocalScore(additive, _categorical_concepts(additive))
+
+
+def _categorical_concepts(additive: Additive) -> int:
     return mask_of(j for j, block in enumerate(additive.features.blocks) if block.codes is not None)

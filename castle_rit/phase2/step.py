@@ -10,8 +10,8 @@ from castle_rit.values.blocks import Block, subsample
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.progress import Tick
 
-# Phase 2 works on a sample of a longer table. At this many rows it finds edges down to a partial
-# correlation of 0.013. A wide table gets fewer, so that its features stay under 0.5 GB.
+# Phase 2 works on a sample of a longer table. A wide table gets fewer rows, so that its features
+# stay under 0.5 GB.
 MAX_ROWS = 100_000
 MAX_CELLS = 6_000_000
 

@@ -1,17 +1,14 @@
 """`orientation=None`: phase 1's graph as it is, with each edge's strength and no verdict."""
 
-from castle_rit.phase2.additive import Additive
-from castle_rit.phase2.features import Features
 from castle_rit.phase2.masks import parent_masks
-from castle_rit.phase2.score import LocalScore, categorical_concepts
+from castle_rit.phase2.score import score_without_kernels
 from castle_rit.phase2.step import Task
 from castle_rit.values.evidence import EdgeEvidence, Findings
 from castle_rit.values.graphs import edges_of
 
 
 def untested(task: Task) -> Findings:
-    additive = Additive(Features(task.sample()), task.edge_penalty, task.seed)
-    score, parents = LocalScore(additive, categorical_concepts(additive)), parent_masks(task.start)
+    score, parents = score_without_kernels(task), parent_masks(task.start)
     edges = tuple(
         EdgeEvidence(
             cause,
@@ -21,4 +18,4 @@ def untested(task: Task) -> Findings:
         )
         for cause, effect in edges_of(task.start)
     )
-    return Findings(task.start, edges, {}, additive.features.rows)
+    return Findings(task.start, edges, {}, score.additive.features.rows)

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from castle_rit.inputs.graphs import truth_over
 from castle_rit.results import exports
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.names import position_of
@@ -52,6 +53,10 @@ class CausalGraph:
             Arrow(e.cause, e.effect, (e.strength / strongest) ** 0.5, e.direction == "undecided")
             for e in self.edges.itertuples()
         ]
+        if truth is not None:
+            groups = self.columns.groupby("concept", sort=False)["column"].agg(list).items()
+            concepts = {name: members for name, members in groups if members != [name]}
+            truth = truth_over(self.nodes, truth, concepts)
         return draw_graph(self.nodes, arrows, "width: strength", truth, ax)
 
     def plot_edge(self, cause: Hashable, effect: Hashable) -> "Figure":

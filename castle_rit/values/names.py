@@ -12,13 +12,14 @@ def trimmed(name: Hashable) -> Hashable:
 
 
 def position_of(names: Sequence[Hashable], noun: str, source: str) -> Callable[[Hashable], int]:
-    """A look-up by name or, failing that, by position. `source` is who asks, for the error."""
+    """A look-up by name or, where no name is a number, by position. `source` is who asks."""
     positions = {trimmed(name): i for i, name in enumerate(names)}
+    numbered = any(isinstance(name, Integral) for name in names)
 
     def position(name: Hashable) -> int:
         if isinstance(name, Hashable) and trimmed(name) in positions:
             return positions[trimmed(name)]
-        if isinstance(name, Integral) and 0 <= int(name) < len(names):
+        if not numbered and isinstance(name, Integral) and 0 <= int(name) < len(names):
             return int(name)
         close = get_close_matches(str(name), [str(known) for known in names], n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The {noun}s are {listing(names)}."
