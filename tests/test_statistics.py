@@ -107,11 +107,11 @@ def test_the_cpdag_is_the_union_of_the_equivalent_dags(edges, seed):
 
 
 @given(st.integers(1, 15), st.integers(0, 1000))
-def test_a_tie_break_keeps_the_class_and_every_decided_edge(edges, seed):
+def test_a_tie_break_adds_no_collider_and_keeps_every_decided_edge(edges, seed):
     rng = np.random.default_rng(seed)
     dag = np.asarray(datasets.random_dag(6, edges, seed=seed)) != 0
     doubtful = dag & (rng.random((6, 6)) < 0.8)
     result = break_ties(dag, doubtful, read_table(rng.normal(size=(50, 6))).blocks)
-    assert is_dag(result) and colliders(result) == colliders(dag)
+    assert is_dag(result) and colliders(result) <= colliders(dag)
     assert result[dag & ~doubtful].all()
     assert parent_masks(result | result.T) == parent_masks(dag | dag.T)

@@ -141,7 +141,7 @@ def train(
         values = weights.detach().cpu().numpy().astype(float)
         h, slope = problem.acyclicity(values**2)
         pull = weights.new_tensor(2 * (rho * h + alpha) * slope * values)
-        (gradient,) = torch.autograd.grad([loss, weights], model.vector, [None, pull])  # type: ignore[list-item]
+        (gradient,) = torch.autograd.grad(loss + (pull * weights).sum(), model.vector)
         _update(model.vector, gradient, moments, steps, rate, settings.optimizer)
         return loss.item() + (0.5 * rho * h + alpha) * h
 

@@ -8,7 +8,7 @@ from castle_rit.phase2.additive import Additive
 from castle_rit.phase2.climb import move_concepts, reverse_edges, shake
 from castle_rit.phase2.edge_evidence import ResidualTests, weigh
 from castle_rit.phase2.features import Features
-from castle_rit.phase2.masks import mask_of, parent_masks
+from castle_rit.phase2.masks import parent_masks
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.outliers import without_outliers
 from castle_rit.phase2.rounding import mark_unresolved
@@ -33,7 +33,7 @@ def search(task: Task) -> Findings:
     blocks, rough = _explore_scales(task, plain)
     ordering = _refine(task, blocks, rough)
     doubtful = doubtful_edges(ordering, task.alpha, not ordering.score.flexible, task.tick)
-    return _findings(task, ordering.score, break_ties(ordering.dag(), doubtful, plain), doubtful)
+    return _findings(task, ordering, doubtful, break_ties(ordering.dag(), doubtful, plain))
 
 
 def _additive(task: Task, blocks: Sequence[Block]) -> Additive:
@@ -87,19 +87,19 @@ def _climb(task: Task, score: LocalScore, start: Ordering) -> Ordering:
     return reverse_edges(move_concepts(ordering, task.tick), task.tick, repair=not score.flexible)
 
 
-def _findings(task: Task, score: LocalScore, dag: np.ndarray, doubtful: np.ndarray) -> Findings:
-    rows = score.additive.features.rows
+def _findings(task: Task, ordering: Ordering, doubtful: np.ndarray, dag: np.ndarray) -> Findings:
+    """The evidence comes from the graph before its ties were broken, so units do not affect it."""
+    score, rows = ordering.score, ordering.score.additive.features.rows
     tests, edges = ResidualTests(rows, task.seed), []
-    for cause, effect in edges_of(dag):
+    for cause, effect in edges_of(ordering.dag()):
         task.tick("evidence")
-        parents = mask_of(np.flatnonzero(dag[:, effect]))
-        others = parents & ~(1 << cause)
-        direction: Direction = "decided"
+        parents = ordering.families[effect].parents
+        direction: Direction = "undecided" if doubtful[cause, effect] else "decided"
         if task.constraints.settles(cause, effect):
             direction = "known"
-        elif doubtful[cause, effect] or doubtful[effect, cause]:
-            direction = "undecided"
-        both = tests.both_ways(score, cause, effect, others)
         strength = score.strength(cause, effect, parents)
-        edges.append(weigh((cause, effect), strength, direction, both, task.alpha))
+        edge, both = (cause, effect), tests.both_ways(score, cause, effect, parents & ~(1 << cause))
+        if not dag[edge]:
+            edge, both = edge[::-1], both[::-1]
+        edges.append(weigh(edge, strength, direction, both, task.alpha))
     return Findings(dag, tuple(edges), tests.views, rows)

@@ -9,7 +9,7 @@ from castle_rit.phase2.noise import Fit
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.reversal import Reversals
 from castle_rit.values.blocks import Block
-from castle_rit.values.graphs import edges_of, reversible_edges
+from castle_rit.values.graphs import edges_of
 from castle_rit.values.progress import Tick
 
 
@@ -30,7 +30,6 @@ def doubtful_edges(ordering: Ordering, alpha: float, repair: bool, tick: Tick) -
     # With no density to judge by, only a collider can direct an edge.
     shapeless = np.array([not block.has_density for block in score.additive.features.blocks])
     doubtful = dag & reversals.reversible & (shapeless | shapeless[:, None])
-    doubtful &= ordering.constraints.allowed.T
     for cause, effect in edges_of(dag):
         tick("evidence")
         if doubtful[cause, effect] or ordering.constraints.settles(cause, effect):
@@ -43,18 +42,18 @@ def doubtful_edges(ordering: Ordering, alpha: float, repair: bool, tick: Tick) -
         )
         if not clearly_better(ours, theirs, alpha):
             doubtful |= dag & rival.dag().T
-    return doubtful
+    return doubtful & ordering.constraints.allowed.T
 
 
 def break_ties(dag: np.ndarray, doubtful: np.ndarray, blocks: Sequence[Block]) -> np.ndarray:
     """Direct doubtful edges between scalars by least squares in the data's own units.
 
     That is gCastle's rule, right when the noises are equally large: a sink is then the variable
-    that its neighbours explain least. Removing only sinks whose loose neighbours are adjacent to
-    all their others (Dor and Tarsi, 1992) stays within the Markov equivalence class.
+    that its neighbours explain least. Sinks are removed one by one (Dor and Tarsi, 1992), passing
+    over any that would become a new collider.
     """
     scalar = np.array([block.is_scalar for block in blocks])
-    loose = doubtful & reversible_edges(dag) & scalar & scalar[:, None]
+    loose = doubtful & scalar & scalar[:, None]
     if not loose.any():
         return dag
     result, fixed = dag.copy(), dag & ~loose
@@ -64,7 +63,7 @@ def break_ties(dag: np.ndarray, doubtful: np.ndarray, blocks: Sequence[Block]) -
         sinks = np.flatnonzero(~fixed.any(axis=1) & adjacent.any(axis=1)).tolist()
         leaving = [node for node in sinks if not loose[node].any()]
         if not leaving:
-            sinks = [node for node in sinks if _makes_no_collider(node, loose, adjacent)]
+            sinks = [node for node in sinks if _adds_no_collider(node, dag, adjacent)]
             for node in set(sinks) - set(variances):
                 variances[node] = _log_unexplained(node, np.flatnonzero(adjacent[node]), blocks)
             sink = max(sinks, key=lambda node: round(variances[node], 6))
@@ -77,8 +76,10 @@ def break_ties(dag: np.ndarray, doubtful: np.ndarray, blocks: Sequence[Block]) -
     return result
 
 
-def _makes_no_collider(sink: int, loose: np.ndarray, adjacent: np.ndarray) -> bool:
-    return bool(((~adjacent[loose[sink]][:, adjacent[sink]]).sum(axis=1) == 1).all())
+def _adds_no_collider(sink: int, dag: np.ndarray, adjacent: np.ndarray) -> bool:
+    """Whether each edge that would turn to point at `sink` starts next to all its other parents."""
+    turned = adjacent[sink] & dag[sink]
+    return bool(((~adjacent[turned][:, adjacent[sink]]).sum(axis=1) == 1).all())
 
 
 def _log_unexplained(node: int, others: np.ndarray, blocks: Sequence[Block]) -> float:
