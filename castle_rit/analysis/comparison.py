@@ -189,8 +189,8 @@ def _row(outcome: Outcome, truth: np.ndarray | None) -> dict[str, Any]:
     row["edges"] = int(np.triu(graph | graph.T).sum())
     if truth is not None:
         row |= MetricsConceptDAG(graph, truth).metrics
-        classes = [cpdag(matrix) if is_dag(matrix) else matrix for matrix in (graph, truth)]
-        row["shd_cpdag"] = MetricsConceptDAG(*classes).metrics["shd"]
+        ours, true = (cpdag(matrix) if is_dag(matrix) else matrix for matrix in (graph, truth))
+        row["shd_cpdag"] = MetricsConceptDAG(ours, true).metrics["shd"]
         row["shd_partial"] = MetricsConceptDAG(partial_graph, truth).metrics["shd"]
     return row
 
@@ -199,7 +199,7 @@ def _agreement(graphs: dict[str, np.ndarray], table: EncodedTable) -> pd.DataFra
     """Each pair is written in the direction that most methods give it."""
     stack = np.array(list(graphs.values()), dtype=bool).reshape(-1, *(len(table.names),) * 2)
     found, votes = (stack | stack.mT).sum(axis=0), (stack & ~stack.mT).sum(axis=0)
-    rows = []
+    rows: list[list[Any]] = []
     for i, j in edges_of(np.triu(found)):
         i, j = (j, i) if votes[j, i] > votes[i, j] else (i, j)
         arrows = [("", "<-", "->", "--")[2 * graph[i, j] + graph[j, i]] for graph in stack]

@@ -34,7 +34,7 @@ def _simulate(
         raise ValueError(f"noise must be one of {list(gaussian_share)}, not {noise!r}.")
     truth = as_dag(graph)
     rng = np.random.default_rng(seed)
-    weights = rng.standard_normal(truth.shape)
+    weights = rng.standard_normal((len(truth), len(truth)))
     values = np.empty((n, len(truth)), order="F")
     for node, parents in families(truth):
         gaussian = rng.random(n) < gaussian_share[noise]

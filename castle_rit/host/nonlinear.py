@@ -88,8 +88,8 @@ class CDNotears(NotearsNonlinearRIT):
     Takes the keywords of `NotearsNonlinearRIT`.
     """
 
-    _start_only: ClassVar = {"lambda1": 0.001, "w_threshold": 0.2}
+    _start_only: ClassVar[dict[str, Any]] = {"lambda1": 0.001, "w_threshold": 0.2}
 
     def __init__(self, **keywords: Any) -> None:
-        paper = {**self._start_only, "lambda2": 0.001, "aggregation": "mean", "orientation": None}
-        super().__init__(**paper | keywords)
+        paper: dict[str, Any] = {"lambda2": 0.001, "aggregation": "mean", "orientation": None}
+        super().__init__(**{**self._start_only, **paper, **keywords})

@@ -48,6 +48,7 @@ class ConceptLearner(BaseLearner):
     seed: int | None
     progress: bool
 
+    causal_matrix: LabelledMatrix | None
     result: CausalGraph | None = None
     weight_causal_matrix: LabelledMatrix | None = None
     # The keywords that only move the search's start, with their defaults.
@@ -138,7 +139,8 @@ class ConceptLearner(BaseLearner):
         """Finish `__init__` with the shared keywords."""
         for keyword in options.keys() - keywords.DEFAULTS.keys():
             raise TypeError(f"{type(self).__name__} has no keyword {keyword!r}.")
-        vars(self).update(keywords.DEFAULTS | options)
+        for keyword, value in (keywords.DEFAULTS | options).items():
+            setattr(self, keyword, value)
         self._check()
         moved = [name for name, usual in self._start_only.items() if getattr(self, name) != usual]
         if moved and self.orientation == "search":

@@ -32,8 +32,8 @@ def refitted_weights(blocks: Sequence[Block], findings: Findings, linear: bool) 
     weights = np.zeros(findings.dag.shape)
     for edge in findings.edges:
         weights[edge.cause, edge.effect] = max(edge.strength, np.finfo(float).eps)
-    for effect in np.flatnonzero(findings.dag.any(axis=0)):
-        causes = np.flatnonzero(findings.dag[:, effect])
+    for effect in np.flatnonzero(findings.dag.any(axis=0)).tolist():
+        causes = np.flatnonzero(findings.dag[:, effect]).tolist()
         if linear and all(blocks[j].is_scalar for j in [effect, *causes]):
             inputs = np.hstack([blocks[j].values for j in causes])
             slopes = np.linalg.lstsq(inputs, blocks[effect].values[:, 0])[0]

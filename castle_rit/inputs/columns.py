@@ -166,7 +166,7 @@ def _read_lists(name: Hashable, present: list, gaps: np.ndarray, declared: str |
                 f"Column {name!r} should hold a list in every cell, but one is {cell!r:.60}. Make "
                 "each a list of labels or a vector."
             )
-    first = next((np.asarray(list(cell), dtype=object) for cell in present if len(cell)), [])
+    first = next((list(cell) for cell in present if len(cell)), [])
     lengths = {len(cell) for cell in present}
     holds = infer_dtype(first)
     is_set = isinstance(present[0], set | frozenset)

@@ -45,7 +45,7 @@ def as_frame(data: Any, columns: Sequence[Hashable] | None = None) -> pd.DataFra
 
 def _array_frame(data: Any) -> pd.DataFrame:
     if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     array = np.asarray(data)
     if array.ndim == 0:
         raise TypeError(

@@ -34,6 +34,7 @@ class Table:
             return None
         cell = np.zeros(n, dtype=np.int64)
         for parent in parents:
+            assert parent.codes is not None
             cell = cell * (parent.width + 1) + parent.codes
         counts = _counts(child.codes, child.width + 1, cell, cells)
         interactions = child.width * (cells - 1 - sum(parent.width for parent in parents))

@@ -71,7 +71,8 @@ def softened(columns: np.ndarray) -> np.ndarray:
 def _smooth_features(column: np.ndarray, count: int) -> np.ndarray:
     """The leading eigenfunctions of a Gaussian kernel, once the linear part is taken out."""
     position = softened(column)
-    knots = np.linspace(*np.quantile(position, [0.002, 0.998]), KNOTS)
+    low, high = np.quantile(position, [0.002, 0.998])
+    knots = np.linspace(low, high, KNOTS)
 
     def kernel(points: np.ndarray) -> np.ndarray:
         return np.exp(-0.5 * ((knots[:, None] - points) / LENGTH_SCALE) ** 2)

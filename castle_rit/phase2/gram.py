@@ -97,7 +97,7 @@ def addition_gains(
 
 @kernel
 def regress(
-    gram: np.ndarray, terms: np.ndarray, factor: np.ndarray, own: float, width: int
+    gram: np.ndarray, terms: np.ndarray, factor: np.ndarray, own: int, width: int
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The coefficients (terms, width), log det of the residual covariance, and `cross` for it."""
     weights = _project(gram, terms, factor, own, own + width)

@@ -83,9 +83,9 @@ def draw_graph(
 
     for label, centre, size in zip(labels, layout.centres, sizes):
         label.set(position=tuple(centre), fontsize=FONT_SIZE * scale)
-        look = {"facecolor": "#F2F5F8", "edgecolor": "#3B4652", "linewidth": 0.8 * scale}
-        shape = "round,pad=0,rounding_size=4"
-        ax.add_patch(FancyBboxPatch(centre - size / 2, *size, boxstyle=shape, zorder=3, **look))
+        frame = FancyBboxPatch(centre - size / 2, size[0], size[1], "round,pad=0,rounding_size=4")
+        frame.set(facecolor="#F2F5F8", edgecolor=COLOURS["found"], linewidth=0.8 * scale, zorder=3)
+        ax.add_patch(frame)
     for arrow, edge in zip(arrows, edges):
         _draw_arrow(
             ax, layout.routes[edge] if flow[edge] else layout.routes[edge[::-1]][::-1], arrow, scale

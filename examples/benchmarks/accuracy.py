@@ -43,10 +43,9 @@ def networks(full):
 def ges(full):
     rows = []
     for kind in "linear", "nonlinear":
-        # A network on which the first seed passes the limit is not tried again, unless --full.
-        names = [key[1] for key in on_networks(kind, 1) if full or run("GES", key).finished]
-        done = [key for key in on_networks(kind, 5, names=names) if run("GES", key).finished]
-        late = ", ".join(name for name in cases.NETWORKS if name not in names) or "none"
+        keys = on_networks(kind, 5 if full else 1)
+        done = [key for key in keys if run("GES", key).finished]
+        late = ", ".join(sorted({key[1] for key in keys if key not in done})) or "none"
         scores = [
             f"{total(name, done)} ({sum(run(name, key).cpdag_shd() for key in done)})"
             for name in ("GES", "NotearsRIT")
@@ -54,7 +53,7 @@ def ges(full):
         rows.append([kind, late, len(done), *scores])
     header = [
         "data",
-        "out of time at seed 0",
+        "out of time",
         "runs finished",
         "GES (CPDAG)",
         "`NotearsRIT` (CPDAG)",

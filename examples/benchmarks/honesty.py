@@ -125,7 +125,7 @@ def hsic_test(full):
 
 
 def subsets(case):
-    result = edge_confidence(NotearsRIT(), case.data, resamples=20)
+    result = edge_confidence(NotearsRIT(), case.data, resamples=10)
     return {"graph": result.consensus(0.9), "mean_edges": result.table["frequency"].sum()}
 
 

@@ -82,7 +82,7 @@ ON_MIXED = {
 PEERS = ON_MIXED | {
     "empty graph": lambda case: {"graph": np.zeros(case.truth.shape)},
     "Notears": gcastle("Notears"),
-    "Notears, for 5 minutes": gcastle("Notears"),
+    "Notears, with a limit": gcastle("Notears"),
     "NotearsNonlinear": gcastle("NotearsNonlinear"),
     "DAG_GNN": gcastle("DAG_GNN"),
     "PC": lambda c: {"graph": from_causallearn(pc(c.data.to_numpy(), show_progress=False).G.graph)},

@@ -12,7 +12,7 @@ from castle_rit import MetricsConceptDAG
 from castle_rit.values.graphs import cpdag, is_dag
 
 STAMP = code_stamp()
-TIME_LIMITS = {"GES": 45, "PC": 45, "Notears, for 5 minutes": 300}
+TIME_LIMITS = {"GES": 45, "PC": 45, "Notears, with a limit": 240}
 TABLES = {}
 
 

@@ -93,8 +93,12 @@ def scale(full):
         f"20 columns, {n:,} rows": ("random linear", 20, 40, n, 0) for n in (10**4, 10**5, 10**6)
     }
     runs = {label: run("NotearsRIT", key, timed=True) for label, key in sets.items()}
-    theirs = run("Notears, for 5 minutes", ("iid", "gauss", 100, 0), timed=True)
-    took = f"takes {theirs['seconds']:.0f} s" if theirs.finished else "is still running after 300 s"
+    theirs = run("Notears, with a limit", ("iid", "gauss", 100, 0), timed=True)
+    took = (
+        f"takes {theirs['seconds']:.0f} s"
+        if theirs.finished
+        else f"is unfinished after {theirs['time_limit']} s"
+    )
     rows = [
         [label, f"{r['seconds']:.1f}", r["peak_gb"], r.score(), r.truth.sum()]
         for label, r in runs.items()
@@ -107,7 +111,7 @@ def one_and_two_workers(case):
     times = []
     for n_jobs in 1, 2:
         start = time.perf_counter()
-        edge_confidence(NotearsRIT(), case.data, resamples=48, n_jobs=n_jobs)
+        edge_confidence(NotearsRIT(), case.data, resamples=40, n_jobs=n_jobs)
         times.append(time.perf_counter() - start)
     get_reusable_executor().shutdown()
     return {"times": times}
@@ -117,7 +121,7 @@ def one_and_two_workers(case):
 def workers(full):
     one, two = measure(one_and_two_workers, ("linear", "alarm", 1000, 0))["times"]
     return (
-        f"48 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, "
+        f"40 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, "
         f"start-up included: {one / two:.2f} times as fast."
     )
 
