@@ -50,6 +50,9 @@ SAME_TABLE = {
     ),
     "boolean": lambda t: t.assign(owner=t["owner"] == "yes"),
     "spaces": lambda t: t.assign(region=t["region"] + np.resize([" ", ""], len(t))).add_prefix(" "),
+    "look-alike labels": lambda t: t.assign(
+        region=t["region"] + np.resize([" café", "\u00a0café", "  cafe\u0301"], len(t))
+    ),
     "nullable": lambda t: t.convert_dtypes(),
     "arrow": lambda t: t.convert_dtypes(dtype_backend="pyarrow"),
     "objects": lambda t: t.astype(object),

@@ -10,7 +10,8 @@ from castle_rit.host.devices import check_neural_size, device_for
 from castle_rit.host.options import DEFAULTS, Options, check_choice, check_count, check_number
 from castle_rit.host.pipeline import ConceptLearner
 from castle_rit.phase1.dual_ascent import Schedule
-from castle_rit.phase1.gnn import GNNSettings, train
+from castle_rit.phase1.gnn import GNNSettings
+from castle_rit.phase1.gnn_training import train
 from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.notices import warn

@@ -136,8 +136,8 @@ def _read_labels(
     name: Hashable, present: pd.Series, gaps: np.ndarray, declared: str | None, is_category: bool
 ) -> Column:
     codes, distinct = pd.factorize(present)
-    stripped = np.array([str(label).strip() or None for label in distinct], dtype=object)
-    codes, distinct = pd.factorize(_spread(stripped[codes], gaps, None))
+    tidied = np.array([text.tidied(label) or None for label in distinct], dtype=object)
+    codes, distinct = pd.factorize(_spread(tidied[codes], gaps, None))
     labels, gaps = list(distinct), codes < 0
     as_labels = declared == "categorical" or (
         declared is None and (is_category or text.are_codes(labels))
@@ -172,7 +172,7 @@ def _read_lists(name: Hashable, present: list, gaps: np.ndarray, declared: str |
     is_set = isinstance(present[0], set | frozenset)
     ragged = holds == "integer" and len(lengths) > 1
     if holds in ("string", "empty") or is_set or ragged or declared == "categorical":
-        sets = [{str(label).strip() for label in cell if not pd.isna(label)} for cell in present]
+        sets = [{text.tidied(label) for label in cell if not pd.isna(label)} for cell in present]
         cells = np.array([frozenset(labels - {""}) for labels in sets], dtype=object)
         return Column(name, "label lists", _spread(cells, gaps, None), gaps)
     check_size(len(present), max(lengths))

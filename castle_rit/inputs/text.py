@@ -1,6 +1,7 @@
 """Tells labels from the things that only arrive as text: numbers, dates, lists and identifiers."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable
 
@@ -34,6 +35,11 @@ DATE = re.compile(
 SAMPLE = 2000
 # Past this many different suffixes, "12A" and "14F" are codes and not amounts.
 MAX_UNITS = 3
+
+
+def tidied(label: object) -> str:
+    """One spelling for labels that look alike: single plain spaces, and composed accents."""
+    return unicodedata.normalize("NFC", " ".join(str(label).split()))
 
 
 def as_numbers(labels: list[str]) -> np.ndarray | None:

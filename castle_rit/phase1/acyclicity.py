@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
+from castle_rit.values.compiled import kernel
 from castle_rit.values.graphs import block_sums
 
 Aggregation = Literal["sum", "mean"]
@@ -62,7 +63,7 @@ def trace_power(a: np.ndarray) -> tuple[float, np.ndarray]:
     return max(0.0, float(np.vdot(slope.T, step)) - d) if np.isfinite(slope).all() else inf, slope
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def _sum_of_walks(a: np.ndarray) -> tuple[float, np.ndarray]:
     """`trace_power` by the binomial series.
 

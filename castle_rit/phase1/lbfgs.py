@@ -10,6 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
+from castle_rit.values.compiled import kernel
+
 Smooth = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 """x -> (f, its gradient, a positive estimate of its Hessian's diagonal)."""
 
@@ -59,7 +61,7 @@ def minimise(
     return x
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def _direction(
     x: np.ndarray,
     gradient: np.ndarray,

@@ -1,15 +1,16 @@
 """How much better a residual's own density fits it than a normal law, in linear time."""
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import gaussian_filter1d
+
+from castle_rit.values.compiled import kernel
 
 BINS = 256
 # Kernel widths tried, as multiples of n^(-1/5): sharp edges want the first, near-normal the last.
 BANDWIDTHS = (0.12, 0.3, 0.75)
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def shape_gains(residual: np.ndarray) -> np.ndarray:
     """Row by row, log(leave-one-out kernel density / normal density); 0 if the normal fits better.
 
@@ -78,7 +79,7 @@ def influence(residual: np.ndarray) -> np.ndarray:
     return (np.tanh(position) - slope[cells] / (density[cells] * step)) / np.cosh(position)
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def _log_density(counts: np.ndarray, width: float) -> np.ndarray:
     """The log share of the other rows near each cell, plus one row spread over the whole grid."""
     reach = int(3.5 * width) + 1

@@ -8,13 +8,12 @@ from numba import njit
 
 from castle_rit.phase2.charges import CURVE, edge_charge
 from castle_rit.phase2.features import NOISE_FLOOR
+from castle_rit.values.compiled import kernel
 
 # A feature with less variance than this, given those before it, repeats them.
 COLLINEAR = 100 * NOISE_FLOOR
 # A mechanism may use one feature for this many rows.
 ROWS_PER_FEATURE = 4
-
-kernel = njit(cache=True, fastmath={"contract", "reassoc"})
 
 
 @kernel
@@ -207,7 +206,7 @@ def _project(
 
 @kernel
 def _partial(
-    gram: np.ndarray, row: int, column: float, left: np.ndarray, right: np.ndarray
+    gram: np.ndarray, row: int, column: int, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
     """The block of `gram` at (row, column), less what two projections explain of it."""
     block = gram[row : row + left.shape[1], column : column + right.shape[1]].copy()

@@ -4,10 +4,10 @@ With each centred kernel matrix factored as K ≈ F·Fᵀ,  HSIC = tr(K·L)/n² 
 """
 
 import numpy as np
-from numba import njit
 from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
+from castle_rit.values.compiled import kernel
 from castle_rit.values.evidence import Dependence
 
 # The factor grows until it misses this share of the kernel's trace. Scalars need a rank of 10 to
@@ -51,7 +51,7 @@ def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     return Dependence(statistic, p_value, max(0.0, statistic - null_mean) / norm)
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def _pivoted_cholesky(points: np.ndarray, max_rank: int) -> np.ndarray:
     width, n = points.shape
     factor, missed = np.empty((min(n, max_rank), n)), np.ones(n)

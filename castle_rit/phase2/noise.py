@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from castle_rit.phase2.charges import Charges
 from castle_rit.phase2.entropy import shape_gains
 from castle_rit.phase2.features import NOISE_FLOOR, Features
 from castle_rit.phase2.gram import COLLINEAR
 from castle_rit.phase2.rounding import tie_jitter
+from castle_rit.values.compiled import kernel
 
 # The chi-square (2 degrees of freedom) at which a varying scale is worth fitting.
 SCALE_TEST = 12.0
@@ -94,7 +94,7 @@ def whitening(residual: np.ndarray) -> tuple[np.ndarray, float]:
     return whitener, float(np.log(spectrum).sum() + 2 * np.log(deviations).sum())
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def _log_scale(residual: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     """log σ as a quadratic in the bounded fitted value; empty if σ looks constant."""
     n = len(residual)
@@ -127,7 +127,7 @@ def _log_scale(residual: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     return log_scale
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@kernel
 def _normalise(row: np.ndarray) -> None:
     mean, variance = row.sum() / len(row), 1e-12
     for value in row:

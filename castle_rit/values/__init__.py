@@ -1,1 +1,1 @@
-"""Graphs, blocks, knowledge and evidence: the plain values that pass between layers."""
+"""The plain values that pass between layers, and the few helpers that all layers share."""

@@ -1,0 +1,111 @@
+"""Signs that `read_csv` split or headed a file wrongly, and the columns it left behind."""
+
+import re
+from collections.abc import Collection, Hashable
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype, is_float_dtype, is_integer_dtype
+
+from castle_rit.values.notices import DataWarning, listing, warn
+
+UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|")
+INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")
+SEPARATORS = (";", "\t", "|", ",", " ")
+
+
+def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
+    """Refuse a table that `read_csv` split or headed wrongly. `trusted` columns are not judged."""
+    head = frame.head(200)
+    head = head[[name for name in head if isinstance(name, str) and name not in trusted]]
+    for name in head:
+        _check_separator(name, head[name], alone=frame.shape[1] == 1)
+    _check_shape(frame)
+    filled = [name for name in head if head[name].notna().any()]
+    unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
+    if unnamed and 2 * len(unnamed) >= len(filled) - 1:
+        raise ValueError(
+            f"Columns {listing(unnamed)} have no name, so the header row is probably further down, "
+            "under a title. Read the file with skiprows= or header=."
+        )
+    numbered = filled in ([str(i + first) for i in range(len(filled))] for first in (0, 1))
+    cells = [name for name in filled if _could_be_cell(name, head[name])]
+    if not numbered and len(cells) > 0.75 * frame.shape[1]:
+        raise ValueError(
+            f"The column names {listing(cells)} look like cells, so the file has no header row or "
+            "repeats it. Read it with header=None and names=, or remove the repeated header."
+        )
+    for name in head:
+        if f"{name}.1" in head and f"{name}.0" not in head:
+            raise ValueError(
+                f"Columns {name!r} and {name + '.1'!r} are how pandas reads a repeated column "
+                "name. Drop or rename one of them or, if both are meant, name one in column_types."
+            )
+
+
+def _check_shape(frame: pd.DataFrame) -> None:
+    """Rows longer than the header leave their first cells in an index with no name."""
+    if frame.shape[1] == 1:
+        raise ValueError(
+            f"The only column is {frame.columns[0]!r}, and a graph needs two. If that is a title "
+            "above the header row, read the file with skiprows= or header=."
+        )
+    index = frame.index
+    if any(index.names) or isinstance(index, pd.RangeIndex | pd.DatetimeIndex):
+        return
+    if is_integer_dtype(index):  # filtering, shuffling and stacking leave such an index too
+        stacked = 2 * np.isin(np.diff(index.to_numpy(dtype=float)), (0, 1)).sum() > len(index)
+        cells = not stacked and index.nunique() < len(index) / 2
+    else:
+        cells = is_float_dtype(index) or not index.is_unique
+    cause = (
+        "The index seems to hold cells, so the rows have more fields than the header and the "
+        "columns are shifted. Read the file with index_col=False if its rows end in a separator, "
+        "and look for unquoted decimal commas. If the index is meant, give it a name."
+    )
+    if cells and frame.iloc[:, -1].isna().all():
+        raise ValueError(cause)
+    if cells:
+        warn(cause, DataWarning)
+
+
+def _check_separator(name: str, cells: pd.Series, alone: bool) -> None:
+    for separator in SEPARATORS if alone else SEPARATORS[:2]:
+        if separator in name and (
+            (alone and separator != " ")
+            or cells.astype(str).str.contains(separator, regex=False).mean() > 0.5
+        ):
+            raise ValueError(
+                f"Column {name!r} looks like several columns: the file was read with the wrong "
+                f"separator. Read it with sep={separator!r}, and decimal=',' if it has those."
+            )
+
+
+def _could_be_cell(name: str, cells: pd.Series) -> bool:
+    # pandas appends .1, .2 and so on to a name that repeats.
+    spellings = [name, re.sub(r"\.\d+$", "", name)]
+    if not is_any_real_numeric_dtype(cells):
+        return bool(cells.astype(str).str.strip().isin(spellings).any())
+    numbers = pd.to_numeric(pd.Series(spellings), errors="coerce").dropna()
+    low, high = float(cells.min()), float(cells.max())
+    return len(numbers) > 0 and 2 * low - high <= numbers.iloc[0] <= 2 * high - low
+
+
+def without_file_debris(frame: pd.DataFrame, trusted: Collection[Hashable]) -> pd.DataFrame:
+    """The table without a saved row index, or the nameless empty columns of trailing commas."""
+    debris = []
+    for name in frame:
+        if not isinstance(name, str) or name in trusted or not INDEX_NAME.fullmatch(name):
+            continue
+        cells = frame[name].dropna()
+        whole = is_any_real_numeric_dtype(cells) and bool((cells % 1 == 0).all())
+        if cells.empty and UNNAMED.fullmatch(name):
+            debris.append(name)
+        elif len(cells) and whole and (cells.is_unique or name == "Unnamed: 0"):
+            warn(
+                f"Column {name!r} looks like a saved row index and is left out. Read the file with "
+                "index_col=0, or name the column in column_types to keep it.",
+                DataWarning,
+            )
+            debris.append(name)
+    return frame.drop(columns=debris) if debris else frame
