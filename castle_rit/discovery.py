@@ -1,7 +1,7 @@
 """Entry-point discovery for gCastle, which has none.
 
 `install` gives `castle.algorithms` and `castle.metrics` a module-level `__getattr__` and `__dir__`
-that resolve the entry-point groups of the same names. A `.pth` file runs it at every start of
+that resolve the entry-point groups of the same names. `startup.py` runs it at every start of
 Python, so it imports nothing but `sys` until one of those modules is asked for.
 """
 

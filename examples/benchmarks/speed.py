@@ -130,7 +130,7 @@ def workers(full):
 def start_up(full):
     command = [sys.executable, "-X", "importtime", "-c", "pass"]
     logs = [subprocess.run(command, capture_output=True, text=True).stderr for _ in range(21)]
-    times = [int(re.search(r"(\d+) \|\s+_castle_rit_discovery", log)[1]) for log in logs]
+    times = [int(re.search(r"(\d+) \|\s+_castle_rit_startup\n", log)[1]) for log in logs]
     median = np.median(times) / 1000
     return f"The start-up hook loads in {median:.2f} ms (`python -X importtime`, median of 21)."
 
