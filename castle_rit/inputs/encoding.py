@@ -196,4 +196,6 @@ def _numeric(
         raw = values = _unit_free(components)
         shown = tuple(f"{name}[component {i + 1}]" for i in range(values.shape[1]))
         detail = f"{len(live)} columns compressed to {values.shape[1]}"
-    return Block(name, values, shown, raw, shown, has_density=has_density), detail
+    indicators = tuple(c for c, column in enumerate(raw.T) if len(pd.unique(column)) == 2)
+    has_density &= not indicators
+    return Block(name, values, shown, raw, shown, None, has_density, indicators), detail

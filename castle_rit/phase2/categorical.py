@@ -61,7 +61,8 @@ class Logit:
 
         def fit_on(design: np.ndarray, charge: float) -> Fit:
             assert child.codes is not None
-            return _fit(child.codes, _logit(design, counts, PRECISION * charge), cell, charge)
+            probabilities = logit_probabilities(design, counts, PRECISION * charge)
+            return _fit(child.codes, probabilities, cell, charge)
 
         design = features.matrix[np.ix_(regression.terms, example)]
         fits = [fit_on(design, regression.charge)]
@@ -114,7 +115,7 @@ def _fit(codes: np.ndarray, probabilities: np.ndarray, cell: np.ndarray, charge:
     return Fit(losses, charge, whitening(residual)[0] @ residual)
 
 
-def _logit(design: np.ndarray, counts: np.ndarray, precision: float) -> np.ndarray:
+def logit_probabilities(design: np.ndarray, counts: np.ndarray, precision: float) -> np.ndarray:
     """The fitted probabilities, (levels, cells)."""
     totals, n = counts.sum(axis=0), counts.sum()
     design = design - (design @ totals / n)[:, None]

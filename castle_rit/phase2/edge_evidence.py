@@ -24,7 +24,7 @@ class ResidualTests:
     def test(
         self, edge: tuple[int, int], cause: np.ndarray, residual: np.ndarray, defined: bool
     ) -> Dependence:
-        """Both arrays are (width, n). A categorical effect has no additive noise to test."""
+        """Both arrays are (width, n). A discrete effect has no additive noise to test."""
         cause, residual = cause[:, self._rows], residual[:, self._rows]
         shown = (rows[0, :VIEW_ROWS].astype(np.float32) for rows in (cause, residual))
         self.views[edge] = ResidualView(*shown)
@@ -38,12 +38,10 @@ class ResidualTests:
         additive_noise = score.fit(effect, others | 1 << cause).scale is None
         for source, target in (cause, effect), (effect, cause):
             inputs = features.own(source)
-            if others and features.blocks[source].codes is None:
+            if others and features.blocks[source].has_additive_noise:
                 inputs = score.fit(source, others).unscaled
-            fit, numeric = (
-                score.fit(target, others | 1 << source),
-                features.blocks[target].codes is None,
-            )
+            fit = score.fit(target, others | 1 << source)
+            numeric = features.blocks[target].has_additive_noise
             residual = fit.unscaled if additive_noise else fit.residual
             tests.append(self.test((source, target), inputs, residual, numeric))
         return tests[0], tests[1]

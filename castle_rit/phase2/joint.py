@@ -37,7 +37,7 @@ class Joint:
         child, n = regression.child, features.rows
         inputs = features.matrix[features.linear(regression.parents)]
         k = len(inputs)
-        if features.blocks[child].codes is not None or not 0 < k < n / 20:
+        if not features.blocks[child].has_additive_noise or not 0 < k < n / 20:
             return None
         spectrum, vectors = np.linalg.eigh(inputs @ inputs.T)
         linear = (vectors / np.sqrt(np.maximum(spectrum, 1e-8 * n))).T @ inputs

@@ -16,6 +16,7 @@ import numpy as np
 from castle_rit.phase2.additive import Additive, Regression
 from castle_rit.phase2.categorical import Logit, Table
 from castle_rit.phase2.features import Features
+from castle_rit.phase2.indicators import Indicators
 from castle_rit.phase2.joint import Joint
 from castle_rit.phase2.masks import mask_of
 from castle_rit.phase2.noise import Fit
@@ -38,7 +39,7 @@ class Mechanism(Protocol):
         """The fit to the regression's child and parents, or None where it does not apply."""
 
 
-MECHANISMS: tuple[Callable[[Additive], Mechanism], ...] = (Joint, Table, Logit)
+MECHANISMS: tuple[Callable[[Additive], Mechanism], ...] = (Joint, Table, Logit, Indicators)
 
 
 class Family(NamedTuple):
@@ -95,7 +96,7 @@ class LocalScore:
         if not self.flexible >> child & 1:
             return self.additive.fit(regression)
         fits = [fit for mechanism in self._mechanisms if (fit := mechanism.fit(regression))]
-        if self.additive.features.blocks[child].codes is None:
+        if self.additive.features.blocks[child].has_additive_noise:
             fits.append(self.additive.fit(regression))
         return min(fits, key=lambda fit: fit.cost)
 
@@ -135,30 +136,35 @@ class LocalScore:
 
 
 def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) -> int:
-    """The categorical concepts, those with signs of an interaction, and the neighbours of these."""
-    joint, found = Joint(additive), 0
+    """The discrete concepts, those with signs of an interaction, and the neighbours of these."""
+    joint, blocks, found = Joint(additive), additive.features.blocks, 0
     margin = 2 * additive.charges.edge * additive.charges.caution
     for child, mask in enumerate(parents):
         tick("search")
-        if additive.features.blocks[child].codes is not None:
+        if not blocks[child].has_additive_noise:
             continue
         regression = additive.regression(child, mask)
         plain = additive.fit(regression)
-        for tried in {mask, mask | interacting_parents(additive, regression, plain)}:
+        effects = [j for j, theirs in enumerate(parents) if theirs >> child & 1]
+        # A vector's axes are arbitrary, so a curve in one direction of it is not additive in them,
+        # and the additive search may have turned that edge round.
+        vectors = [1 << j for j in effects if blocks[j].width > 1 and blocks[j].codes is None]
+        extras = {0, interacting_parents(additive, regression, plain), *vectors}
+        for tried in {mask | extra for extra in extras}:
             wider = additive.regression(child, tried)
             bar = min(regression.gaussian_cost, wider.gaussian_cost) - margin
             fit = joint.fit(wider, bar)
             if fit is not None and fit.cost < plain.cost - margin:
-                found |= tried | 1 << child
-                found |= mask_of(j for j, theirs in enumerate(parents) if theirs >> child & 1)
-    return found | _categorical_concepts(additive)
+                found |= tried | 1 << child | mask_of(effects)
+    return found | _discrete_concepts(additive)
 
 
 def score_without_kernels(task: Task) -> LocalScore:
     """For the steps that do not search: numeric concepts are additive."""
     additive = Additive(Features(task.sample()), task.edge_penalty, task.seed)
-    return LocalScore(additive, _categorical_concepts(additive))
+    return LocalScore(additive, _discrete_concepts(additive))
 
 
-def _categorical_concepts(additive: Additive) -> int:
-    return mask_of(j for j, block in enumerate(additive.features.blocks) if block.codes is not None)
+def _discrete_concepts(additive: Additive) -> int:
+    blocks = additive.features.blocks
+    return mask_of(j for j, block in enumerate(blocks) if not block.has_additive_noise)

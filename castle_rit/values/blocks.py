@@ -21,6 +21,8 @@ class Block:
     """A categorical concept's level in each row; `values` then indicates every level but 0."""
     has_density: bool = True
     """False where the shape of a residual means nothing, as for a vector with discrete parts."""
+    indicators: tuple[int, ...] = ()
+    """The columns of a vector concept that take only two values."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.raw, self.codes):
@@ -30,6 +32,11 @@ class Block:
     @property
     def width(self) -> int:
         return self.values.shape[1]
+
+    @property
+    def has_additive_noise(self) -> bool:
+        """False for a concept that is scored by the probabilities of its levels or indicators."""
+        return self.codes is None and not self.indicators
 
     @property
     def is_scalar(self) -> bool:
