@@ -47,7 +47,7 @@ class Noise:
         rng = np.random.default_rng(seed)
         self._jitter = [
             np.array([tie_jitter(column, rng) for column in features.own(j)])
-            if block.codes is None and block.has_density
+            if block.is_measured
             else None
             for j, block in enumerate(features.blocks)
         ]

@@ -20,7 +20,7 @@ def without_outliers(blocks: Sequence[Block]) -> Sequence[Block]:
     n = len(blocks[0].values)
     worst = np.zeros(n)
     for block in blocks:
-        if block.codes is None and block.has_density:
+        if block.is_measured:
             low, middle, high = np.quantile(block.values, [0.05, 0.5, 0.95], axis=0)
             reach = np.where(block.values > middle, high - middle, middle - low)
             # A side with next to no spread is a floor or a spike, and says nothing about scale.

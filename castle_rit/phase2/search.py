@@ -12,10 +12,10 @@ from castle_rit.phase2.masks import parent_masks
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.outliers import without_outliers
 from castle_rit.phase2.rounding import mark_unresolved
-from castle_rit.phase2.score import LocalScore, flexible_concepts
+from castle_rit.phase2.score import TIE, LocalScore, flexible_concepts
 from castle_rit.phase2.step import Task
 from castle_rit.phase2.verdicts import break_ties, doubtful_edges
-from castle_rit.phase2.warping import warped
+from castle_rit.phase2.warping import normal_scores, warped
 from castle_rit.values.blocks import Block, subsample
 from castle_rit.values.evidence import Direction, Findings
 from castle_rit.values.graphs import edges_of, topological_order
@@ -41,24 +41,37 @@ def _additive(task: Task, blocks: Sequence[Block]) -> Additive:
 
 
 def _explore_scales(task: Task, blocks: Sequence[Block]) -> tuple[Sequence[Block], Ordering]:
-    """Explore on the given scale and, if a column is skewed, on a log scale; keep the better."""
+    """Explore on the given scale, and on logs and normal scores if they promise more."""
     order = topological_order(task.start)
-    rough = _explore(task, blocks, order, parent_masks(task.start))
+    best, rough = blocks, _explore(task, _quick(task, blocks, order, parent_masks(task.start)))
     logged, jacobian = warped(blocks)
     if jacobian:
-        other = _explore(task, logged, rough.order, rough.parents)
+        other = _explore(task, _quick(task, logged, rough.order, rough.parents))
         share = other.score.additive.features.rows / len(blocks[0].values)
         if other.cost + share * jacobian < rough.cost:
-            return logged, other
-    return blocks, rough
+            best, rough = logged, other
+    if any(block.is_measured for block in blocks):
+        ranked = normal_scores(blocks)
+        other = _quick(task, ranked, rough.order, rough.parents)
+        if _dependence_explained(other) > _dependence_explained(rough) + TIE:
+            best, rough = ranked, _explore(task, other)
+    return best, rough
 
 
-def _explore(task: Task, blocks: Sequence[Block], order: list[int], parents: list[int]) -> Ordering:
-    """Search widely, with the quick score on a small sample."""
+def _dependence_explained(ordering: Ordering) -> float:
+    """The lead over the empty graph. It estimates a mutual information, so scales compare by it."""
+    return sum(ordering.score.cost(node, 0) for node in ordering.order) - ordering.cost
+
+
+def _quick(task: Task, blocks: Sequence[Block], order: list[int], parents: list[int]) -> Ordering:
+    """An ordering under the quick score, on a small sample."""
     score = LocalScore(_additive(task, subsample(blocks, EXPLORING_ROWS, task.seed)), quick=True)
-    ordering = move_concepts(Ordering(score, task.constraints, order, parents), task.tick)
-    ordering = reverse_edges(ordering, task.tick)
-    times = int(np.clip(SHAKES * len(order), *SHAKE_BOUNDS))
+    return Ordering(score, task.constraints, order, parents)
+
+
+def _explore(task: Task, ordering: Ordering) -> Ordering:
+    ordering = reverse_edges(move_concepts(ordering, task.tick), task.tick)
+    times = int(np.clip(SHAKES * len(ordering.order), *SHAKE_BOUNDS))
     shaken = shake(ordering, times, np.random.default_rng(task.seed), task.tick)
     return ordering if shaken is ordering else reverse_edges(shaken, task.tick)
 

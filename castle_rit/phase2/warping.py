@@ -1,9 +1,14 @@
-"""A log scale for skewed columns, on which concentrations and prices have additive noise."""
+"""Other scales on which the noise may be additive.
+
+Logs suit concentrations and prices, and normal scores a reading that saturates or stretches.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from castle_rit.values.blocks import Block, standardise
 
@@ -17,7 +22,7 @@ def warped(blocks: Sequence[Block]) -> tuple[list[Block], float]:
     """The blocks with each skewed column on a log scale, and the Jacobian's cost of the change."""
     result, cost = [], 0.0
     for block in blocks:
-        if block.codes is None and block.has_density:
+        if block.is_measured:
             columns, gains = zip(*map(_warp, standardise(block.values).T))
             if any(gains):
                 block = replace(block, values=np.column_stack(columns))
@@ -42,3 +47,12 @@ def _warp(column: np.ndarray) -> tuple[np.ndarray, float]:
     return (
         (standardise(logs[best]), float(gains[best])) if gains[best] > MIN_GAIN else (column, 0.0)
     )
+
+
+def normal_scores(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks with each measurement replaced by the normal quantile of its rank."""
+
+    def scores(values: np.ndarray) -> np.ndarray:
+        return standardise(ndtri((rankdata(values, axis=0) - 0.5) / len(values)))
+
+    return [replace(b, values=scores(b.values)) if b.is_measured else b for b in blocks]

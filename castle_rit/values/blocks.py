@@ -39,6 +39,11 @@ class Block:
         return self.codes is None and not self.indicators
 
     @property
+    def is_measured(self) -> bool:
+        """Whether this is numeric, with a density whose shape can be judged."""
+        return self.codes is None and self.has_density
+
+    @property
     def is_scalar(self) -> bool:
         """Whether this is one numeric measurement."""
         return self.codes is None and self.width == 1
