@@ -162,6 +162,30 @@ def test_the_graph_survives_real_measurement(measure, diamond, rng):
     assert found(MEASURES[measure](diamond, rng)) == DIAMOND
 
 
+def test_saturated_gaussian_readings_keep_their_skeleton_and_decide_nothing(rng):
+    a, b, c, d = (rng.normal(size=(2000, 4)).cumsum(axis=1) / np.sqrt([1, 2, 3, 4])).T
+    model = learnt(np.column_stack([np.tanh(a), np.sinh(b), np.tanh(c), d]))
+    assert {tuple(sorted(edge)) for edge in arrows(model.causal_matrix)} == {(0, 1), (1, 2), (2, 3)}
+    assert not with_direction(model, "decided")
+
+
+def test_amounts_that_are_often_zero_are_effects_too(rng):
+    data = np.maximum(rng.normal(size=(1000, 1)), 0)
+    for _ in range(3):
+        data = np.column_stack([data, np.maximum(data[:, -1] - 0.4 + rng.normal(size=1000), 0)])
+    model = learnt(data)
+    assert arrows(model.causal_matrix) == {(0, 1), (1, 2), (2, 3)}
+    assert not model.result.edges["poor_fit"].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_label_lists_and_embeddings_turn_no_decided_edge_round(seed):
+    films, truth = datasets.simulate_films(1000, seed, embedding_width=60)
+    model = learnt(films)
+    assert ("synopsis", "rating") in with_direction(model, "decided") <= arrows(truth)
+    assert len(model.result.edges) == truth.sum()
+
+
 @pytest.mark.parametrize("dosed", [False, True])
 def test_the_large_effect_of_a_rare_cause_is_no_outlier(dosed, rng):
     rare = (np.arange(1000) < 30) * (rng.uniform(1, 2, 1000) if dosed else 1)

@@ -3,30 +3,33 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import optimize, stats
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from castle_rit import datasets
-from castle_rit.inputs.table import read_table
+from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.phase2.additive import Additive
 from castle_rit.phase2.categorical import Logit
 from castle_rit.phase2.charges import edge_charge
 from castle_rit.phase2.entropy import shape_gains
 from castle_rit.phase2.features import Features
 from castle_rit.phase2.hsic import bandwidth, hsic
+from castle_rit.phase2.indicators import Indicators
 from castle_rit.phase2.masks import mask_of, parent_masks
+from castle_rit.phase2.ordinal import Ordinal
 from castle_rit.phase2.score import LocalScore
 from castle_rit.phase2.verdicts import break_ties
 from castle_rit.values.graphs import cpdag, is_dag
 
 
-def additive_on(data):
-    table = read_table(data)
+def additive_on(data, **keywords):
+    table = read_table(data, **keywords)
     at = {block.name: j for j, block in enumerate(table.blocks)}
     return Additive(Features(table.blocks), 1.0, 0), at
 
@@ -80,6 +83,37 @@ def test_the_logit_reaches_scikit_learns_likelihood(survey):
     model = LogisticRegression(C=1e6).fit(survey[["income"]], survey["owner"])
     expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
     assert fit.losses.sum() == pytest.approx(expected, abs=0.1)
+
+
+def test_indicators_as_a_root_cost_their_joint_entropy_and_a_parent_no_more_than_that(rng):
+    x = rng.normal(size=1000)
+    first, second = x > 0, x + rng.normal(size=1000) > 0.5
+    labels = [["a"] * int(a) + ["b"] * int(b) for a, b in zip(first, second)]
+    additive, at = additive_on(pd.DataFrame({"x": x, "labels": labels}))
+    root, child = (
+        Indicators(additive).fit(additive.regression(at["labels"], parents)).losses.sum()
+        for parents in (0, 1 << at["x"])
+    )
+    assert root == pytest.approx(1000 * stats.entropy(np.bincount(2 * first + second)), abs=0.5)
+    assert 0 < child < root - 600
+
+
+def test_the_ordered_probit_gains_what_a_general_optimiser_does(rng):
+    x = rng.normal(size=800)
+    steps = np.digitize(0.5 * x + rng.normal(size=800), [-0.5, 0.4, 1])
+
+    def loss(parameters):
+        cuts = np.array([-np.inf, *np.sort(parameters[1:]), np.inf])
+        low, high = (stats.norm.cdf(cuts[steps + side] - parameters[0] * x) for side in (0, 1))
+        return -np.log(high - low).sum()
+
+    best = optimize.minimize(loss, [0, -1, 0, 1], method="Nelder-Mead").fun
+    options = TableOptions(column_types={"y": "numeric"})
+    additive, at = additive_on(pd.DataFrame({"x": x, "y": steps}), options=options)
+    root = additive.fit(additive.regression(at["y"], 0))
+    fit = Ordinal(additive).fit(additive.regression(at["y"], 1 << at["x"]))
+    gain = 800 * stats.entropy(np.bincount(steps)) - best
+    assert (root.losses - fit.losses).sum() == pytest.approx(gain, abs=0.05)
 
 
 def test_equivalent_categorical_graphs_tie():

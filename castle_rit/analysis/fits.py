@@ -24,9 +24,8 @@ def fit_learner(learner: BaseLearner, table: EncodedTable, seed: int) -> Graphs:
         fitted.learn_encoded(table)
         assert fitted.result is not None
         graph = np.asarray(fitted.causal_matrix) != 0
-        return graph, graph if learner.orientation is None else np.asarray(
-            fitted.result.partial_matrix
-        ) != 0
+        partial = np.asarray(fitted.result.partial_matrix) != 0
+        return graph, graph if learner.orientation is None else partial
     size = len(table.blocks)
     problem = Problem.of(table.blocks, Constraints.none(size), "sum", raw=True)
     graph = table.in_user_order(

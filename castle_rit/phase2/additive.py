@@ -59,6 +59,17 @@ class Additive:
         coefficients = widths[regression.parents] * widths[regression.child]
         return self.charges.caution * sum(edge_charge(self.charges.edge, q) for q in coefficients)
 
+    def designs(self, regression: Regression) -> list[tuple[np.ndarray, float]]:
+        """The terms and charge of the regression and, if it has curves, of its linear part.
+
+        Least squares takes the link of a logit or probit for a curve, so those try both.
+        """
+        designs = [(regression.terms, regression.charge)]
+        linear = self.features.linear(regression.parents)
+        if len(linear) < len(regression.terms):
+            designs.append((linear, self.linear_charge(regression)))
+        return designs
+
     def gains_for(self, regression: Regression, white: np.ndarray, single: float) -> np.ndarray:
         """Each concept's gain in explaining the whitened rows `white`, beyond the regression."""
         features = self.features

@@ -64,15 +64,12 @@ class Logit:
             probabilities = logit_probabilities(design, counts, PRECISION * charge)
             return _fit(child.codes, probabilities, cell, charge)
 
-        design = features.matrix[np.ix_(regression.terms, example)]
-        fits = [fit_on(design, regression.charge)]
-        linear = features.linear(parents)
-        if len(linear) < len(design):  # least squares takes a logit's own curve for a nonlinearity
-            charge = self._additive.linear_charge(regression)
-            straight = features.matrix[np.ix_(linear, example)]
-            fits.append(fit_on(straight, charge))
-            design = straight if fits[1].cost < fits[0].cost else design
-        best = min(fits, key=lambda fit: fit.cost)
+        designs = [
+            (features.matrix[np.ix_(terms, example)], charge)
+            for terms, charge in self._additive.designs(regression)
+        ]
+        fits = [fit_on(design, charge) for design, charge in designs]
+        best, (design, _) = min(zip(fits, designs), key=lambda pair: pair[0].cost)
         spans = [features.linear([j]) for j in parents]
         pairs = [(a, b) for one, other in combinations(spans, 2) for a in one for b in other]
         if numeric and 0 < len(pairs) <= MAX_PRODUCTS:

@@ -21,14 +21,10 @@ class Indicators:
         self._additive = additive
 
     def fit(self, regression: Regression) -> Fit | None:
-        features = self._additive.features
-        if not features.blocks[regression.child].indicators:
+        if not self._additive.features.blocks[regression.child].indicators:
             return None
-        fits = [self._fit_on(regression.child, regression.terms, regression.charge)]
-        linear = features.linear(regression.parents)
-        if len(linear) < len(regression.terms):
-            charge = self._additive.linear_charge(regression)
-            fits.append(self._fit_on(regression.child, linear, charge))
+        designs = self._additive.designs(regression)
+        fits = [self._fit_on(regression.child, terms, charge) for terms, charge in designs]
         return min(fits, key=lambda fit: fit.cost)
 
     def _fit_on(self, child: int, terms: np.ndarray, charge: float) -> Fit:

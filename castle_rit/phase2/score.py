@@ -20,6 +20,7 @@ from castle_rit.phase2.indicators import Indicators
 from castle_rit.phase2.joint import Joint
 from castle_rit.phase2.masks import mask_of
 from castle_rit.phase2.noise import Fit
+from castle_rit.phase2.ordinal import Ordinal, is_coarse
 from castle_rit.phase2.screening import interacting_parents, suggested_parents
 from castle_rit.phase2.step import Task
 from castle_rit.values.progress import Tick
@@ -39,7 +40,7 @@ class Mechanism(Protocol):
         """The fit to the regression's child and parents, or None where it does not apply."""
 
 
-MECHANISMS: tuple[Callable[[Additive], Mechanism], ...] = (Joint, Table, Logit, Indicators)
+MECHANISMS: tuple[Callable[[Additive], Mechanism], ...] = (Joint, Table, Logit, Indicators, Ordinal)
 
 
 class Family(NamedTuple):
@@ -136,7 +137,7 @@ class LocalScore:
 
 
 def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) -> int:
-    """The discrete concepts, those with signs of an interaction, and the neighbours of these."""
+    """The discrete and coarse concepts, and those near a sign of an interaction."""
     joint, blocks, found = Joint(additive), additive.features.blocks, 0
     margin = 2 * additive.charges.edge * additive.charges.caution
     for child, mask in enumerate(parents):
@@ -156,7 +157,8 @@ def flexible_concepts(additive: Additive, parents: Sequence[int], tick: Tick) ->
             fit = joint.fit(wider, bar)
             if fit is not None and fit.cost < plain.cost - margin:
                 found |= tried | 1 << child | mask_of(effects)
-    return found | _discrete_concepts(additive)
+    coarse = mask_of(j for j, block in enumerate(blocks) if is_coarse(block))
+    return found | coarse | _discrete_concepts(additive)
 
 
 def score_without_kernels(task: Task) -> LocalScore:

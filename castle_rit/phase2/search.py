@@ -9,12 +9,13 @@ from castle_rit.phase2.climb import move_concepts, reverse_edges, shake
 from castle_rit.phase2.edge_evidence import ResidualTests, weigh
 from castle_rit.phase2.features import Features
 from castle_rit.phase2.masks import parent_masks
+from castle_rit.phase2.noise import Fit
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.outliers import without_outliers
 from castle_rit.phase2.rounding import mark_unresolved
-from castle_rit.phase2.score import TIE, LocalScore, flexible_concepts
+from castle_rit.phase2.score import LocalScore, flexible_concepts
 from castle_rit.phase2.step import Task
-from castle_rit.phase2.verdicts import break_ties, doubtful_edges
+from castle_rit.phase2.verdicts import break_ties, clearly_better, doubtful_edges
 from castle_rit.phase2.warping import normal_scores, warped
 from castle_rit.values.blocks import Block, subsample
 from castle_rit.values.evidence import Direction, Findings
@@ -53,14 +54,19 @@ def _explore_scales(task: Task, blocks: Sequence[Block]) -> tuple[Sequence[Block
     if any(block.is_measured for block in blocks):
         ranked = normal_scores(blocks)
         other = _quick(task, ranked, rough.order, rough.parents)
-        if _dependence_explained(other) > _dependence_explained(rough) + TIE:
+        if _explains_more(other, rough, task.alpha):
             best, rough = ranked, _explore(task, other)
     return best, rough
 
 
-def _dependence_explained(ordering: Ordering) -> float:
-    """The lead over the empty graph. It estimates a mutual information, so scales compare by it."""
-    return sum(ordering.score.cost(node, 0) for node in ordering.order) - ordering.cost
+def _explains_more(one: Ordering, other: Ordering, alpha: float) -> bool:
+    """Compares two scales by their leads over the empty graph: each is a mutual information."""
+
+    def fits(graph: Ordering, empty: Ordering) -> list[Fit]:
+        roots = [empty.score.fit(node, 0) for node in empty.order]
+        return [graph.score.fit(node, mask) for node, mask in enumerate(graph.parents)] + roots
+
+    return clearly_better(fits(one, other), fits(other, one), alpha)
 
 
 def _quick(task: Task, blocks: Sequence[Block], order: list[int], parents: list[int]) -> Ordering:

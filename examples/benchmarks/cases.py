@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,8 @@ from castle_rit.host.matrix import labelled
 NETWORKS = ["alarm", "barley", "carpo", "hailfinder", "mildew"]
 IID_LINEAR = ["gauss", "exp", "gumbel", "uniform"]
 IID_NONLINEAR = ["mlp", "mim", "gp", "gp-add"]
-TRAITS = ["clean", "skew", "heavy tails", "outliers", "rounding", "growing noise", "log-normal"]
+TRAITS = ["clean", "skew", "heavy tails", "outliers", "rounding", "growing noise"]
+TRAITS += ["log-normal", "saturation", "often zero", "counts"]
 
 
 @dataclass
@@ -77,11 +78,15 @@ def trait(name, seed, d=15, n=1000):
             noise = rng.lognormal(0, 0.8, n) / 1.3
         elif name == "heavy tails":
             noise = rng.standard_t(2.5, n) / 1.5
-        elif name in ("growing noise", "log-normal"):
+        elif name in ("growing noise", "log-normal", "saturation", "often zero"):
             noise = rng.standard_normal(n)
         if name == "growing noise" and len(parents):
             noise *= 0.2 + 1.6 / (1 + np.exp(-1.5 * signal / signal.std()))
         x[:, node] = signal + noise
+        if name == "often zero":
+            x[:, node] = np.maximum(x[:, node] - signal.mean(), 0)
+        elif name == "counts":
+            x[:, node] = rng.poisson(np.exp(rng.uniform(0.5, 3) + np.tanh(signal - signal.mean())))
         x[:, node] /= x[:, node].std()
     if name == "outliers":
         x += (rng.random(x.shape) < 0.005) * rng.normal(0, 15, x.shape)
@@ -89,6 +94,8 @@ def trait(name, seed, d=15, n=1000):
         x = np.round(x * rng.choice([2.5, 4, 100], d))
     elif name == "log-normal":
         x = np.exp(x * rng.uniform(0.5, 1.2, d))
+    elif name == "saturation":
+        x[:, 0::3], x[:, 1::3] = np.tanh(x[:, 0::3] / 1.5), np.sinh(x[:, 1::3])
     return Case(pd.DataFrame(x * rng.uniform(0.5, 2, d), columns=truth.columns), truth)
 
 
@@ -153,6 +160,7 @@ BUILDERS = {
     "mixed": on_random_dag(datasets.simulate_mixed),
     "random linear": on_random_dag(datasets.simulate_linear),
     "random nonlinear": on_random_dag(datasets.simulate_nonlinear),
+    "films": lambda seed: Case(*datasets.simulate_films(1000, seed)),
     "trait": trait,
     "independent": independent,
     "confounded": confounded,
@@ -165,3 +173,9 @@ BUILDERS = {
 @lru_cache(maxsize=2)
 def load(key):
     return BUILDERS[key[0]](*key[1:])
+
+
+@cache
+def truth(key):
+    """Kept apart from the data, which is large and can take long to simulate."""
+    return np.asarray(load(key).truth) != 0

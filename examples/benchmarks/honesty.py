@@ -29,6 +29,7 @@ def verdicts(full):
         },
         "vector concepts": vector_keys(full),
         "mixed tables": MIXED,
+        "`simulate_films`": [("films", seed) for seed in range(10)],
         **{trait: [("trait", trait, seed) for seed in range(5)] for trait in cases.TRAITS[1:]},
     }
     rows = []

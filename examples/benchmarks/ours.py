@@ -16,10 +16,10 @@ from castle_rit import DAG_GNN_RIT, RIT, CDNotears, NotearsNonlinearRIT, Notears
 LEARNERS = {"Notears": NotearsRIT, "NotearsNonlinear": NotearsNonlinearRIT, "DAG_GNN": DAG_GNN_RIT}
 
 
-def code_stamp():
+def code_stamp(*more_layers):
     """Changes with the code that learns, and not with its comments or layout."""
     digest = hashlib.sha1()
-    for layer in ("values", "inputs", "phase1", "phase2", "host", "datasets"):
+    for layer in ("values", "inputs", "phase1", "phase2", "host", "datasets", *more_layers):
         for path in sorted(Path(castle_rit.__file__).parent.glob(f"{layer}/*.py")):
             tree = ast.parse(path.read_text(encoding="utf-8"))
             for node in ast.walk(tree):

@@ -36,7 +36,7 @@ class Run:
 
     @property
     def truth(self):
-        return np.asarray(cases.load(self.key).truth) != 0
+        return cases.truth(self.key)
 
     def matrix(self, name="graph"):
         matrix = np.zeros_like(self.truth)
@@ -64,7 +64,7 @@ def run(name, key, timed=False):
 
 def measure(function, key):
     """The stored result of a measurement that is not one learner's graph."""
-    return store.fetch(function.__name__, function, key, STAMP)
+    return store.fetch(function.__name__, function, key, code_stamp("analysis"))
 
 
 def total(name, keys, metric="shd", of="graph"):
