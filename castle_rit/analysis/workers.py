@@ -24,7 +24,9 @@ def run_all(
 ) -> list[Result]:
     results = []
     running = Parallel(n_jobs, return_as="generator", batch_size=1)(delayed(job)() for job in jobs)
-    with closing(running), progress_bar(progress, len(jobs)) as tick:
+    with closing(running), progress_bar(progress, len(jobs)) as tick, warnings.catch_warnings():
+        # joblib takes a worker's late import of torch for a leak, and replaces it. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         for result in running:
             results.append(result)
             tick(stage)
