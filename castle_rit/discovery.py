@@ -1,8 +1,8 @@
 """Entry-point discovery for gCastle, which has none.
 
 `install` gives `castle.algorithms` and `castle.metrics` a module-level `__getattr__` and `__dir__`
-that resolve the entry-point groups of the same names. `startup.py` runs it at every start of
-Python, so it imports nothing but `sys` until one of those modules is asked for.
+that resolve the entry-point groups of the same names. `startup.py` runs it whenever gCastle is
+imported, so it imports nothing but `sys` until a name is asked for.
 """
 
 import sys

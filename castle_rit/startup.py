@@ -1,14 +1,22 @@
 """The start-up hook. The wheel moves it to the top level, where `startup.pth` imports it.
 
-It reaches `discovery.py` through a search path of its own. Importing `castle_rit` instead would
-slow every start of Python, and fix which copy of the package a script gets.
+It does nothing until gCastle is imported. It then reaches `discovery.py` through a search path of
+its own: importing `castle_rit` from inside a finder could deadlock with another thread.
 """
 
 import os
 import sys
 
-_folders = (os.path.join(entry, "castle_rit") for entry in sys.path)
-# Empty if the checkout of an editable install is gone; Python must still start quietly.
-__path__ = [folder for folder in _folders if os.path.isfile(os.path.join(folder, "discovery.py"))]
-if __path__:
-    __import__(f"{__name__}.discovery").discovery.install()
+__path__: list[str] = []
+
+
+class _Trigger:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "castle" and not __path__:
+            folders = (os.path.join(entry, "castle_rit") for entry in sys.path)
+            __path__.extend(f for f in folders if os.path.isfile(os.path.join(f, "discovery.py")))
+            if __path__:  # empty if the checkout of an editable install is gone
+                __import__(f"{__name__}.discovery").discovery.install()
+
+
+sys.meta_path.insert(0, _Trigger())

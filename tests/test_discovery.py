@@ -62,4 +62,4 @@ def test_the_switch_turns_the_hook_off_and_importing_still_registers(host):
 def test_the_hook_imports_nothing_else():
     code = "import sys; print(*sys.modules)"
     added = set(run(code)) - set(run(code, CASTLE_RIT_NO_HOOK="1"))
-    assert added == {"_castle_rit_startup", "_castle_rit_startup.discovery"}
+    assert added == {"_castle_rit_startup"}

@@ -11,9 +11,12 @@ from castle_rit.phase1.gnn import Autoencoder, GNNSettings
 from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.values.progress import Tick
 
-# A round ends once this many steps have lowered its best loss by less than this share.
-PLATEAU_STEPS = 100
+# A round ends once a window of steps has lowered its best loss by less than this share. The early
+# rounds, up to this ρ, choose the edges and get a long window; the later ones only break cycles.
 PLATEAU = 2e-3
+EARLY_RHO = 10
+EARLY_STEPS = 300
+LATE_STEPS = 40
 # gCastle divides the learning rate by log10(ρ), and keeps it within these bounds.
 RATES = (1e-4, 1e-2)
 
@@ -52,8 +55,8 @@ def train(
     def descend(rho: float, alpha: float) -> float:
         rate = float(np.clip(settings.lr / (log10(rho) + 1e-10), *RATES))
         best, total = inf, 0.0
-        window = len(batches) * max(1, PLATEAU_STEPS // len(batches))
-        window = min(window, 2 * PLATEAU_STEPS)
+        patience = EARLY_STEPS if rho <= EARLY_RHO else LATE_STEPS
+        window = min(len(batches) * max(1, patience // len(batches)), 2 * patience)
         for done in range(settings.epochs * len(batches)):
             taken = int(steps)
             decay = settings.gamma ** (taken // len(batches) // settings.lr_decay)
