@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import time
+from functools import cache
 from pathlib import Path
 
 import cases
@@ -16,11 +17,17 @@ from castle_rit import DAG_GNN_RIT, RIT, CDNotears, NotearsNonlinearRIT, Notears
 LEARNERS = {"Notears": NotearsRIT, "NotearsNonlinear": NotearsNonlinearRIT, "DAG_GNN": DAG_GNN_RIT}
 
 
-def code_stamp(*more_layers):
-    """Changes with the code that learns, and not with its comments or layout."""
+@cache
+def code_stamp(*more_layers, gnn=False):
+    """Changes with the code that learns, and not with its comments or layout.
+
+    Only DAG-GNN's runs depend on its files.
+    """
     digest = hashlib.sha1()
     for layer in ("values", "inputs", "phase1", "phase2", "host", "datasets", *more_layers):
         for path in sorted(Path(castle_rit.__file__).parent.glob(f"{layer}/*.py")):
+            if "gnn" in path.name and not gnn:
+                continue
             tree = ast.parse(path.read_text(encoding="utf-8"))
             for node in ast.walk(tree):
                 if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
@@ -57,6 +64,11 @@ def method(learner, **keywords):
     return run
 
 
+def one_hot(block):
+    """A column for every level, the first included."""
+    return block.values if block.codes is None else np.eye(block.width + 1)[block.codes]
+
+
 def column_level(case):
     """CD-NOTEARS's baseline: the same model on single columns, collapsed by the block mean."""
     model = CDNotears()
@@ -66,11 +78,10 @@ def column_level(case):
     else:
         table = model.read(case.data)
         encoded = {block.name: block for block in table.blocks}
-        blocks = [list(encoded[name].labels) for name in table.names]
+        parts = [one_hot(encoded[name]) for name in table.names]
+        blocks = [[f"{j}_{c}" for c in range(part.shape[1])] for j, part in enumerate(parts)]
         model.column_types = {label: "numeric" for block in blocks for label in block}
-        model.learn(
-            np.hstack([encoded[name].values for name in table.names]), list(model.column_types)
-        )
+        model.learn(np.hstack(parts), list(model.column_types))
     squares = model.result.column_weights**2
     means = np.array([[squares.loc[a, b].mean(axis=None) for b in blocks] for a in blocks])
     return {"graph": (np.sqrt(means) > model.w_threshold) & ~np.eye(len(blocks), dtype=bool)}

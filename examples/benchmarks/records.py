@@ -11,7 +11,6 @@ from peers import PEERS
 from castle_rit import MetricsConceptDAG
 from castle_rit.values.graphs import cpdag, is_dag
 
-STAMP = code_stamp()
 TIME_LIMITS = {"GES": 45, "PC": 45, "Notears, with a limit": 240}
 TABLES = {}
 
@@ -58,7 +57,7 @@ class Run:
 
 
 def run(name, key, timed=False):
-    method, stamp = (OURS[name], STAMP) if name in OURS else (PEERS[name], "")
+    method, stamp = (OURS | PEERS)[name], code_stamp(gnn="GNN" in name) if name in OURS else ""
     return Run(store.fetch(name, method, key, stamp, TIME_LIMITS.get(name), timed), key)
 
 

@@ -111,7 +111,7 @@ def one_and_two_workers(case):
     times = []
     for n_jobs in 1, 2:
         start = time.perf_counter()
-        edge_confidence(NotearsRIT(), case.data, resamples=40, n_jobs=n_jobs)
+        edge_confidence(NotearsRIT(), case.data, resamples=60, n_jobs=n_jobs)
         times.append(time.perf_counter() - start)
     get_reusable_executor().shutdown()
     return {"times": times}
@@ -121,7 +121,7 @@ def one_and_two_workers(case):
 def workers(full):
     one, two = measure(one_and_two_workers, ("linear", "alarm", 1000, 0))["times"]
     return (
-        f"40 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, "
+        f"60 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, "
         f"start-up included: {one / two:.2f} times as fast."
     )
 
