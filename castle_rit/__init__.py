@@ -7,6 +7,7 @@ from castle_rit import discovery
 
 if TYPE_CHECKING:
     from castle_rit import datasets
+    from castle_rit._runtime.notices import ConvergenceWarning, DataWarning, UndecidedWarning
     from castle_rit.analysis.comparison import Comparison, compare
     from castle_rit.analysis.confidence import EdgeConfidence, edge_confidence
     from castle_rit.host.dag_gnn import DAG_GNN_RIT
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from castle_rit.host.wrapper import RIT
     from castle_rit.results.causal_graph import CausalGraph
     from castle_rit.values.knowledge import Knowledge
-    from castle_rit.values.notices import ConvergenceWarning, DataWarning, UndecidedWarning
 
 __all__ = [
     "DAG_GNN_RIT",
@@ -43,16 +43,16 @@ _MODULES = {
     "CDNotears": "host.nonlinear",
     "CausalGraph": "results.causal_graph",
     "Comparison": "analysis.comparison",
-    "ConvergenceWarning": "values.notices",
+    "ConvergenceWarning": "_runtime.notices",
     "DAG_GNN_RIT": "host.dag_gnn",
-    "DataWarning": "values.notices",
+    "DataWarning": "_runtime.notices",
     "EdgeConfidence": "analysis.confidence",
     "Knowledge": "values.knowledge",
     "MetricsConceptDAG": "host.metrics",
     "NotearsNonlinearRIT": "host.nonlinear",
     "NotearsRIT": "host.notears",
     "RIT": "host.wrapper",
-    "UndecidedWarning": "values.notices",
+    "UndecidedWarning": "_runtime.notices",
     "compare": "analysis.comparison",
     "edge_confidence": "analysis.confidence",
 }

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["values", "inputs", "phase1", "phase2", "results", "host", "datasets", "analysis"]
+LAYERS = ["_runtime", "values", "inputs", "gradient", "evidence", "phase2", "plotting", "results"]
+LAYERS += ["host", "datasets", "analysis"]
 # The first layer that may use each library.
-FIRST_USE = {"castle": "host", "matplotlib": "results", "torch": "phase1", "pandas": "inputs"}
+FIRST_USE = {"castle": "host", "matplotlib": "plotting", "torch": "gradient", "pandas": "inputs"}
 
 
 def imports(layer):
@@ -31,7 +32,7 @@ def test_every_layer_is_listed():
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_from_those_before_it(layer):
     for file, (package, *rest) in imports(layer):
-        needs = "".join(rest[:1]) if package == "castle_rit" else FIRST_USE.get(package, "values")
+        needs = "".join(rest[:1]) if package == "castle_rit" else FIRST_USE.get(package, LAYERS[0])
         assert needs in LAYERS[: LAYERS.index(layer) + 1], f"{file} imports {package} {rest}"
 
 

@@ -11,7 +11,7 @@ from graphs import DIAMOND, learnt
 from matplotlib.patches import FancyBboxPatch, PathPatch
 
 from castle_rit import datasets
-from castle_rit.results.graph_plot import COLOURS, Arrow, draw_graph
+from castle_rit.plotting.graph_plot import COLOURS, Arrow, draw_graph
 
 AWKWARD = ['say "hi" \\N', "$\\nonsense{$", "<b>bold</b> &lt;", "Ωμέγα ж\\"]
 

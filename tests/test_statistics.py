@@ -13,13 +13,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from castle_rit import datasets
+from castle_rit.evidence.hsic import bandwidth, hsic
 from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.phase2.additive import Additive
 from castle_rit.phase2.categorical import Logit
 from castle_rit.phase2.charges import edge_charge
 from castle_rit.phase2.entropy import shape_gains
 from castle_rit.phase2.features import Features
-from castle_rit.phase2.hsic import bandwidth, hsic
 from castle_rit.phase2.indicators import Indicators
 from castle_rit.phase2.masks import mask_of, parent_masks
 from castle_rit.phase2.ordinal import Ordinal

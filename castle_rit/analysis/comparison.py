@@ -48,7 +48,7 @@ class Comparison:
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Chart each method's errors or, with no truth, its number of edges."""
-        from castle_rit.results.comparison_plot import draw_comparison
+        from castle_rit.plotting.comparison_plot import draw_comparison
 
         return draw_comparison(self.table, ax)
 

@@ -63,7 +63,7 @@ class EdgeConfidence:
         self, min_frequency: float = 0.5, *, truth: Any = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw the pairs joined in at least `min_frequency` of the fits, wider if more often."""
-        from castle_rit.results.graph_plot import Arrow, draw_graph
+        from castle_rit.plotting.graph_plot import Arrow, draw_graph
 
         dag = self.consensus(min_frequency, by="adjacency")
         shown = {(self.nodes[i], self.nodes[j]) for i, j in edges_of(dag)}

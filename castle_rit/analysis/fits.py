@@ -5,9 +5,9 @@ from copy import copy
 import numpy as np
 from castle.common import BaseLearner
 
+from castle_rit.gradient.problem import Problem
 from castle_rit.host.foreign import run_copy
 from castle_rit.host.pipeline import ConceptLearner
-from castle_rit.phase1.problem import Problem
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import collapse
 from castle_rit.values.knowledge import Constraints

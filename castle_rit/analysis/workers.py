@@ -10,7 +10,7 @@ from typing import TypeVar
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from castle_rit.values.progress import progress_bar
+from castle_rit._runtime.progress import progress_bar
 
 Result = TypeVar("Result")
 

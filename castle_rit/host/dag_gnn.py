@@ -6,16 +6,16 @@ from typing import Any, ClassVar
 
 from castle.algorithms import DAG_GNN
 
+from castle_rit._runtime.notices import warn
+from castle_rit._runtime.progress import Tick
+from castle_rit.gradient.dual_ascent import Schedule
+from castle_rit.gradient.gnn import GNNSettings
+from castle_rit.gradient.gnn_training import train
+from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.devices import check_neural_size, device_for
 from castle_rit.host.options import DEFAULTS, Options, check_choice, check_count, check_number
 from castle_rit.host.pipeline import ConceptLearner
-from castle_rit.phase1.dual_ascent import Schedule
-from castle_rit.phase1.gnn import GNNSettings
-from castle_rit.phase1.gnn_training import train
-from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.notices import warn
-from castle_rit.values.progress import Tick
 
 PARENT_KEYWORDS = signature(DAG_GNN).parameters.keys() - DEFAULTS.keys()
 

@@ -2,10 +2,10 @@
 
 import torch
 
+from castle_rit._runtime.notices import warn
+from castle_rit.gradient.problem import Problem
 from castle_rit.host.options import check_choice
 from castle_rit.inputs.limits import MAX_NEURAL_COLUMNS, check_limit
-from castle_rit.phase1.problem import Problem
-from castle_rit.values.notices import warn
 
 
 def device_for(device_type: str, device_ids: object) -> torch.device:

@@ -11,9 +11,9 @@ import torch
 from castle.common import BaseLearner
 from castle.common.priori_knowledge import PrioriKnowledge
 
+from castle_rit.gradient.problem import Problem
 from castle_rit.host.options import constraints_from
 from castle_rit.host.reporting import user_order
-from castle_rit.phase1.problem import Problem
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import edges_of
 from castle_rit.values.knowledge import Constraints

@@ -5,15 +5,15 @@ from typing import Any, ClassVar, Unpack
 
 from castle.algorithms import NotearsNonlinear
 
+from castle_rit._runtime.progress import Tick
+from castle_rit.gradient.least_squares import LeastSquares, sobolev_basis
+from castle_rit.gradient.mlp import MLP
+from castle_rit.gradient.notears import Model
+from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.devices import check_neural_size, device_for
 from castle_rit.host.notears import NotearsLearner
 from castle_rit.host.options import Options, check_choice, check_count, check_number
-from castle_rit.phase1.least_squares import LeastSquares, sobolev_basis
-from castle_rit.phase1.mlp import MLP
-from castle_rit.phase1.notears import Model
-from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.progress import Tick
 
 
 class NotearsNonlinearRIT(NotearsLearner, NotearsNonlinear):

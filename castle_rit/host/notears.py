@@ -4,15 +4,15 @@ from typing import ClassVar, Unpack
 
 from castle.algorithms import Notears
 
+from castle_rit._runtime.progress import Tick
+from castle_rit.gradient.dual_ascent import Schedule
+from castle_rit.gradient.glm import GeneralisedLinear
+from castle_rit.gradient.least_squares import LeastSquares
+from castle_rit.gradient.notears import Model, solve
+from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.options import Options, check_choice, check_number
 from castle_rit.host.pipeline import ConceptLearner
-from castle_rit.phase1.dual_ascent import Schedule
-from castle_rit.phase1.glm import GeneralisedLinear
-from castle_rit.phase1.least_squares import LeastSquares
-from castle_rit.phase1.notears import Model, solve
-from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.progress import Tick
 
 
 class NotearsLearner(ConceptLearner):

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from castle.common.priori_knowledge import PrioriKnowledge
 
+from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.inputs.concepts import Concepts
-from castle_rit.phase1.acyclicity import Aggregation
 from castle_rit.values.knowledge import Constraints, Knowledge
 
 

@@ -7,12 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from castle.common import BaseLearner
 
+from castle_rit._runtime.notices import ConvergenceWarning, UndecidedWarning, warn
+from castle_rit._runtime.progress import Tick, progress_bar
+from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host import options as keywords
 from castle_rit.host.matrix import LabelledMatrix, labelled
 from castle_rit.host.reporting import causal_graph, refitted_weights
 from castle_rit.inputs.encoding import seeded_clone
 from castle_rit.inputs.table import TableOptions, read_table
-from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.phase2.pairwise import pairwise
 from castle_rit.phase2.search import search
 from castle_rit.phase2.step import Task
@@ -22,8 +24,6 @@ from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.evidence import Findings
 from castle_rit.values.graphs import edges_of
 from castle_rit.values.knowledge import Constraints
-from castle_rit.values.notices import ConvergenceWarning, UndecidedWarning, warn
-from castle_rit.values.progress import Tick, progress_bar
 
 STEPS = {"search": search, "pairwise": pairwise, None: untested}
 

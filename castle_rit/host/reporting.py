@@ -6,8 +6,8 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.matrix import labelled
-from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.values.blocks import Block, EncodedTable
 from castle_rit.values.evidence import Findings

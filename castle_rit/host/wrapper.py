@@ -5,12 +5,12 @@ from typing import Unpack
 from castle import algorithms
 from castle.common import BaseLearner
 
+from castle_rit._runtime.progress import Tick
+from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.foreign import check_learner, run_copy
 from castle_rit.host.options import Options
 from castle_rit.host.pipeline import ConceptLearner
-from castle_rit.phase1.problem import Problem, Solution
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.progress import Tick
 
 LINEAR_LEARNERS = ("Notears", "NotearsLowRank", "GOLEM", "DirectLiNGAM", "ICALiNGAM", "PC", "GES")
 

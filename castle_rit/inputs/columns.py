@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
+from castle_rit._runtime.notices import listing
 from castle_rit.inputs import text
 from castle_rit.inputs.limits import check_size
-from castle_rit.values.notices import listing
 
 Kind = Literal["numeric", "categorical", "vectors", "label lists", "custom"]
 COLUMN_TYPES = ("numeric", "categorical")

@@ -11,11 +11,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from castle_rit._runtime.notices import DataWarning, warn
 from castle_rit.inputs.columns import Column, varies
 from castle_rit.inputs.compression import compress, supported_width
 from castle_rit.inputs.limits import MAX_CELLS, check_size
 from castle_rit.values.blocks import Block, standardise
-from castle_rit.values.notices import DataWarning, warn
 
 # Levels with fewer rows than this are pooled, as are all but the commonest MAX_LEVELS.
 MIN_LEVEL_ROWS = 5

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from castle_rit._runtime.notices import listing
 from castle_rit.inputs.limits import check_size
 from castle_rit.values.names import trimmed
-from castle_rit.values.notices import listing
 
 
 def as_frame(data: Any, columns: Sequence[Hashable] | None = None) -> pd.DataFrame:

@@ -7,10 +7,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from castle_rit._runtime.notices import listing
 from castle_rit.inputs.concepts import Concepts, group_columns
 from castle_rit.values.graphs import collapse
 from castle_rit.values.names import trimmed
-from castle_rit.values.notices import listing
 
 Labels = list[Hashable] | None
 

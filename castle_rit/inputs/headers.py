@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_float_dtype, is_integer_dtype
 
-from castle_rit.values.notices import DataWarning, listing, warn
+from castle_rit._runtime.notices import DataWarning, listing, warn
 
 UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|")
 INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs import limits
 from castle_rit.inputs.columns import COLUMN_TYPES, Column, read_column
 from castle_rit.inputs.concepts import Concepts, check_mapping, group_columns
@@ -14,7 +15,6 @@ from castle_rit.inputs.frames import as_frame
 from castle_rit.inputs.headers import check_header, without_file_debris
 from castle_rit.values.blocks import Block, ColumnReading, EncodedTable
 from castle_rit.values.names import position_of
-from castle_rit.values.notices import DataWarning, listing, warn
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from castle_rit.values.notices import DataWarning, listing, warn
+from castle_rit._runtime.notices import DataWarning, listing, warn
 
 PLAIN_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", re.I | re.A)
 # What `read_csv` takes for a gap in a column of numbers, unless spaces surround it.

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from castle_rit.phase1.lbfgs import minimise
+from castle_rit.gradient.lbfgs import minimise
 from castle_rit.phase2.additive import Additive, Regression
 from castle_rit.phase2.noise import Fit, whitening
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from castle_rit._runtime.progress import Tick
 from castle_rit.phase2.masks import members
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.reversal import Reversals
 from castle_rit.phase2.score import TIE
 from castle_rit.values.graphs import edges_of
-from castle_rit.values.progress import Tick
 
 MAX_PASSES = 6
 # A shake reorders this many connected concepts.

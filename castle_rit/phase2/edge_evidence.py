@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from castle_rit.phase2.hsic import hsic
+from castle_rit.evidence.hsic import hsic
 from castle_rit.phase2.score import LocalScore
 from castle_rit.values.evidence import Dependence, Direction, EdgeEvidence, ResidualView
 

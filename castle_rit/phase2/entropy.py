@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from castle_rit.values.compiled import kernel
+from castle_rit._runtime.compiled import kernel
 
 BINS = 256
 # Kernel widths tried, as multiples of n^(-1/5): sharp edges want the first, near-normal the last.

@@ -6,9 +6,9 @@ A gain is n/2 times the fall in the log-determinant of the residual covariance, 
 import numpy as np
 from numba import njit
 
+from castle_rit._runtime.compiled import kernel
 from castle_rit.phase2.charges import CURVE, edge_charge
 from castle_rit.phase2.features import NOISE_FLOOR
-from castle_rit.values.compiled import kernel
 
 # A feature with less variance than this, given those before it, repeats them.
 COLLINEAR = 100 * NOISE_FLOOR

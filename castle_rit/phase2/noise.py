@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from castle_rit._runtime.compiled import kernel
 from castle_rit.phase2.charges import Charges
 from castle_rit.phase2.entropy import shape_gains
 from castle_rit.phase2.features import NOISE_FLOOR, Features
 from castle_rit.phase2.gram import COLLINEAR
 from castle_rit.phase2.rounding import tie_jitter
-from castle_rit.values.compiled import kernel
 
 # The chi-square (2 degrees of freedom) at which a varying scale is worth fitting.
 SCALE_TEST = 12.0

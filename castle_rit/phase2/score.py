@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from castle_rit._runtime.progress import Tick
 from castle_rit.phase2.additive import Additive, Regression
 from castle_rit.phase2.categorical import Logit, Table
 from castle_rit.phase2.features import Features
@@ -23,7 +24,6 @@ from castle_rit.phase2.noise import Fit
 from castle_rit.phase2.ordinal import Ordinal, is_coarse
 from castle_rit.phase2.screening import interacting_parents, suggested_parents
 from castle_rit.phase2.step import Task
-from castle_rit.values.progress import Tick
 
 # Cost differences below this many nats are ties, whatever the rounding errors make of them.
 TIE = 1e-3

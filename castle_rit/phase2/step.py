@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from castle_rit._runtime.progress import Tick
 from castle_rit.values.blocks import Block, subsample
 from castle_rit.values.knowledge import Constraints
-from castle_rit.values.progress import Tick
 
 # Phase 2 works on a sample of a longer table. A wide table gets fewer rows, so that its features
 # stay under 0.5 GB.

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
+from castle_rit._runtime.progress import Tick
 from castle_rit.phase2.noise import Fit
 from castle_rit.phase2.ordering import Ordering
 from castle_rit.phase2.reversal import Reversals
 from castle_rit.values.blocks import Block
 from castle_rit.values.graphs import edges_of
-from castle_rit.values.progress import Tick
 
 
 def clearly_better(ours: Sequence[Fit], theirs: Sequence[Fit], alpha: float) -> bool:

@@ -1,1 +1,1 @@
-"""The learnt graph as a user sees it: tables, pictures and exports."""
+"""The learnt graph as a user sees it: tables and exports."""

@@ -46,7 +46,7 @@ class CausalGraph:
 
     def plot(self, truth: Any = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the graph in causal layers, coloured by its differences from `truth` if given."""
-        from castle_rit.results.graph_plot import Arrow, draw_graph
+        from castle_rit.plotting.graph_plot import Arrow, draw_graph
 
         strongest = self.edges["strength"].max() or 1.0
         arrows = [
@@ -61,7 +61,7 @@ class CausalGraph:
 
     def plot_edge(self, cause: Hashable, effect: Hashable) -> "Figure":
         """Plot one edge's residuals in both directions. The right one shows no pattern."""
-        from castle_rit.results.residual_plot import draw_residuals
+        from castle_rit.plotting.residual_plot import draw_residuals
 
         position = position_of(self.nodes, "concept", "plot_edge")
         pair = self.nodes[position(cause)], self.nodes[position(effect)]

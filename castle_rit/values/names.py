@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 
-from castle_rit.values.notices import listing
+from castle_rit._runtime.notices import listing
 
 
 def trimmed(name: Hashable) -> Hashable:

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from castle_rit import NotearsRIT, edge_confidence
 from castle_rit.analysis import confidence
-from castle_rit.phase2.hsic import bandwidth, hsic
+from castle_rit.evidence.hsic import bandwidth, hsic
 from castle_rit.values.graphs import reversible_edges
 
 

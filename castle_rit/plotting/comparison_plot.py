@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from castle_rit.results.graph_plot import COLOURS
-from castle_rit.results.lettering import plain_text, wrapped
+from castle_rit.plotting.graph_plot import COLOURS
+from castle_rit.plotting.lettering import plain_text, wrapped
 
 ERROR_COLOURS = {kind: COLOURS[kind] for kind in ("missing", "extra", "reversed")}
 ERROR_COLOURS["undirected"] = "#56B4E9"

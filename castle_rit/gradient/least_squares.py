@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from castle_rit.values.compiled import kernel
+from castle_rit._runtime.compiled import kernel
 
 ROWS_AT_ONCE = 20_000
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, logit
 
-from castle_rit.phase1.problem import Problem
+from castle_rit.gradient.problem import Problem
 from castle_rit.values.blocks import standardise
 
 

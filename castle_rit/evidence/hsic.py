@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
-from castle_rit.values.compiled import kernel
+from castle_rit._runtime.compiled import kernel
 from castle_rit.values.evidence import Dependence
 
 # The factor grows until it misses this share of the kernel's trace. Scalars need a rank of 10 to

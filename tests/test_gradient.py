@@ -10,15 +10,15 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import Lasso
 
 from castle_rit import DAG_GNN_RIT, ConvergenceWarning, datasets
+from castle_rit.gradient import acyclicity
+from castle_rit.gradient.acyclicity import Acyclicity, trace_power
+from castle_rit.gradient.glm import GeneralisedLinear
+from castle_rit.gradient.gnn import Autoencoder
+from castle_rit.gradient.lbfgs import minimise
+from castle_rit.gradient.least_squares import LeastSquares, sobolev_basis
+from castle_rit.gradient.mlp import MLP
+from castle_rit.gradient.problem import Problem
 from castle_rit.inputs.table import read_table
-from castle_rit.phase1 import acyclicity
-from castle_rit.phase1.acyclicity import Acyclicity, trace_power
-from castle_rit.phase1.glm import GeneralisedLinear
-from castle_rit.phase1.gnn import Autoencoder
-from castle_rit.phase1.lbfgs import minimise
-from castle_rit.phase1.least_squares import LeastSquares, sobolev_basis
-from castle_rit.phase1.mlp import MLP
-from castle_rit.phase1.problem import Problem
 from castle_rit.values.graphs import is_dag
 from castle_rit.values.knowledge import Constraints
 

@@ -5,10 +5,10 @@ from typing import Protocol
 import numpy as np
 from numba import njit
 
-from castle_rit.phase1.dual_ascent import Schedule, dual_ascent
-from castle_rit.phase1.lbfgs import minimise
-from castle_rit.phase1.problem import Problem, Solution
-from castle_rit.values.progress import Tick
+from castle_rit._runtime.progress import Tick
+from castle_rit.gradient.dual_ascent import Schedule, dual_ascent
+from castle_rit.gradient.lbfgs import minimise
+from castle_rit.gradient.problem import Problem, Solution
 
 # Two standardised columns explain each other equally well, and descent from there shrinks both
 # weights to nothing. Tilting one direction by this share at each round leaves that saddle.

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
-from castle_rit.values.compiled import kernel
+from castle_rit._runtime.compiled import kernel
 from castle_rit.values.graphs import block_sums
 
 Aggregation = Literal["sum", "mean"]

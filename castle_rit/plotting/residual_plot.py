@@ -7,8 +7,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 
-from castle_rit.results.graph_plot import COLOURS
-from castle_rit.results.lettering import plain_text, wrapped
+from castle_rit.plotting.graph_plot import COLOURS
+from castle_rit.plotting.lettering import plain_text, wrapped
 from castle_rit.values.evidence import ResidualView
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from castle_rit.phase1.acyclicity import Acyclicity, Aggregation
+from castle_rit.gradient.acyclicity import Acyclicity, Aggregation
 from castle_rit.values.blocks import Block
 from castle_rit.values.knowledge import Constraints
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
-from castle_rit.values.progress import Tick
+from castle_rit._runtime.progress import Tick
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from castle_rit.values.compiled import kernel
+from castle_rit._runtime.compiled import kernel
 
 Smooth = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 """x -> (f, its gradient, a positive estimate of its Hessian's diagonal)."""

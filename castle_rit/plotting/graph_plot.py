@@ -12,8 +12,8 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
 from castle_rit.inputs.graphs import truth_over
-from castle_rit.results.layout import layered
-from castle_rit.results.lettering import plain_text, wrapped
+from castle_rit.plotting.layout import layered
+from castle_rit.plotting.lettering import plain_text, wrapped
 from castle_rit.values.graphs import edges_of, grow_dag
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch.optim.adam import adam
 
-from castle_rit.phase1.dual_ascent import Schedule, dual_ascent
-from castle_rit.phase1.gnn import Autoencoder, GNNSettings
-from castle_rit.phase1.problem import Problem, Solution
-from castle_rit.values.progress import Tick
+from castle_rit._runtime.progress import Tick
+from castle_rit.gradient.dual_ascent import Schedule, dual_ascent
+from castle_rit.gradient.gnn import Autoencoder, GNNSettings
+from castle_rit.gradient.problem import Problem, Solution
 
 # A round ends once a window of steps has lowered its best loss by less than this share. The early
 # rounds, up to this ρ, choose the edges and get a long window; the later ones only break cycles.

@@ -1,0 +1,1 @@
+"""Compilation, threads, progress and warnings. It knows nothing of causal discovery."""

@@ -1,0 +1,1 @@
+"""What the data says of each edge: tests, verdicts and slopes."""
