@@ -27,6 +27,7 @@ from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.results.causal_graph import html_table
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import cpdag, edges_of, is_dag
+from castle_rit.values.stored import Stored
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +39,7 @@ COUNTS = [*ERRORS, "shd_cpdag", "shd_partial"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Stored):
     table: pd.DataFrame
     """One row a method."""
     agreement: pd.DataFrame

@@ -19,6 +19,7 @@ from castle_rit.inputs.table import read_table
 from castle_rit.results.causal_graph import html_table
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import edges_of, grow_dag
+from castle_rit.values.stored import Stored
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ SETTLED_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EdgeConfidence:
+class EdgeConfidence(Stored):
     """`table` has a row for each direction that any fit gave an edge.
 
     `adjacency` is the share of fits that join the pair, and `frequency` the share that point

@@ -24,11 +24,12 @@ from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.evidence import Findings
 from castle_rit.values.graphs import edges_of
 from castle_rit.values.knowledge import Constraints
+from castle_rit.values.stored import State, Stored
 
 STEPS = {"search": search, "pairwise": pairwise, None: untested}
 
 
-class ConceptLearner(BaseLearner):
+class ConceptLearner(Stored, BaseLearner):
     """A subclass holds its keywords and supplies `_phase1`.
 
     After `learn`, `causal_matrix` is a labelled DAG over concepts, `weight_causal_matrix` holds
@@ -134,6 +135,10 @@ class ConceptLearner(BaseLearner):
     @property
     def _is_linear(self) -> bool:
         return False
+
+    @classmethod
+    def _upgraded(cls, state: State, target: int) -> State:
+        return {"n_jobs": -1} | state if target == 2 else state
 
     def _configure(self, options: keywords.Options) -> None:
         """Finish `__init__` with the shared keywords."""

@@ -13,6 +13,7 @@ from castle_rit.inputs.graphs import truth_over
 from castle_rit.results import exports
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.names import position_of
+from castle_rit.values.stored import State, Stored
 
 if TYPE_CHECKING:
     from causallearn.graph.GeneralGraph import GeneralGraph
@@ -25,7 +26,7 @@ HEADINGS = {"search": "search", "pairwise": "pairwise RIT", None: "phase 1 alone
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CausalGraph:
+class CausalGraph(Stored):
     """A DAG over concepts with the evidence for each edge. docs/evidence.md explains the tables."""
 
     nodes: tuple[Hashable, ...]
@@ -115,6 +116,14 @@ class CausalGraph:
                 f"{changes.get('added', 0)} added, {len(self.dropped)} dropped."
             )
         return lines
+
+    @classmethod
+    def _upgraded(cls, state: State, target: int) -> State:
+        if target == 2:
+            edges = state["edges"].copy()
+            edges.insert(edges.columns.get_loc("strength") + 1, "coefficient", np.nan)
+            return state | {"edges": edges, "columns": state["columns"].assign(scale="")}
+        return state
 
 
 def html_table(table: pd.DataFrame, caption_html: str, index: bool = False) -> str:

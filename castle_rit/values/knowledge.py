@@ -8,6 +8,7 @@ import numpy as np
 
 from castle_rit.values.graphs import digraph, edges_of, grow_dag, strongest_first
 from castle_rit.values.names import position_of
+from castle_rit.values.stored import Stored
 
 Edge = tuple[Hashable, Hashable]
 
@@ -65,7 +66,7 @@ class Constraints:
 
 
 @dataclass(frozen=True, init=False)
-class Knowledge:
+class Knowledge(Stored):
     """What is known before the data is seen, by concept name.
 
     `required` and `forbidden` hold (cause, effect) pairs. `tiers` holds lists of concepts, earliest

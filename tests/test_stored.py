@@ -1,0 +1,107 @@
+"""Pickles of earlier releases still open.
+
+stored/make.py wrote stored/format_1 with release 0.1.0 (commit a132c44), under Python 3.11 and
+pandas 3.1 with pyarrow. Another pandas may not read these tables: that is its own promise to keep.
+"""
+
+import copy
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from graphs import arrows
+from stored.make import LEARNERS, TRUTH, contents, knowledge, table
+
+from castle_rit.values import stored
+
+pytestmark = pytest.mark.filterwarnings("ignore::castle_rit.ConvergenceWarning")
+
+FOLDER = Path(__file__).parent / "stored" / "format_1"
+RECORDED = json.loads((FOLDER / "recorded.json").read_text())["objects"]
+RESULTS = ["result", *(f"fitted_{name}" for name in LEARNERS)]
+EACH_CLASS = ["fitted_linear", "unfitted_gnn", "result", "knowledge", "comparison", "confidence"]
+
+
+def opened(name):
+    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+
+
+def result_of(name):
+    return opened(name) if name == "result" else opened(name).result
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_an_old_object_holds_all_that_it_held(name):
+    now = dict(contents(opened(name)))
+    assert {path: now.get(path) for path in RECORDED[name]} == RECORDED[name]
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_an_old_result_gains_the_new_columns_empty(name):
+    result = result_of(name)
+    assert list(result.edges)[2:5] == ["strength", "coefficient", "direction"]
+    assert result.edges["coefficient"].dtype == float and result.edges["coefficient"].isna().all()
+    assert list(result.columns)[-1] == "scale" and result.columns["scale"].tolist() == [""] * 4
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_an_old_result_prints_draws_and_exports(name):
+    result = result_of(name)
+    edges = set(zip(result.edges["cause"], result.edges["effect"]))
+    assert bool(edges) == (name != "fitted_edgeless")
+    assert repr(result).startswith(f"{len(edges)} edges") and "nan" not in repr(result).lower()
+    assert "<table" in result._repr_html_()
+    for truth in None, np.zeros((len(result.nodes),) * 2):
+        assert {text.get_text() for text in result.plot(truth).texts} >= set(result.nodes)
+    for edge in edges if result.orientation else ():
+        assert [len(ax.collections) for ax in result.plot_edge(*edge).axes] == [1, 1]
+    assert set(result.to_networkx().edges) == edges
+    assert result.to_dot().count(" -> ") == result.to_causallearn().get_num_edges() == len(edges)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_an_old_learner_learns_as_a_new_one_does(name):
+    new, data = LEARNERS[name](), table(120)
+    new.learn(data)
+    for old in opened(f"unfitted_{name}"), opened(f"fitted_{name}"):
+        assert old.n_jobs == -1 and vars(old).keys() >= vars(LEARNERS[name]()).keys()
+        old.learn(data)
+        assert dict(contents(old.result)) == dict(contents(new.result))
+
+
+@pytest.mark.parametrize("name", ["comparison", "agreement"])
+def test_an_old_comparison_prints_and_draws(name):
+    comparison = opened(name)
+    assert "NotearsRIT" in repr(comparison) and "NotearsRIT" in comparison._repr_html_()
+    assert len(comparison.plot().patches) == (4 * 4 if name == "comparison" else 4)
+
+
+def test_an_old_confidence_prints_and_draws():
+    confidence = opened("confidence")
+    assert "5 resampled fits" in repr(confidence) and "<table" in confidence._repr_html_()
+    assert arrows(confidence.consensus()) >= {("level", "effect"), ("site", "effect")}
+    assert {text.get_text() for text in confidence.plot(truth=TRUTH).texts} >= set(table())
+
+
+def test_old_knowledge_equals_new():
+    assert opened("knowledge") == knowledge() and hash(opened("knowledge")) == hash(knowledge())
+
+
+@pytest.mark.parametrize("name", EACH_CLASS)
+def test_the_present_format_is_not_upgraded_again(name):
+    value = opened(name)
+    for clone in pickle.loads(pickle.dumps(value)), copy.copy(value), copy.deepcopy(value):
+        assert dict(contents(clone)) == dict(contents(value))
+        assert stored.KEY not in vars(clone)
+
+
+@pytest.mark.parametrize("name", EACH_CLASS)
+def test_a_newer_format_is_refused_with_the_cure(name, monkeypatch):
+    value = opened(name)
+    with monkeypatch.context() as later_release:
+        later_release.setattr(stored, "FORMAT", stored.FORMAT + 1)
+        newer = pickle.dumps(value)
+    with pytest.raises(pickle.UnpicklingError, match=f"in format {stored.FORMAT + 1}.* Upgrade"):
+        pickle.loads(newer)
