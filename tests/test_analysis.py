@@ -8,14 +8,15 @@ import joblib
 import numpy as np
 import psutil
 import pytest
+import torch
 from castle.algorithms import PC
 from castle.common.priori_knowledge import PrioriKnowledge
 from graphs import DIAMOND, Fixed, arrows, skeleton
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from castle_rit import Knowledge, NotearsRIT, compare, edge_confidence
+from castle_rit._runtime import progress
 from castle_rit.analysis.time_limit import attempt
-from castle_rit.values import progress
 
 TRUTH = np.array([[0, 1, 1, 0], [0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]])
 
@@ -83,8 +84,20 @@ def test_a_failed_or_slow_method_gets_a_row_and_the_rest_finish(diamond):
     assert table["shd"].isna().tolist() == [True, True, False, False, False]
 
 
-def test_a_job_gets_one_thread():
-    assert {pool["num_threads"] for pool in attempt(threadpool_info).value} == {1}
+def thread_counts():
+    return {torch.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())}
+
+
+def test_a_job_gets_one_thread_and_the_caller_keeps_its_own():
+    threads = torch.get_num_threads()
+    try:
+        with threadpool_limits(2):
+            torch.set_num_threads(2)
+            assert thread_counts() == {2}
+            assert attempt(thread_counts).value == {1}
+            assert thread_counts() == {2}
+    finally:
+        torch.set_num_threads(threads)
 
 
 def test_frequencies_separate_findings_from_guesses(diamond, rng):

@@ -5,41 +5,53 @@ import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["_runtime", "values", "inputs", "gradient", "evidence", "phase2", "plotting", "results"]
-LAYERS += ["host", "datasets", "analysis"]
+PACKAGE = ROOT / "castle_rit"
+# A layer is a folder of the package, with all that is below it, or a module at its top.
+LAYERS = ["discovery", "startup", "_runtime", "values", "inputs", "gradient", "evidence", "phase2"]
+LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
 # The first layer that may use each library.
 FIRST_USE = {"castle": "host", "matplotlib": "plotting", "torch": "gradient", "pandas": "inputs"}
+FILES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
 
 
-def imports(layer):
-    for path in (ROOT / "castle_rit" / layer).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path.name, alias.name.split(".")) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield path.name, [*node.module.split("."), node.names[0].name]
+def layer_of(file):
+    return file.parts[0].removesuffix(".py")
+
+
+def imports(file):
+    """The full dotted name of each thing that the file imports."""
+    package = ".".join([PACKAGE.name, *file.parent.parts])
+    for node in ast.walk(ast.parse((PACKAGE / file).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def test_every_layer_is_listed():
-    assert {path.parent.name for path in ROOT.glob("castle_rit/*/__init__.py")} == set(LAYERS)
+    assert {layer_of(file) for file in FILES} == set(LAYERS)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_from_those_before_it(layer):
-    for file, (package, *rest) in imports(layer):
-        needs = "".join(rest[:1]) if package == "castle_rit" else FIRST_USE.get(package, LAYERS[0])
-        assert needs in LAYERS[: LAYERS.index(layer) + 1], f"{file} imports {package} {rest}"
+    for file in (file for file in FILES if layer_of(file) == layer):
+        for name in imports(file):
+            package, inside, *_ = *name.split("."), "__init__"
+            needs = inside if package == PACKAGE.name else FIRST_USE.get(package, LAYERS[0])
+            assert needs in LAYERS[: LAYERS.index(layer) + 1], f"{file} imports {name}"
 
 
 def test_every_imported_library_is_a_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
-    used = {parts[0] for layer in LAYERS for _, parts in imports(layer)}
+    used = {name.split(".")[0] for file in FILES for name in imports(file)}
     providers = packages_distributions()
-    for package in used - {"castle_rit", *sys.stdlib_module_names}:
+    for package in used - {PACKAGE.name, *sys.stdlib_module_names}:
         assert declared & {name.replace("_", "-") for name in providers[package]}, package

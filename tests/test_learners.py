@@ -25,13 +25,13 @@ PARENTS = {NotearsRIT: Notears, NotearsNonlinearRIT: NotearsNonlinear, DAG_GNN_R
 LEARNERS = {
     "linear": NotearsRIT,
     "mlp": NotearsNonlinearRIT,
-    "deep": lambda **k: NotearsNonlinearRIT(hidden_layers=(5, 4, 1), **k),
+    "deep": lambda **k: NotearsNonlinearRIT(hidden_layers=(5, 4, 1), lambda2=0.001, **k),
     "sobolev": lambda **k: NotearsNonlinearRIT(model_type="sob", **k),
     "gnn": lambda **k: DAG_GNN_RIT(epochs=8, **k),
     "wrapped pc": lambda **k: RIT(PC(), **k),
     "wrapped notears": lambda **k: RIT(Notears(), **k),
     "wrapped mlp": lambda **k: RIT(NotearsNonlinear(max_iter=1, hidden_layers=(2, 1)), **k),
-    "wrapped gnn": lambda **k: RIT(DAG_GNN(epochs=1, k_max_iter=1), **k),
+    "wrapped gnn": lambda **k: RIT(DAG_GNN(epochs=5, k_max_iter=1), **k),
 }
 
 
@@ -57,6 +57,9 @@ def test_learns_repeatably_and_changes_nothing_else(name, diamond):
     assert arrows(model.weight_causal_matrix) == DIAMOND
     assert global_state() == state and diamond.equals(original)
     first = model.result
+    # The search finds the diamond from any start, so phase 1's own part is checked apart.
+    assert (first.edges["change"] != "added").sum() >= 3
+    assert abs(first.column_weights.loc["a", "d"]) + abs(first.column_weights.loc["d", "a"]) < 0.3
     model.learn(diamond)
     assert model.result.edges.equals(first.edges)
     assert model.result.column_weights.equals(first.column_weights)
