@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from castle_rit import discovery
+from castle_rit._plugin import discovery
 
 if TYPE_CHECKING:
     from castle_rit import datasets

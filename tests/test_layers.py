@@ -13,7 +13,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "castle_rit"
 # A layer is a folder of the package, with all that is below it, or a module at its top.
-LAYERS = ["discovery", "startup", "_runtime", "values", "inputs", "gradient", "evidence", "phase2"]
+LAYERS = ["_plugin", "_runtime", "values", "inputs", "gradient", "evidence", "phase2"]
 LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
 # The first layer that may use each library.
 FIRST_USE = {"castle": "host", "matplotlib": "plotting", "torch": "gradient", "pandas": "inputs"}
