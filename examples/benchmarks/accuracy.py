@@ -1,165 +1,61 @@
-"""Tables of errors against known graphs."""
+"""Tables of errors against known graphs, for our stages and our other learners."""
 
 import cases
-import numpy as np
-from ours import LEARNERS
-from peers import ON_MIXED
-from records import markdown, on_networks, percent, run, table, total
+from cases import on_networks
+from groups import VECTOR
+from pages import markdown, table
+from records import run, seconds, total
 
-TUNNEL_CONCEPTS = ("real", "light_tunnel", "truth_concepts.csv")
+NETWORK_HEADER = ["method", "linear", "linear, CPDAG", "nonlinear", "nonlinear, CPDAG"]
 
 
 @table
-def networks(full):
-    linear, nonlinear = on_networks("linear", 5), on_networks("nonlinear", 5)
-
-    def row(label, name, of="graph", skip=None):
-        cells = [label]
-        for keys in linear, nonlinear:
-            runs = [] if keys is skip else [run(name, key) for key in keys]
-            cells += (
-                [sum(r.score(of=of) for r in runs), sum(r.cpdag_shd(of) for r in runs)]
-                if runs
-                else ["", ""]
-            )
-        return cells
+def stages(full):
+    def cells(name, of="graph"):
+        return [
+            total(name, on_networks(kind, 5), metric, of)
+            if (metric, of) != ("cpdag", "partial")
+            else ""
+            for kind in ("linear", "nonlinear")
+            for metric in ("shd", "cpdag")
+        ]
 
     rows = [
-        row("**`NotearsRIT`**", "NotearsRIT"),
-        [
-            cell if i in (0, 1, 3) else ""
-            for i, cell in enumerate(row("its `partial_matrix`", "NotearsRIT", "partial"))
-        ],
-        row("phase 1 alone", "Notears pairwise", "before"),
-        row("phase 1 and pairwise", "Notears pairwise"),
-        row("search from an empty graph", "search from no edges"),
-        row("gCastle `Notears`, raw", "Notears", skip=None if full else linear),
-        *(row(name, name) for name in ("DirectLiNGAM", "PC", "DAGMA", "FLOP", "empty graph")),
+        ["the default's `partial_matrix`", *cells("NotearsRIT", "partial")],
+        ["phase 1 alone", *cells("Notears pairwise", "before")],
+        ["phase 1 and pairwise", *cells("Notears pairwise")],
+        ["search from an empty graph", *cells("search from no edges")],
     ]
-    return markdown(["method", "linear", "linear, CPDAG", "nonlinear", "nonlinear, CPDAG"], rows)
+    return markdown(NETWORK_HEADER, rows)
 
 
 @table
-def ges(full):
+def by_network(full):
     rows = []
     for kind in "linear", "nonlinear":
-        keys = on_networks(kind, 5 if full else 1)
-        done = [key for key in keys if run("GES", key).finished]
-        late = ", ".join(sorted({key[1] for key in keys if key not in done})) or "none"
-        scores = [
-            f"{total(name, done)} ({sum(run(name, key).cpdag_shd() for key in done)})"
-            for name in ("GES", "NotearsRIT")
-        ]
-        rows.append([kind, late, len(done), *scores])
-    header = [
-        "data",
-        "out of time",
-        "runs finished",
-        "GES (CPDAG)",
-        "`NotearsRIT` (CPDAG)",
-    ]
-    return markdown(header, rows)
+        runs = [run("NotearsRIT", key) for key in on_networks(kind, 1)]
+        rows.append([kind, *(f"{r.score()} ({r.score('cpdag')})" for r in runs)])
+    return markdown(["data", *cases.NETWORKS], rows)
 
 
 @table
-def iid(full):
-    rows, sums = [], np.zeros(2)
-    for kind in cases.IID_LINEAR + cases.IID_NONLINEAR:
-        parent, row = "Notears" if kind in cases.IID_LINEAR else "NotearsNonlinear", [kind]
-        for d in 10, 20:
-            keys = [("iid", kind, d, seed) for seed in range(3)]
-            means = np.array([total(name, keys) / 3 for name in ("NotearsRIT", parent)])
-            row += [f"{mean:.1f}" for mean in means]
-            sums += means
-        rows.append(row)
-    header = ["data", "ours, d = 10", "gCastle, d = 10", "ours, d = 20", "gCastle, d = 20"]
-    lower = percent(sums[1] - sums[0], sums[1])
-    summary = f"Over all: {sums[0]:.1f} against {sums[1]:.1f}, {lower} lower."
-    return f"{markdown(header, rows)}\n\n{summary}"
-
-
-@table
-def real(full):
-    sets = {
-        "Sachs": ("real", "sachs"),
-        "light tunnel": ("real", "light_tunnel"),
-        "light tunnel, concepts": TUNNEL_CONCEPTS,
-        "LUCAS": ("real", "lucas"),
-        "Asia": ("real", "asia"),
-        "Adult": ("real", "adult"),
-    }
+def neural_start(full):
     rows = []
-    for label, key in sets.items():
-        ours = run("NotearsRIT", key)
-        peers = (
-            ["Notears", "DirectLiNGAM", "PC"]
-            if label in ("Sachs", "light tunnel")
-            else ["PC, binned"]
-        )
-        beside = ", ".join(
-            f"{name.split(',')[0]} {run(name, key).score()}"
-            for name in peers
-            if key != TUNNEL_CONCEPTS
-        )
-        errors = [ours.score(kind) for kind in ("shd", "extra", "missing", "reversed")]
-        decided = f"{(ours.decided() & ours.truth).sum()} of {ours.decided().sum()}"
-        rows.append([label, *errors, decided, ours.truth.sum(), beside])
-    header = [
-        "data",
-        "SHD",
-        "extra",
-        "missing",
-        "reversed",
-        "decided and right",
-        "empty graph",
-        "peers",
-    ]
-    dutch = run("NotearsRIT", ("real", "dutch", "truth_partial.csv"))
-    known, directed = dutch.truth.sum(), (dutch.matrix() & dutch.truth).sum()
-    return (
-        f"{markdown(header, rows)}\n\nDutch census: of the {known} known edges, "
-        f"{known - dutch.score('missing')} are found, {directed} in the known direction."
-    )
-
-
-@table
-def traits(full):
-    names = ["NotearsRIT", "DirectLiNGAM", "PC", "FLOP", "empty graph"]
-    keys = {trait: [("trait", trait, seed) for seed in range(5)] for trait in cases.TRAITS}
+    for kind in "mlp", "mim", "gp":
+        keys = [("iid", kind, 20, seed) for seed in range(5)]
+        names = "NotearsRIT", "NotearsNonlinearRIT"
+        linear, neural = (f"{total(name, keys)} ({seconds(name, keys):.0f} s)" for name in names)
+        rows.append([kind, linear, neural, total(names[1], keys[:3])])
     return markdown(
-        ["trait", *names], [[t, *(total(name, keys[t]) for name in names)] for t in keys]
+        ["data", "`NotearsRIT`", "`NotearsNonlinearRIT`", "its first three seeds"], rows
     )
 
 
-def vector_keys(full):
-    sizes = [(d, per * d) for d in (10, 20) for per in (1, 2)]
-    return [
-        ("vector", d, edges, "ER", 3, 1000, s)
-        for d, edges in sizes
-        for s in range(5 if full else 1)
-    ]
-
-
 @table
-def concepts(full):
-    names = [
-        "column-level",
-        "CDNotears",
-        *(learner.__name__ for learner in LEARNERS.values()),
-        "empty graph",
-    ]
-    return markdown(names, [[total(name, vector_keys(full)) for name in names]])
-
-
-MIXED = [("mixed", 12, 18, 1000, seed) for seed in range(5)]
-
-
-@table
-def mixed(full):
-    return markdown(
-        ["method", "SHD"],
-        [[name, total(name, MIXED)] for name in ["NotearsRIT", *ON_MIXED, "empty graph"]],
-    )
+def concept_learners(full):
+    names = ["column-level", "CDNotears", "NotearsNonlinearRIT", "DAG_GNN_RIT"]
+    keys = [(*key[:-1], seed) for key in VECTOR for seed in range(5 if full else 1)]
+    return markdown(names, [[total(name, keys) for name in names]])
 
 
 @table

@@ -1,55 +1,109 @@
 """The data sets. A case is named by a tuple, such as ("linear", "alarm", 1000, 0)."""
 
+import hashlib
 import json
 import os
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from castle.datasets import DAG, IIDSimulation
+import simulations
+from joblib import Memory
 
 from castle_rit import datasets
-from castle_rit.datasets.concepts import smooth_effect
-from castle_rit.datasets.random_graphs import families
-from castle_rit.host.matrix import labelled
 
 NETWORKS = ["alarm", "barley", "carpo", "hailfinder", "mildew"]
-IID_LINEAR = ["gauss", "exp", "gumbel", "uniform"]
-IID_NONLINEAR = ["mlp", "mim", "gp", "gp-add"]
-TRAITS = ["clean", "skew", "heavy tails", "outliers", "rounding", "growing noise"]
-TRAITS += ["log-normal", "saturation", "often zero", "counts"]
+SCRATCH = Path(os.environ.get("BENCHMARK_STORE", Path(__file__).parents[2] / ".benchmarks"))
 
 
 @dataclass
 class Case:
+    """`truth` holds the true edges. Where `known` is "some", others may be true as well, and where
+    it is "order", it holds the pairs from an earlier tier to a later one."""
+
     data: pd.DataFrame
     truth: np.ndarray
     concepts: dict | None = None
+    known: str = "graph"
+
+    def __post_init__(self):
+        self.truth = np.asarray(self.truth) != 0
+
+    @property
+    def nodes(self):
+        return list(dict.fromkeys(owners(self.data, self.concepts)))
+
+
+def owners(data, concepts):
+    """The node that each column belongs to."""
+    owner = {column: concept for concept, columns in (concepts or {}).items() for column in columns}
+    return [owner.get(column, column) for column in data]
 
 
 def public(*parts):
-    """A file under the folder given as --data; docs/benchmarks.md says how to fill it."""
+    """A path under the folder given as --data; docs/benchmarks.md says how to fill it."""
     path = Path(os.environ.get("BENCHMARK_DATA", "data"), *parts)
     if not path.exists():
         raise FileNotFoundError(f"{path} is missing: see --data")
     return path
 
 
-def network(name):
-    return datasets.load_network(public("networks", "carpo.csv") if name == "carpo" else name)
+def public_keys():
+    """A case for each truth in each folder, less the experiments that have several conditions."""
+    return [
+        ("public", path.parent.name, path.stem)
+        for path in sorted(public().glob("*/truth*.csv"))
+        if not path.with_name("targets.json").exists()
+    ]
+
+
+def ordered_keys():
+    return [
+        ("ordered", path.parent.name) for path in sorted(public("ordered").glob("*/tiers.json"))
+    ]
+
+
+def on_networks(kind, seeds, n=1000, names=NETWORKS):
+    return [(kind, name, n, seed) for seed in range(seeds) for name in names]
+
+
+def with_truth(name, truth="truth"):
+    data, concepts = pd.read_csv(public(name, "data.csv")), None
+    if truth == "truth_concepts":
+        concepts = json.loads(public(name, "concepts.json").read_text())
+    nodes = list(dict.fromkeys(owners(data, concepts)))
+    graph = datasets.load_network(public(name, f"{truth}.csv"))
+    frame = pd.DataFrame(graph, graph.index, graph.columns)
+    known = "some" if truth == "truth_partial" else "graph"
+    return Case(data, frame.reindex(nodes, columns=nodes, fill_value=0), concepts, known)
+
+
+def with_order(name):
+    data = pd.read_csv(public("ordered", name, "data.csv"))
+    tiers = json.loads(public("ordered", name, "tiers.json").read_text())
+    tier_of = {column: rank for rank, tier in enumerate(tiers) for column in tier}
+    ranks = np.array([tier_of.get(column, np.nan) for column in data])
+    return Case(data, ranks[:, None] < ranks, known="order")
+
+
+def sample(name, truth, n, seed):
+    whole = with_truth(name, truth)
+    return Case(whole.data.sample(n, random_state=seed), whole.truth, known=whole.known)
+
+
+def simulated(simulate):
+    return lambda *arguments: Case(*simulate(*arguments))
 
 
 def on_network(simulate, **options):
-    return lambda name, n, seed: Case(*simulate(network(name), n, seed, **options))
+    def case(name, n, seed):
+        source = name if name in datasets.NETWORKS else public("networks", f"{name}.csv")
+        return Case(*simulate(datasets.load_network(source), n, seed, **options))
 
-
-def iid(kind, d, seed):
-    weights = DAG.erdos_renyi(d, 2 * d, weight_range=(0.5, 2.0), seed=seed)
-    method = "linear" if kind in IID_LINEAR else "nonlinear"
-    simulation = IIDSimulation(np.asarray(weights), 1000, method, kind)
-    return Case(pd.DataFrame(simulation.X), simulation.B)
+    return case
 
 
 def on_concepts(simulate):
@@ -65,117 +119,58 @@ def on_random_dag(simulate):
     )
 
 
-def trait(name, seed, d=15, n=1000):
-    """A linear model with one trait of real measurements."""
-    truth = datasets.random_dag(d, 3 * d // 2, seed=seed)
-    rng = np.random.default_rng(seed)
-    x = np.empty((n, d))
-    for node, parents in families(truth):
-        weights = rng.uniform(0.4, 1, len(parents)) * rng.choice([-1, 1], len(parents))
-        signal = x[:, parents] @ weights
-        noise = rng.uniform(-1.7, 1.7, n)
-        if name == "skew":
-            noise = rng.lognormal(0, 0.8, n) / 1.3
-        elif name == "heavy tails":
-            noise = rng.standard_t(2.5, n) / 1.5
-        elif name in ("growing noise", "log-normal", "saturation", "often zero"):
-            noise = rng.standard_normal(n)
-        if name == "growing noise" and len(parents):
-            noise *= 0.2 + 1.6 / (1 + np.exp(-1.5 * signal / signal.std()))
-        x[:, node] = signal + noise
-        if name == "often zero":
-            x[:, node] = np.maximum(x[:, node] - signal.mean(), 0)
-        elif name == "counts":
-            x[:, node] = rng.poisson(np.exp(rng.uniform(0.5, 3) + np.tanh(signal - signal.mean())))
-        x[:, node] /= x[:, node].std()
-    if name == "outliers":
-        x += (rng.random(x.shape) < 0.005) * rng.normal(0, 15, x.shape)
-    elif name == "rounding":
-        x = np.round(x * rng.choice([2.5, 4, 100], d))
-    elif name == "log-normal":
-        x = np.exp(x * rng.uniform(0.5, 1.2, d))
-    elif name == "saturation":
-        x[:, 0::3], x[:, 1::3] = np.tanh(x[:, 0::3] / 1.5), np.sinh(x[:, 1::3])
-    return Case(pd.DataFrame(x * rng.uniform(0.5, 2, d), columns=truth.columns), truth)
-
-
-def independent(d, seed):
-    rng = np.random.default_rng(seed)
-    draws = [rng.normal, rng.uniform, rng.exponential, rng.laplace, rng.lognormal]
-    data = pd.DataFrame({j: draws[j % len(draws)](size=1000) for j in range(d)})
-    return Case(data, np.zeros((d, d), int))
-
-
-def confounded(kind, seed):
-    """Two effects of a hidden cause, with no edge between them."""
-    simulate = datasets.simulate_nonlinear if kind == "nonlinear" else datasets.simulate_linear
-    noise = {"noise": "gauss"} if kind == "gauss" else {}
-    data, _ = simulate(np.array([[0, 1, 1], [0, 0, 0], [0, 0, 0]]), 1000, seed, **noise)
-    return Case(data[[1, 2]], np.zeros((2, 2), int))
-
-
-def embedding(width, linked, seed, n=2000):
-    """Ten concepts; the best-connected one is three latent factors spread over `width` columns."""
-    truth = np.array(datasets.random_dag(10, 12, seed=seed))
-    wide = int(np.argmax(truth.sum(0) + truth.sum(1)))
-    if not linked:
-        truth[wide] = truth[:, wide] = 0
-    rng = np.random.default_rng(seed)
-    blocks = [rng.uniform(-1.7, 1.7, (n, 3 if j == wide else 1)) for j in range(10)]
-    for node, parents in families(truth):
-        for parent in parents:
-            blocks[node] += smooth_effect(blocks[parent], blocks[node].shape[1], rng)
-    spread = blocks[wide] @ rng.standard_normal((3, width)) + 0.5 * rng.standard_normal((n, width))
-    names = ["wide" if j == wide else f"X{j}" for j in range(10)]
-    cells = [list(spread) if j == wide else blocks[j][:, 0] for j in range(10)]
-    return Case(pd.DataFrame(dict(zip(names, cells))), labelled(truth, names))
-
-
-def real(name, truth_file="truth.csv"):
-    if name == "sachs":
-        return Case(*datasets.load_sachs())
-    data = pd.read_csv(public(name, "data.csv"))
-    concepts = None
-    if truth_file == "truth_concepts.csv":
-        concepts = json.loads(public(name, "concepts.json").read_text())
-    owner = {column: concept for concept, columns in (concepts or {}).items() for column in columns}
-    names = list(dict.fromkeys(owner.get(column, column) for column in data))
-    truth = datasets.load_network(public(name, truth_file))
-    frame = pd.DataFrame(truth, truth.index, truth.columns)
-    return Case(data, labelled(frame.reindex(names, columns=names, fill_value=0), names), concepts)
-
-
-def sample(name, n, seed):
-    whole = real(name, "truth_partial.csv" if name == "dutch" else "truth.csv")
-    return Case(whole.data.sample(n, random_state=seed), whole.truth)
-
+# gCastle takes far longer to draw from a Gaussian process than we take to learn from it.
+_on_disk = Memory(SCRATCH / f"gcastle-{version('gcastle')}", verbose=0).cache
 
 BUILDERS = {
     "linear": on_network(datasets.simulate_linear),
     "gaussian": on_network(datasets.simulate_linear, noise="gauss"),
     "nonlinear": on_network(datasets.simulate_nonlinear),
-    "iid": iid,
+    "categorical": on_network(simulations.categorical),
     "latent": on_concepts(datasets.simulate_latent_concepts),
     "vector": on_concepts(datasets.simulate_vector_concepts),
     "mixed": on_random_dag(datasets.simulate_mixed),
     "random linear": on_random_dag(datasets.simulate_linear),
     "random nonlinear": on_random_dag(datasets.simulate_nonlinear),
-    "films": lambda seed: Case(*datasets.simulate_films(1000, seed)),
-    "trait": trait,
-    "independent": independent,
-    "confounded": confounded,
-    "embedding": embedding,
-    "real": real,
+    "unequal noises": on_random_dag(simulations.unequal_noises),
+    "iid": simulated(_on_disk(simulations.iid)),
+    "films": simulated(datasets.simulate_films),
+    "trait": simulated(simulations.trait),
+    "independent": simulated(simulations.independent),
+    "confounded": simulated(simulations.confounded),
+    "embedding": simulated(simulations.embedding),
+    "sachs": simulated(datasets.load_sachs),
+    "public": with_truth,
+    "ordered": with_order,
     "sample": sample,
 }
+SACHS = ("sachs",)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def load(key):
     return BUILDERS[key[0]](*key[1:])
 
 
+@dataclass(frozen=True)
+class Facts:
+    """What scores and stores need of a case. Its data is large, and is not kept."""
+
+    truth: np.ndarray
+    known: str
+    digest: str
+
+
 @cache
-def truth(key):
-    """Kept apart from the data, which is large and can take long to simulate."""
-    return np.asarray(load(key).truth) != 0
+def facts(key):
+    case = load(key)
+    digest = hashlib.sha1(repr((case.concepts, case.known)).encode() + case.truth.tobytes())
+    for _, column in case.data.items():
+        # Single precision hides the last bits, which differ between processors.
+        if column.dtype.kind in "biuf":
+            digest.update(column.to_numpy(np.float32).tobytes())
+        elif isinstance(column.iloc[0], np.ndarray):
+            digest.update(np.vstack(column).astype(np.float32).tobytes())
+        else:
+            digest.update(repr(column.tolist()).encode())
+    return Facts(case.truth, case.known, digest.hexdigest()[:12])

@@ -3,67 +3,38 @@
 from unittest.mock import patch
 
 import cases
+import groups
 import numpy as np
-from accuracy import MIXED, vector_keys
-from records import Run, markdown, measure, on_networks, percent, run, table
+from boards import OUR_HEADER, our_cells
+from cases import on_networks
+from ours import ONE_THREAD
+from pages import markdown, percent, table
+from records import measure, run
 from scipy.spatial.distance import cdist
+from scoring import cpdag
+from simulations import TRAITS
 
 from castle_rit import NotearsRIT, edge_confidence
 from castle_rit.analysis import confidence
 from castle_rit.evidence.hsic import bandwidth, hsic
-from castle_rit.values.graphs import reversible_edges
+
+
+@table
+def long_tables(full):
+    keys = on_networks("linear", 5 if full else 1, 30_000)
+    return markdown(OUR_HEADER, [our_cells(keys)])
 
 
 @table
 def verdicts(full):
-    families = {
-        "networks, linear": on_networks("linear", 5),
-        "networks, linear, 30,000 rows": on_networks("linear", 5 if full else 1, 30_000),
-        "networks, nonlinear": on_networks("nonlinear", 5),
-        "networks, linear-Gaussian": on_networks("gaussian", 5),
-        **{
-            f"`IIDSimulation` {kind}": [
-                ("iid", kind, d, seed) for d in (10, 20) for seed in range(3)
-            ]
-            for kind in cases.IID_LINEAR + cases.IID_NONLINEAR
-        },
-        "vector concepts": vector_keys(full),
-        "mixed tables": MIXED,
-        "`simulate_films`": [("films", seed) for seed in range(10)],
-        **{trait: [("trait", trait, seed) for seed in range(5)] for trait in cases.TRAITS[1:]},
-    }
-    rows = []
-    for label, keys in families.items():
-        runs = [run("NotearsRIT", key) for key in keys]
-        counts = [
-            [
-                len(r["graph"]),
-                r.decided().sum(),
-                (r.decided() & r.truth).sum(),
-                (r.decided() & r.truth.T).sum(),
-                r["poor_fits"],
-            ]
-            for r in runs
-        ]
-        found, decided, right, wrong, poor = np.sum(counts, axis=0)
-        rows.append(
-            [
-                label,
-                found,
-                percent(decided, found),
-                percent(right, right + wrong),
-                percent(poor, found),
-            ]
-        )
-
+    gaussian = groups.networks()["linear-Gaussian"]
+    gaussian += [key for keys in groups.iid().values() for key in keys if key[1] == "gauss"]
     open_edges = still_open = 0
-    for key in families["networks, linear-Gaussian"] + families["`IIDSimulation` gauss"]:
-        ours = run("NotearsRIT", key)
-        unknowable = reversible_edges(ours.truth) & ours.matrix()
-        open_edges, still_open = (
-            open_edges + unknowable.sum(),
-            still_open + (unknowable & ~ours.decided()).sum(),
-        )
+    for ours in (run("NotearsRIT", key) for key in gaussian):
+        equivalence = cpdag(ours.truth)
+        unknowable = equivalence & equivalence.T & ours.matrix()
+        open_edges += unknowable.sum()
+        still_open += (unknowable & ~ours.decided()).sum()
     false_edges = np.mean(
         [len(run("NotearsRIT", ("independent", 30, s))["graph"]) for s in range(10)]
     )
@@ -74,8 +45,6 @@ def verdicts(full):
         confounded.append(f"{decided} of {joined} ({kind})")
     return "\n".join(
         [
-            markdown(["data", "edges found", "decided", "decided and right", "poor fit"], rows),
-            "",
             f"- Linear-Gaussian data: of {open_edges} found edges that the true CPDAG leaves "
             f"undirected, {percent(still_open, open_edges)} are undecided.",
             f"- Thirty independent columns, ten seeds: {false_edges:.1f} edges on average.",
@@ -88,7 +57,7 @@ def verdicts(full):
 @table
 def invariance(full):
     keys = on_networks("linear", 1) + on_networks("nonlinear", 1) + on_networks("gaussian", 1)
-    keys += [("iid", "mlp", 10, 0), ("real", "sachs"), *(("trait", t, 0) for t in cases.TRAITS)]
+    keys += [("iid", "mlp", 10, 0), cases.SACHS, *(("trait", t, 0) for t in TRAITS)]
     pairs = [[run(name, key) for name in ("NotearsRIT", "transformed")] for key in keys]
     changed = sum(
         np.triu((d := a.matrix("partial") != b.matrix("partial")) | d.T).sum() for a, b in pairs
@@ -113,7 +82,7 @@ def hsic_accuracy(case):
 
 @table
 def hsic_test(full):
-    result = measure(hsic_accuracy, ("real", "sachs"))
+    result = measure(hsic_accuracy, cases.SACHS)
     header = [
         "largest error against the dense formula",
         "independent pairs rejected at 0.05",
@@ -126,7 +95,7 @@ def hsic_test(full):
 
 
 def subsets(case):
-    result = edge_confidence(NotearsRIT(), case.data, resamples=10)
+    result = edge_confidence(NotearsRIT(**ONE_THREAD), case.data, resamples=10)
     return {"graph": result.consensus(0.9), "mean_edges": result.table["frequency"].sum()}
 
 
@@ -145,7 +114,7 @@ def resampling(full):
     keys += [("iid", "gauss", 10, 0), ("mixed", 8, 10, 1000, 0)]
     rows = []
     for scheme in subsets, bootstrap:
-        runs = [Run(measure(scheme, key), key) for key in keys]
+        runs = [measure(scheme, key) for key in keys]
         frequent, true = (
             sum(len(r["graph"]) for r in runs),
             sum((r.matrix() & r.truth).sum() for r in runs),

@@ -1,39 +1,20 @@
 """Our learners as benchmark methods. Each takes a `Case` and returns a dict with its "graph"."""
 
-import ast
-import hashlib
 import time
 from functools import cache
-from pathlib import Path
 
 import cases
 import numpy as np
+import pandas as pd
+import readings
 from castle.common import BaseLearner
-from peers import notears_objective
+from scoring import notears_objective
 
-import castle_rit
 from castle_rit import DAG_GNN_RIT, RIT, CDNotears, NotearsNonlinearRIT, NotearsRIT
 
 LEARNERS = {"Notears": NotearsRIT, "NotearsNonlinear": NotearsNonlinearRIT, "DAG_GNN": DAG_GNN_RIT}
-
-
-@cache
-def code_stamp(*more_layers, gnn=False):
-    """Changes with the code that learns, and not with its comments or layout.
-
-    Only DAG-GNN's runs depend on its files.
-    """
-    digest = hashlib.sha1()
-    for layer in ("values", "inputs", "phase1", "phase2", "host", "datasets", *more_layers):
-        for path in sorted(Path(castle_rit.__file__).parent.glob(f"{layer}/*.py")):
-            if "gnn" in path.name and not gnn:
-                continue
-            tree = ast.parse(path.read_text(encoding="utf-8"))
-            for node in ast.walk(tree):
-                if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-                    node.value.value = ""
-            digest.update(ast.dump(tree).encode())
-    return digest.hexdigest()[:12]
+# Release 0.1.0, which is timed for comparison, has one thread and no such keyword.
+ONE_THREAD = {"n_jobs": 1} if hasattr(NotearsRIT(), "n_jobs") else {}
 
 
 class NoEdges(BaseLearner):
@@ -43,48 +24,49 @@ class NoEdges(BaseLearner):
 
 def method(learner, **keywords):
     def run(case):
-        model = learner(concepts=case.concepts, **keywords)
-        start = time.perf_counter()
+        model = learner(concepts=case.concepts, **ONE_THREAD, **keywords)
+        start = time.process_time()
         model.learn(case.data)
-        seconds, edges = time.perf_counter() - start, model.result.edges
+        seconds, result = time.process_time() - start, model.result
+
+        def by_node(matrix):
+            frame = pd.DataFrame(np.asarray(matrix) != 0, list(result.nodes), list(result.nodes))
+            return frame.reindex(case.nodes, columns=case.nodes, fill_value=False).to_numpy(
+                copy=True
+            )
+
         record = {
             "seconds": seconds,
-            "graph": model.causal_matrix,
-            "partial": model.result.partial_matrix,
-            "poor_fits": int(edges["poor_fit"].sum()),
+            "graph": by_node(model.causal_matrix),
+            "partial": by_node(result.partial_matrix),
+            "poor_fits": int(result.edges["poor_fit"].sum()),
         }
         if learner is NotearsRIT and not model.standardize and model.orientation is None:
             record["objective"] = notears_objective(case, model.weight_causal_matrix)
         if model.orientation == "pairwise":
-            at, turned = model.result.nodes.index, edges["change"] == "reversed"
-            pairs = [[at(cause), at(effect)] for cause, effect in zip(edges.cause, edges.effect)]
-            record["before"] = [pair[::-1] if back else pair for pair, back in zip(pairs, turned)]
+            record["before"] = turned_back(record["graph"], result.edges, case.nodes)
         return record
 
     return run
 
 
-def one_hot(block):
-    """A column for every level, the first included."""
-    return block.values if block.codes is None else np.eye(block.width + 1)[block.codes]
+def turned_back(graph, edges, nodes):
+    """The graph that the pairwise step was given."""
+    graph, turned = graph.copy(), edges[edges["change"] == "reversed"]
+    for cause, effect in zip(map(nodes.index, turned.cause), map(nodes.index, turned.effect)):
+        graph[cause, effect], graph[effect, cause] = False, True
+    return graph
 
 
 def column_level(case):
     """CD-NOTEARS's baseline: the same model on single columns, collapsed by the block mean."""
-    model = CDNotears()
-    if case.concepts:
-        model.learn(case.data)
-        blocks = list(case.concepts.values())
-    else:
-        table = model.read(case.data)
-        encoded = {block.name: block for block in table.blocks}
-        parts = [one_hot(encoded[name]) for name in table.names]
-        blocks = [[f"{j}_{c}" for c in range(part.shape[1])] for j, part in enumerate(parts)]
-        model.column_types = {label: "numeric" for block in blocks for label in block}
-        model.learn(np.hstack(parts), list(model.column_types))
-    squares = model.result.column_weights**2
-    means = np.array([[squares.loc[a, b].mean(axis=None) for b in blocks] for a in blocks])
-    return {"graph": (np.sqrt(means) > model.w_threshold) & ~np.eye(len(blocks), dtype=bool)}
+    matrix = readings.Matrix(case, readings.every_level)
+    labels = [f"c{j}" for j in range(matrix.values.shape[1])]
+    model = CDNotears(column_types=dict.fromkeys(labels, "numeric"), **ONE_THREAD)
+    model.learn(matrix.values, labels)
+    squares = model.result.column_weights.loc[labels, labels].to_numpy() ** 2
+    means = matrix.by_node(squares) / np.maximum(matrix.by_node(np.ones_like(squares)), 1)
+    return {"graph": np.sqrt(means) > model.w_threshold}
 
 
 def transformed(case):
@@ -94,15 +76,19 @@ def transformed(case):
     data = (case.data + rng.normal(0, 100, d)) * 10 ** rng.uniform(-6, 6, d)
     record = method(NotearsRIT)(cases.Case(data.iloc[:, order], case.truth))
     back = np.ix_(np.argsort(order), np.argsort(order))
-    return {name: np.asarray(record[name])[back] for name in ("graph", "partial")}
+    return {name: record[name][back] for name in ("graph", "partial")}
 
 
+@cache
 def warm_up():
-    """Load the compiled kernels, which forked runs then inherit."""
-    for key in ("mixed", 5, 5, 200, 0), ("iid", "mlp", 5, 0):
-        NotearsRIT().learn(cases.load(key).data)
-    NotearsRIT(orientation=None, max_iter=2).learn(np.random.default_rng(0).random((500, 150)))
-    DAG_GNN_RIT(orientation=None, epochs=1, k_max_iter=1).learn(cases.load(key).data)
+    """Load the compiled kernels that each kind of column needs, which forked runs then inherit."""
+    traits = [("trait", name, 0, 4, 300) for name in ("counts", "often zero", "outliers", "skew")]
+    kinds = [("mixed", 5, 5, 200, 0), ("vector", 3, 2, "ER", 3, 200, 0), ("iid", "mlp", 5, 0)]
+    for key in [*traits, ("categorical", "chain", 200, 0), *kinds]:
+        OURS["NotearsRIT"](cases.load(key))
+    wide = np.random.default_rng(0).random((500, 150))
+    NotearsRIT(orientation=None, max_iter=2, **ONE_THREAD).learn(wide)
+    method(DAG_GNN_RIT, orientation=None, epochs=1, k_max_iter=1)(cases.load(key))
 
 
 OURS = {
@@ -111,6 +97,7 @@ OURS = {
     "search from no edges": method(lambda **keywords: RIT(NoEdges(), **keywords)),
     "transformed": transformed,
     "pairwise, raw": method(NotearsRIT, orientation="pairwise", standardize=False),
+    "empty graph": lambda case: {"graph": np.zeros_like(case.truth)},
 }
 for parent, learner in LEARNERS.items():
     OURS[learner.__name__] = method(learner)

@@ -4,8 +4,10 @@ from itertools import product
 
 import cases
 import numpy as np
+from cases import on_networks
 from ours import LEARNERS
-from records import markdown, on_networks, percent, run, table, total
+from pages import markdown, percent, table
+from records import run, total
 from scipy.stats import ttest_ind
 
 # SHD on Sachs without and with RIT, from Table II of the RIT paper.
@@ -119,7 +121,7 @@ def rit_figures(full):
 
 @table
 def rit_sachs(full):
-    key, rows = ("real", "sachs"), []
+    key, rows = cases.SACHS, []
     for parent, published in SACHS.items():
         ours = [run(f"{parent} pairwise", key).score(of=of) for of in ("before", "graph")]
         default = run(LEARNERS[parent].__name__, key).score()
@@ -190,7 +192,8 @@ def cd_synthetic(full):
 def cd_categorical(full):
     rows = []
     for name, published in CATEGORICAL.items():
-        keys = [("sample", name, 1000, seed) for seed in range(50 if full else 3)]
+        truth = "truth" if published else "truth_partial"
+        keys = [("sample", name, truth, 1000, seed) for seed in range(50 if full else 3)]
         if name == "dutch":
             rows.append(["dutch (recall)", *cd_cells(keys, "", "recall")])
         else:

@@ -1,93 +1,128 @@
-"""The methods that are not ours. Each takes a `Case` and returns a dict with its "graph"."""
+"""The fast peers, Andrey's searches and FLOP, each under every setting that suits a table.
 
-import castle.algorithms
-import numpy as np
-import torch
-from causallearn.search.ConstraintBased.PC import pc
-from causallearn.search.FCMBased.lingam import DirectLiNGAM
-from causallearn.search.ScoreBased.GES import ges
+A name spells out its settings, since the store knows a peer by it.
+"""
 
-from castle_rit.analysis import peers
-from castle_rit.analysis.peers import from_causallearn
-from castle_rit.inputs.table import read_table
-from castle_rit.values.knowledge import Constraints
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
 
-
-def gcastle(name):
-    def run(case):
-        torch.manual_seed(0)
-        model = getattr(castle.algorithms, name)()
-        model.learn(case.data.to_numpy(copy=True))
-        result = {"graph": np.asarray(model.causal_matrix)}
-        if name == "Notears":
-            result["objective"] = notears_objective(case, model.weight_causal_matrix)
-        return result
-
-    return run
+import andrey
+import cases
+import flopsearch
+import readings
+from scipy.stats import kurtosis
 
 
-def notears_objective(case, weights):
-    x, weights = case.data.to_numpy() - case.data.to_numpy().mean(0), np.asarray(weights)
-    return 0.5 * ((x - x @ weights) ** 2).sum() / len(x) + 0.1 * np.abs(weights).sum()
+@dataclass(frozen=True)
+class Peer:
+    """`method` maps a `Case` to a dict with its "graph", within `limit` CPU seconds."""
+
+    package: str
+    method: Callable
+    limit: float = 60
 
 
-def dagma(case):
-    from dagma.linear import DagmaLinear
-
-    return {"graph": DagmaLinear("l2").fit(case.data.to_numpy(copy=True), lambda1=0.02)}
-
-
-def flop(case):
-    from flopsearch import flop
-
-    return {"graph": flop(np.ascontiguousarray(case.data), 2.0, restarts=50)}
-
-
-def on_encoding(run, encode):
-    """A peer on a mixed table, with each concept encoded by `encode`."""
-
+def on_matrix(search, reading):
     def method(case):
-        table = read_table(case.data)
-        parts, free = [encode(block) for block in table.blocks], Constraints.none(len(table.blocks))
-        return {"graph": table.in_user_order(peers.on_columns(run, parts, free))}
+        matrix = readings.Matrix(case, reading)
+        start = time.process_time()
+        graph = search(matrix)
+        seconds, votes = time.process_time() - start, matrix.by_node(graph != 0)
+        return {"graph": (votes > 0) & (votes >= votes.T), "seconds": seconds}
 
     return method
 
 
-def level_codes(block):
-    """Integer columns: a categorical block's levels, or a numeric one's thirds."""
-    if block.codes is not None:
-        return block.codes[:, None]
-    thirds = np.quantile(block.values, [1 / 3, 2 / 3])
-    return np.unique(np.digitize(block.values[:, 0], thirds), return_inverse=True)[1][:, None]
+def from_andrey(function, reading, **options):
+    def search(matrix):
+        types = {"categorical": matrix.categorical} if reading is readings.typed else {}
+        marks = function(matrix.values, **options, **types).structure.to_numpy()
+        return (marks != 0) & (marks <= marks.T)  # a tail is 1 and a head 2
+
+    return Peer("andrey-core", on_matrix(search, reading))
 
 
-ENCODINGS = {
-    "one-hot": lambda block: block.values,
-    "codes as numbers": lambda block: (
-        block.values if block.codes is None else 1.0 * level_codes(block)
-    ),
-    "binned": level_codes,
+def from_flop(reading, penalty, restarts=50):
+    def search(matrix):
+        x = matrix.values
+        return flopsearch.flop((x - x.mean(0)) / x.std(0), float(penalty), restarts=restarts)
+
+    return Peer("flopsearch", on_matrix(search, reading))
+
+
+SEARCHES = {"GES": andrey.ges, "BOSS": andrey.boss, "tabu": andrey.tabu}
+SEARCHES["tabu-50"] = partial(andrey.tabu, tabu_length=50)
+
+
+def linear(reading, note=""):
+    """Each library's default level or penalty, and stricter ones."""
+    peers = {f"PC {a}": from_andrey(andrey.pc, reading, alpha=a) for a in (0.05, 0.01)}
+    for penalty in 1, 2, 4:
+        options = {"score_func": "local_score_BIC_from_cov", "lambda_value": penalty}
+        for name, search in SEARCHES.items():
+            peers[f"{name} λ{penalty}"] = from_andrey(search, reading, **options)
+        peers[f"FLOP λ{penalty}"] = from_flop(reading, penalty)
+    if reading is not readings.normal_scores:  # which would hide the shapes that it relies on
+        peers["DirectLiNGAM"] = from_andrey(andrey.direct_lingam, reading)
+    return {name + note: peer for name, peer in peers.items()}
+
+
+def discrete():
+    peer = partial(from_andrey, reading=readings.binned)
+    peers = {f"PC χ² {a}": peer(andrey.pc, indep_test="chisq", alpha=a) for a in (0.05, 0.01)}
+    for name, search in SEARCHES.items():
+        peers[f"{name} BDeu"] = peer(search, score_func="local_score_BDeu")
+        peers[f"{name} BIC"] = peer(search, score_func="local_score_BIC_categorical")
+    return peers
+
+
+def mixed():
+    peer, peers = partial(from_andrey, reading=readings.typed), {}
+    for label, model in ("DG", "degen_gauss"), ("CG", "cond_gauss"):
+        peers[f"PC {label}"] = peer(andrey.pc, indep_test=model)
+        for name in "GES", "BOSS":
+            peers[f"{name} {label}"] = peer(SEARCHES[name], score_func=f"local_score_{model}")
+    return peers
+
+
+SUITES = {
+    "linear": linear(readings.numbers),
+    "ranks": linear(readings.normal_scores, " ranks"),
+    "discrete": discrete(),
+    "mixed": mixed(),
 }
-ON_MIXED = {
-    f"{name}, {encoding}": on_encoding(run, encode)
-    for name, run in {
-        "PC": peers.run_pc,
-        "GES": peers.run_ges,
-        "DirectLiNGAM": peers.run_lingam,
-    }.items()
-    for encoding, encode in ENCODINGS.items()
-    if (name, encoding) != ("DirectLiNGAM", "binned")
-}
-PEERS = ON_MIXED | {
-    "empty graph": lambda case: {"graph": np.zeros(case.truth.shape)},
-    "Notears": gcastle("Notears"),
-    "Notears, with a limit": gcastle("Notears"),
-    "NotearsNonlinear": gcastle("NotearsNonlinear"),
-    "DAG_GNN": gcastle("DAG_GNN"),
-    "PC": lambda c: {"graph": from_causallearn(pc(c.data.to_numpy(), show_progress=False).G.graph)},
-    "GES": lambda c: {"graph": from_causallearn(ges(c.data.to_numpy())["G"].graph)},
-    "DirectLiNGAM": lambda c: {"graph": DirectLiNGAM().fit(c.data.to_numpy()).adjacency_matrix_.T},
-    "DAGMA": dagma,
-    "FLOP": flop,
-}
+PEERS = {name: peer for suite in SUITES.values() for name, peer in suite.items()}
+# An excess kurtosis beyond this makes normal scores worth trying.
+HEAVY_TAILS = 2
+
+
+@cache
+def suites_for(key):
+    columns = [column.dropna() for _, column in cases.load(key).data.items()]
+    numeric = [column for column in columns if not readings.is_categorical(column)]
+    if not numeric:
+        return {"discrete"}
+    heavy = any(kurtosis(readings.numbers(column)).max() > HEAVY_TAILS for column in numeric)
+    some_labels = len(numeric) < len(columns)
+    return {"linear", *["ranks"] * heavy, *["discrete", "mixed"] * some_labels}
+
+
+def suited(keys):
+    """The peers to try on all of `keys`: those that suit any."""
+    wanted = set().union(*map(suites_for, keys))
+    return {
+        name: peer for label in SUITES if label in wanted for name, peer in SUITES[label].items()
+    }
+
+
+@cache
+def warm_up():
+    """Andrey imports each method on first use, and torch on a large table: no timing should."""
+    import_module("torch")
+    case = cases.load(("mixed", 4, 3, 200, 0))
+    for peer in PEERS.values():
+        if peer.package == "andrey-core":
+            peer.method(case)

@@ -1,120 +1,170 @@
-"""Tables of time and memory. Run these while the machine does nothing else."""
+"""Tables of time and memory. Those of threads and workers need a machine that does nothing else."""
 
+import os
+import platform
 import re
 import subprocess
 import sys
+import tempfile
 import time
 
+import cases
+import groups
+import isolation
 import numpy as np
+import peer_store
+import peers
+import readings
 import store
+from cases import on_networks
 from joblib.externals.loky import get_reusable_executor
-from records import markdown, measure, on_networks, run, table
+from ours import ONE_THREAD, OURS
+from pages import markdown, table
+from records import measure, run, seconds, total
 
 from castle_rit import NotearsRIT, edge_confidence
 
 NEURAL_SETS = [("iid", kind, d, 0) for kind in ("gauss", "mlp") for d in (10, 20)]
 NEURAL_SETS += [("iid", "mim", 10, 0), ("iid", "gp", 10, 0)]
+PHASE1_SETS = {
+    "Notears": ("linear networks", on_networks("linear", 1)),
+    "NotearsNonlinear": ("six IID sets", NEURAL_SETS),
+    "DAG_GNN": ("six IID sets", NEURAL_SETS),
+}
+MUNIN = ("linear", "munin", 1000, 0)
+FIRST_RUN = """
+import time
+from castle_rit import NotearsRIT, datasets
+model, data = NotearsRIT(), datasets.load_sachs()[0]
+start = time.process_time()
+model.learn(data)
+print(time.process_time() - start)
+"""
 
 
-def seconds(name, keys):
-    return sum(run(name, key, timed=True)["seconds"] for key in keys)
+def race(sets, rivals):
+    """Times us and the rivals in turn on each case. Stored times might be another machine's."""
+
+    def side_by_side(case):
+        methods = [OURS["NotearsRIT"], *(rival.method for rival in rivals.values())]
+        return {"times": [method(case)["seconds"] for method in methods]}
+
+    peers.warm_up()
+    times = {
+        label: np.sum([measure(side_by_side, key)["times"] for key in keys], axis=0)
+        for label, keys in sets.items()
+    }
+    times["all"] = sum(times.values())
+    header = ["data", "`NotearsRIT`, s", *(f"{name}, s" for name in rivals)]
+    header += [f"ours / {name}" for name in rivals]
+    return markdown(header, [[label, *t, *(t[0] / t[1:])] for label, t in times.items()])
 
 
 @table
 def linear_speed(full):
-    keys = on_networks("linear", 5 if full else 1)
-    theirs = seconds("Notears", keys)
-    names = {
-        "Notears": "gCastle `Notears`",
-        "Notears phase 1, raw": "`NotearsRIT`, phase 1 alone, unscaled",
-        "NotearsRIT": "`NotearsRIT`, default",
-        "DirectLiNGAM": "DirectLiNGAM",
-    }
-    rows = [
-        [
-            label,
-            seconds(name, keys),
-            f"{theirs / seconds(name, keys):.0f}",
-            sum(run(name, key).score() for key in keys),
-        ]
-        for name, label in names.items()
-    ]
-    ratios = [
-        run("Notears phase 1, raw", key)["objective"] / run("Notears", key)["objective"]
-        for key in keys
-    ]
-    low, high = min(ratios) - 1, max(ratios) - 1
-    objective = f"Phase 1's objective differs from gCastle's by {low:+.2%} to {high:+.2%}."
-    return f"{markdown(['method', 'seconds', 'times faster', 'SHD'], rows)}\n\n{objective}"
+    sets = {"the networks": on_networks("linear", 5 if full else 1)}
+    sets |= {label: keys if full else keys[:1] for label, keys in groups.dense().items()}
+    flop = peers.from_flop(readings.numbers, penalty=2, restarts=20)
+    return race(sets, {"DirectLiNGAM": peers.PEERS["DirectLiNGAM"], "FLOP": flop})
 
 
 @table
-def neural_speed(full):
-    rows = []
-    for parent in "NotearsNonlinear", "DAG_GNN":
-        names = parent, f"{parent} phase 1, raw"
-        theirs, ours = (seconds(name, NEURAL_SETS) for name in names)
-        errors = [sum(run(name, key).score() for key in NEURAL_SETS) for name in names]
-        least = min(seconds(parent, [key]) / seconds(names[1], [key]) for key in NEURAL_SETS)
-        rows.append(
-            [
-                f"`{parent}`",
-                f"{theirs:.0f}",
-                f"{ours:.1f}",
-                f"{theirs / ours:.0f} ({least:.0f})",
-                *errors,
-            ]
-        )
-    return markdown(
-        ["model", "gCastle, s", "ours, s", "times faster (least)", "gCastle, SHD", "ours, SHD"],
-        rows,
-    )
+def categorical_speed(full):
+    sets = {name: keys if full else keys[:1] for name, keys in groups.categorical().items()}
+    sets["hailfinder, published tables"] = [("public", "hailfinder", "truth")]
+    return race(sets, {"BOSS": peers.PEERS["BOSS BDeu"]})
+
+
+@table
+def phase1_speed(full):
+    rows = [
+        [name, label, seconds(f"{name} phase 1, raw", keys), total(f"{name} phase 1, raw", keys)]
+        for name, (label, keys) in PHASE1_SETS.items()
+    ]
+    return markdown(["model", "data", "seconds", "SHD"], rows)
 
 
 @table
 def table_speed(full):
-    rows = []
-    for key in ("real", "adult"), ("real", "dutch", "truth_partial.csv"):
-        ours, theirs = (run(name, key, timed=True) for name in ("NotearsRIT", "PC, binned"))
-        rows.append([key[1].title(), ours["seconds"], ours["peak_gb"], theirs["seconds"]])
+    adult, dutch = (
+        run("NotearsRIT", ("public", *name))["peak_gb"]
+        for name in [("adult", "truth"), ("dutch", "truth_partial")]
+    )
     wide, narrow = (
         seconds("NotearsRIT", [("embedding", w, True, s) for s in range(3)]) / 3 for w in (384, 5)
     )
     return (
-        f"{markdown(['data', '`NotearsRIT`, s', 'peak GB', 'PC with chi-square, s'], rows)}\n\n"
+        f"Memory peaks at {adult:.2f} GB on adult and {dutch:.2f} GB on dutch. "
         f"Ten concepts take {wide:.1f} s when one is 384 wide, and {narrow:.1f} s when it is 5."
     )
 
 
-@table
-def scale(full):
-    sets = {"munin, 1,041 columns": ("linear", "munin", 1000, 0)}
-    sets |= {
-        f"20 columns, {n:,} rows": ("random linear", 20, 40, n, 0) for n in (10**4, 10**5, 10**6)
-    }
-    runs = {label: run("NotearsRIT", key, timed=True) for label, key in sets.items()}
-    theirs = run("Notears, with a limit", ("iid", "gauss", 100, 0), timed=True)
-    took = (
-        f"takes {theirs['seconds']:.0f} s"
-        if theirs.finished
-        else f"is unfinished after {theirs['time_limit']} s"
-    )
-    rows = [
+def sizes(sets):
+    runs = {label: run("NotearsRIT", key) for label, key in sets.items()}
+    return [
         [label, f"{r['seconds']:.1f}", r["peak_gb"], r.score(), r.truth.sum()]
         for label, r in runs.items()
     ]
-    header = ["data", "seconds", "peak GB", "SHD", "true edges"]
-    return f"{markdown(header, rows)}\n\ngCastle's `Notears` on 100 columns and 200 edges {took}."
+
+
+SIZE_HEADER = ["data", "seconds", "peak GB", "SHD", "true edges"]
+
+
+@table
+def scale(full):
+    sets = {"munin, 1,041 columns": MUNIN}
+    sets |= {
+        f"20 columns, {n:,} rows": ("random linear", 20, 40, n, 0) for n in (10**4, 10**5, 10**6)
+    }
+    sets["20 mixed columns, 1,000,000 rows"] = ("mixed", 20, 30, 10**6, 0)
+    return markdown(SIZE_HEADER, sizes(sets))
+
+
+@table
+def doubling(full):
+    sets = {f"{d} columns": ("random linear", d, 2 * d, 1000, 0) for d in (50, 100, 200, 400)}
+    times = np.array([seconds("NotearsRIT", [key]) for key in sets.values()])
+    rows = [[*row, ratio] for row, ratio in zip(sizes(sets), ["", *(times[1:] / times[:-1])])]
+    return markdown([*SIZE_HEADER, "times the row above"], rows)
+
+
+def by_the_clock(job):
+    """Runs `job(n_jobs)` with one and with two."""
+    times, results = [], []
+    for n_jobs in 1, 2:
+        start = time.perf_counter()
+        results.append(job(n_jobs))
+        times.append(time.perf_counter() - start)
+    return {"times": times, "same": np.array_equal(*results)}
+
+
+def one_and_two_threads(case):
+    def learn(n_jobs):
+        model = NotearsRIT(n_jobs=n_jobs)
+        model.learn(case.data)
+        return model.result.partial_matrix
+
+    return by_the_clock(learn)
+
+
+@table
+def threads(full):
+    result = measure(one_and_two_threads, MUNIN)
+    (one, two), graphs = result["times"], "the same graph" if result["same"] else "different graphs"
+    return (
+        f"One `learn` on munin takes {one:.1f} s with one thread and {two:.1f} s with two: "
+        f"{one / two:.2f} times as fast, with {graphs}."
+    )
 
 
 def one_and_two_workers(case):
-    times = []
-    for n_jobs in 1, 2:
-        start = time.perf_counter()
-        edge_confidence(NotearsRIT(), case.data, resamples=60, n_jobs=n_jobs)
-        times.append(time.perf_counter() - start)
+    def resample(n_jobs):
+        learner = NotearsRIT(**ONE_THREAD)
+        return edge_confidence(learner, case.data, resamples=60, n_jobs=n_jobs).consensus()
+
+    result = by_the_clock(resample)
     get_reusable_executor().shutdown()
-    return {"times": times}
+    return result
 
 
 @table
@@ -123,6 +173,23 @@ def workers(full):
     return (
         f"60 resamples of alarm take {one:.0f} s with one worker and {two:.0f} s with two, "
         f"start-up included: {one / two:.2f} times as fast."
+    )
+
+
+def cold_and_warm(case):
+    command = [sys.executable, "-P", "-c", FIRST_RUN]
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"env": os.environ | {"NUMBA_CACHE_DIR": folder}, "stderr": subprocess.DEVNULL}
+        outputs = [subprocess.check_output(command, **options) for _ in range(2)]
+    return {"times": [float(output.split()[-1]) for output in outputs]}
+
+
+@table
+def first_run(full):
+    first, second = measure(cold_and_warm, cases.SACHS)["times"]
+    return (
+        f"With an empty `NUMBA_CACHE_DIR`, the first `learn` on Sachs takes {first:.1f} s, and the "
+        f"next process's takes {second:.1f} s."
     )
 
 
@@ -137,9 +204,9 @@ def start_up(full):
 
 @table
 def machine(full):
-    environment = store.environment()
-    return (
-        f"{environment['hardware']}; "
-        + ", ".join(f"{k} {v}" for k, v in environment["versions"].items())
-        + "."
-    )
+    versions = {"python": platform.python_version()} | store.versions()
+    ours = ", ".join(f"{library} {version}" for library, version in versions.items())
+    stored = peer_store.stored()
+    releases = ", ".join(sorted({release for _, release, _, _ in stored}))
+    hardware = "; ".join(sorted({record["hardware"] for record in stored.values()}))
+    return f"{isolation.hardware()}; {ours}. The peers' stored runs: {releases}, on {hardware}."

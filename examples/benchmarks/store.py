@@ -1,75 +1,59 @@
-"""Runs one method on one case in a process of its own, and keeps the record for the next run."""
+"""Our own runs, kept outside version control for as long as the code and the data stay the same."""
 
+import ast
 import hashlib
+import inspect
 import json
-import multiprocessing
 import os
-import platform
-import resource
-import time
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import cases
+import isolation
 import numpy as np
-import psutil
+from ours import warm_up
 
-FOLDER = Path(os.environ.get("BENCHMARK_STORE", ".benchmarks"))
-# The mean number of busy cores, the run's own included, up to which a timing is kept.
-QUIET = 1.3
-PACKAGES = ["gcastle", "causal-learn", "numpy", "scipy", "numba", "torch", "pandas"]
+import castle_rit
 
-
-def environment():
-    cpu = next(line for line in Path("/proc/cpuinfo").read_text().splitlines() if "name" in line)
-    return {
-        "hardware": f"{cpu.split(':')[1].strip()}, {os.cpu_count()} cores",
-        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
-    }
+LIBRARIES = ["gcastle", "causal-learn", "numpy", "scipy", "numba", "torch", "pandas"]
+# CPU seconds after which a run counts as hung.
+LIMIT = 1800
 
 
-def path_of(name, key, stamp=""):
-    return FOLDER / f"{hashlib.sha1(repr((name, key, stamp)).encode()).hexdigest()}.json"
+@cache
+def stamp(path):
+    """Changes with the code in a file or folder, and not with its comments or layout."""
+    digest = hashlib.sha1()
+    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        if file.suffix == ".py":
+            tree = ast.parse(file.read_text(encoding="utf-8"))
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+                    node.value.value = ""
+            digest.update(ast.dump(tree).encode())
+        elif file.is_file() and "__pycache__" not in file.parts:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
-def fetch(name, method, key, stamp="", time_limit=None, timed=False):
-    """The stored record of `method` on the case `key`, made first if need be.
+@cache
+def versions():
+    return {library: version(library) for library in LIBRARIES}
 
-    `stamp` identifies the code that a record depends on. A run past `time_limit` has no "graph".
-    A `timed` record is made again if it was made while the machine did other work.
-    """
-    path = path_of(name, key, stamp)
-    if not path.exists() or (timed and json.loads(path.read_text()).get("busy_cores", 1) > QUIET):
-        FOLDER.mkdir(exist_ok=True)
-        record = {"method": name, "case": key, "stamp": stamp, **environment()}
-        record |= _run_apart(method, cases.load(key), time_limit)
+
+def fetch(name, method, key):
+    """The record of `method` on a case, made first if need be. An unfinished one has a "status"."""
+    code = [stamp(Path(castle_rit.__file__).parent), stamp(Path(inspect.getfile(method)))]
+    identity = name, key, cases.facts(key).digest, code, versions(), isolation.hardware()
+    path = cases.SCRATCH / f"{hashlib.sha1(repr(identity).encode()).hexdigest()}.json"
+    if not path.exists():
+        warm_up()
+        record = isolation.run_apart(method, cases.load(key), LIMIT)
+        for graph in record.keys() & {"graph", "partial", "before"}:
+            record[graph] = np.argwhere(np.asarray(record[graph])).tolist()
+        path.parent.mkdir(exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(record))
+        draft.write_text(json.dumps({"method": name, "case": key, **record}))
         draft.replace(path)
     return json.loads(path.read_text())
-
-
-def _run_apart(method, case, time_limit):
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=lambda: sender.send(_measure(method, case)))
-    psutil.cpu_percent()
-    process.start()
-    sender.close()
-    try:
-        result = receiver.recv() if receiver.poll(time_limit) else {"time_limit": time_limit}
-        return result | {"busy_cores": psutil.cpu_percent() / 100 * os.cpu_count()}
-    finally:
-        process.kill()
-        process.join()
-
-
-def _measure(method, case):
-    start = time.perf_counter()
-    result = method(case)
-    result.setdefault("seconds", time.perf_counter() - start)
-    result["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    for name in ("graph", "partial"):
-        if name in result:
-            result[name] = np.argwhere(np.asarray(result[name])).tolist()
-    return result

@@ -1,0 +1,114 @@
+"""Simulators for the benchmarks alone. Each returns `(data, truth)`."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from castle.datasets import DAG, IIDSimulation
+
+from castle_rit import datasets
+from castle_rit.datasets.concepts import smooth_effect
+
+IID_LINEAR = ["gauss", "exp", "gumbel", "uniform"]
+IID_NONLINEAR = ["mlp", "mim", "gp", "gp-add"]
+TRAITS = ["clean", "skew", "heavy tails", "outliers", "rounding", "growing noise"]
+TRAITS += ["log-normal", "saturation", "often zero", "counts"]
+
+
+def families(truth):
+    """Each node with its parents, parents first."""
+    matrix = np.asarray(truth) != 0
+    for node in nx.lexicographical_topological_sort(nx.DiGraph(matrix)):
+        yield node, np.flatnonzero(matrix[:, node])
+
+
+def iid(kind, d, seed):
+    weights = DAG.erdos_renyi(d, 2 * d, weight_range=(0.5, 2.0), seed=seed)
+    method = "linear" if kind in IID_LINEAR else "nonlinear"
+    simulation = IIDSimulation(np.asarray(weights), 1000, method, kind)
+    return pd.DataFrame(simulation.X), simulation.B
+
+
+def unequal_noises(graph, n, seed):
+    """Linear-Gaussian and standardised, so that neither units nor noises reveal a direction."""
+    rng, x = np.random.default_rng(seed), np.empty((n, len(graph)))
+    for node, parents in families(graph):
+        weights = rng.uniform(0.25, 1, len(parents)) * rng.choice([-1, 1], len(parents))
+        x[:, node] = x[:, parents] @ weights + rng.normal(0, np.sqrt(rng.uniform(0.5, 2)), n)
+    return pd.DataFrame((x - x.mean(0)) / x.std(0), columns=graph.columns), graph
+
+
+def categorical(graph, n, seed):
+    """Two to four labels a node. Each row of each probability table is a flat Dirichlet draw."""
+    rng, codes = np.random.default_rng(seed), np.empty((n, len(graph)), int)
+    levels = rng.integers(2, 5, len(graph))
+    for node, parents in families(graph):
+        table = rng.dirichlet(np.ones(levels[node]), tuple(levels[parents]))
+        chances = table[tuple(codes[:, parents].T)]
+        codes[:, node] = (rng.random((n, 1)) > chances.cumsum(-1)[..., :-1]).sum(1)
+    return pd.DataFrame(np.array(list("abcd"))[codes], columns=graph.columns), graph
+
+
+def trait(name, seed, d=15, n=1000):
+    """A linear model with one trait of real measurements."""
+    truth = datasets.random_dag(d, 3 * d // 2, seed=seed)
+    rng = np.random.default_rng(seed)
+    x = np.empty((n, d))
+    for node, parents in families(truth):
+        weights = rng.uniform(0.4, 1, len(parents)) * rng.choice([-1, 1], len(parents))
+        signal = x[:, parents] @ weights
+        noise = rng.uniform(-1.7, 1.7, n)
+        if name == "skew":
+            noise = rng.lognormal(0, 0.8, n) / 1.3
+        elif name == "heavy tails":
+            noise = rng.standard_t(2.5, n) / 1.5
+        elif name in ("growing noise", "log-normal", "saturation", "often zero"):
+            noise = rng.standard_normal(n)
+        if name == "growing noise" and len(parents):
+            noise *= 0.2 + 1.6 / (1 + np.exp(-1.5 * signal / signal.std()))
+        x[:, node] = signal + noise
+        if name == "often zero":
+            x[:, node] = np.maximum(x[:, node] - signal.mean(), 0)
+        elif name == "counts":
+            x[:, node] = rng.poisson(np.exp(rng.uniform(0.5, 3) + np.tanh(signal - signal.mean())))
+        x[:, node] /= x[:, node].std()
+    if name == "outliers":
+        x += (rng.random(x.shape) < 0.005) * rng.normal(0, 15, x.shape)
+    elif name == "rounding":
+        x = np.round(x * rng.choice([2.5, 4, 100], d))
+    elif name == "log-normal":
+        x = np.exp(x * rng.uniform(0.5, 1.2, d))
+    elif name == "saturation":
+        x[:, 0::3], x[:, 1::3] = np.tanh(x[:, 0::3] / 1.5), np.sinh(x[:, 1::3])
+    return pd.DataFrame(x * rng.uniform(0.5, 2, d), columns=truth.columns), truth
+
+
+def independent(d, seed):
+    rng = np.random.default_rng(seed)
+    draws = [rng.normal, rng.uniform, rng.exponential, rng.laplace, rng.lognormal]
+    data = pd.DataFrame({j: draws[j % len(draws)](size=1000) for j in range(d)})
+    return data, np.zeros((d, d), int)
+
+
+def confounded(kind, seed):
+    """Two effects of a hidden cause, with no edge between them."""
+    simulate = datasets.simulate_nonlinear if kind == "nonlinear" else datasets.simulate_linear
+    noise = {"noise": "gauss"} if kind == "gauss" else {}
+    data, _ = simulate(np.array([[0, 1, 1], [0, 0, 0], [0, 0, 0]]), 1000, seed, **noise)
+    return data[[1, 2]], np.zeros((2, 2), int)
+
+
+def embedding(width, linked, seed, n=2000):
+    """Ten concepts; the best-connected one is three latent factors spread over `width` columns."""
+    truth = np.array(datasets.random_dag(10, 12, seed=seed))
+    wide = int(np.argmax(truth.sum(0) + truth.sum(1)))
+    if not linked:
+        truth[wide] = truth[:, wide] = 0
+    rng = np.random.default_rng(seed)
+    blocks = [rng.uniform(-1.7, 1.7, (n, 3 if j == wide else 1)) for j in range(10)]
+    for node, parents in families(truth):
+        for parent in parents:
+            blocks[node] += smooth_effect(blocks[parent], blocks[node].shape[1], rng)
+    spread = blocks[wide] @ rng.standard_normal((3, width)) + 0.5 * rng.standard_normal((n, width))
+    names = ["wide" if j == wide else f"X{j}" for j in range(10)]
+    cells = [list(spread) if j == wide else blocks[j][:, 0] for j in range(10)]
+    return pd.DataFrame(dict(zip(names, cells))), truth
