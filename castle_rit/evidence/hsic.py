@@ -7,13 +7,13 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
-from castle_rit._runtime.compiled import kernel
+from castle_rit._runtime.compiled import compiled
 from castle_rit.values.evidence import Dependence
 
 # The factor grows until it misses this share of the kernel's trace. Scalars need a rank of 10 to
 # 30; vectors of over four columns reach the cap.
 TOLERANCE = 1e-4
-MAX_RANK = 300
+MAX_RANK = 80
 BANDWIDTH_ROWS = 200
 
 
@@ -51,7 +51,7 @@ def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     return Dependence(statistic, p_value, max(0.0, statistic - null_mean) / norm)
 
 
-@kernel
+@compiled
 def _pivoted_cholesky(points: np.ndarray, max_rank: int) -> np.ndarray:
     width, n = points.shape
     factor, missed = np.empty((min(n, max_rank), n)), np.ones(n)

@@ -10,9 +10,8 @@ from math import inf
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
-from castle_rit._runtime.compiled import kernel
+from castle_rit._runtime.compiled import compiled
 from castle_rit.values.graphs import block_sums
 
 Aggregation = Literal["sum", "mean"]
@@ -63,7 +62,7 @@ def trace_power(a: np.ndarray) -> tuple[float, np.ndarray]:
     return max(0.0, float(np.vdot(slope.T, step)) - d) if np.isfinite(slope).all() else inf, slope
 
 
-@kernel
+@compiled
 def _sum_of_walks(a: np.ndarray) -> tuple[float, np.ndarray]:
     """`trace_power` by the binomial series.
 
@@ -109,7 +108,7 @@ def _sum_of_walks(a: np.ndarray) -> tuple[float, np.ndarray]:
     return h, slope
 
 
-@njit(cache=True)
+@compiled
 def _sparse_rows(a: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     d = len(a)
     starts, targets, weights = np.zeros(d + 1, np.int64), np.empty(d * d, np.int64), np.empty(d * d)

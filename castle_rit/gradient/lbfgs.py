@@ -8,9 +8,8 @@ from collections import deque
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
-from castle_rit._runtime.compiled import kernel
+from castle_rit._runtime.compiled import compiled
 
 Smooth = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 """x -> (f, its gradient, a positive estimate of its Hessian's diagonal)."""
@@ -61,7 +60,7 @@ def minimise(
     return x
 
 
-@kernel
+@compiled
 def _direction(
     x: np.ndarray,
     gradient: np.ndarray,
@@ -109,7 +108,7 @@ def _direction(
     return active[:size], slope[:size], q
 
 
-@njit(cache=True)
+@compiled
 def _step(
     x: np.ndarray,
     l1: np.ndarray,

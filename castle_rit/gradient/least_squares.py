@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from castle_rit._runtime.compiled import kernel
+from castle_rit._runtime.compiled import compiled
 
 ROWS_AT_ONCE = 20_000
 
@@ -51,7 +51,7 @@ def sobolev_basis(terms: int) -> Callable[[np.ndarray], np.ndarray]:
     return lambda columns: np.hstack([scale * np.sin(columns / scale) for scale in scales])
 
 
-@kernel
+@compiled
 def _quadratic(w: np.ndarray, gram: np.ndarray, cross: np.ndarray) -> tuple[float, np.ndarray]:
     """tr(W·G·Wᵀ)/2 - tr(W·Cᵀ) and its gradient, in time proportional to W's non-zero entries."""
     p, size = w.shape

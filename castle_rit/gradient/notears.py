@@ -3,8 +3,8 @@
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
+from castle_rit._runtime.compiled import compiled
 from castle_rit._runtime.progress import Tick
 from castle_rit.gradient.dual_ascent import Schedule, dual_ascent
 from castle_rit.gradient.lbfgs import minimise
@@ -62,7 +62,7 @@ def solve(
     return Solution(found.T, h, h <= schedule.h_tol)
 
 
-@njit(cache=True)
+@compiled
 def _squares(weights: np.ndarray) -> np.ndarray:
     p, terms, _ = weights.shape
     squares = np.zeros((p, p))
@@ -73,7 +73,7 @@ def _squares(weights: np.ndarray) -> np.ndarray:
     return squares
 
 
-@njit(cache=True)
+@compiled
 def _add_constraint(
     weights: np.ndarray,
     slope: np.ndarray,

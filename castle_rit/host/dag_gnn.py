@@ -13,8 +13,8 @@ from castle_rit.gradient.gnn import GNNSettings
 from castle_rit.gradient.gnn_training import train
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.devices import check_neural_size, device_for
+from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import DEFAULTS, Options, check_choice, check_count, check_number
-from castle_rit.host.pipeline import ConceptLearner
 from castle_rit.values.blocks import EncodedTable
 
 PARENT_KEYWORDS = signature(DAG_GNN).parameters.keys() - DEFAULTS.keys()

@@ -10,8 +10,8 @@ from castle_rit.gradient.glm import GeneralisedLinear
 from castle_rit.gradient.least_squares import LeastSquares
 from castle_rit.gradient.notears import Model, solve
 from castle_rit.gradient.problem import Problem, Solution
+from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import Options, check_choice, check_number
-from castle_rit.host.pipeline import ConceptLearner
 from castle_rit.values.blocks import EncodedTable
 
 

@@ -1,15 +1,17 @@
 """From findings over blocks to what the user reads: names, their order and their units."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
+from castle_rit._runtime.notices import listing
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.matrix import labelled
+from castle_rit.pipeline import Outcome
 from castle_rit.results.causal_graph import CausalGraph
-from castle_rit.values.blocks import Block, EncodedTable
+from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.evidence import Findings
 from castle_rit.values.graphs import edges_of
 
@@ -17,6 +19,7 @@ EDGE_COLUMNS = {
     "cause": object,
     "effect": object,
     "strength": float,
+    "coefficient": float,
     "direction": object,
     "change": object,
     "hsic_forward": float,
@@ -25,32 +28,16 @@ EDGE_COLUMNS = {
     "p_backward": float,
     "poor_fit": bool,
 }
+FORMULAS = {
+    "copy": "computed from {}: a copy",
+    "sum": "computed from {}: a weighted sum",
+    "product": "computed from {}: a product of powers",
+    "function": "determined by {}",
+}
 
 
-def refitted_weights(blocks: Sequence[Block], findings: Findings, linear: bool) -> np.ndarray:
-    """Strengths; for a `linear` model, least-squares coefficients wherever a family is scalar."""
-    weights = np.zeros(findings.dag.shape)
-    for edge in findings.edges:
-        weights[edge.cause, edge.effect] = max(edge.strength, np.finfo(float).eps)
-    for effect in np.flatnonzero(findings.dag.any(axis=0)).tolist():
-        causes = np.flatnonzero(findings.dag[:, effect]).tolist()
-        if linear and all(blocks[j].is_scalar for j in [effect, *causes]):
-            inputs = np.hstack([blocks[j].values for j in causes])
-            slopes = np.linalg.lstsq(inputs, blocks[effect].values[:, 0])[0]
-            units = np.concatenate([blocks[j].units for j in causes])
-            with np.errstate(over="ignore"):
-                weights[causes, effect] = slopes * blocks[effect].units / units
-    return weights
-
-
-def causal_graph(
-    table: EncodedTable,
-    findings: Findings,
-    start: np.ndarray,
-    problem: Problem | None,
-    solution: Solution,
-    orientation: str | None,
-) -> CausalGraph:
+def causal_graph(table: EncodedTable, outcome: Outcome, orientation: str | None) -> CausalGraph:
+    findings, start = outcome.findings, outcome.start
     names, position = [block.name for block in table.blocks], table.positions
     partial, rows = findings.dag.copy(), []
     for edge in sorted(findings.edges, key=lambda e: (position[e.cause], position[e.effect])):
@@ -58,9 +45,8 @@ def causal_graph(
         partial[j, i] = edge.direction == "undecided"
         change = "kept" if start[i, j] else "reversed" if start[j, i] else "added"
         tests = edge.forward.hsic, edge.backward.hsic, edge.forward.p_value, edge.backward.p_value
-        rows.append(
-            (names[i], names[j], edge.strength, edge.direction, change, *tests, edge.poor_fit)
-        )
+        sizes = edge.strength, findings.slopes[i, j]
+        rows.append((names[i], names[j], *sizes, edge.direction, change, *tests, edge.poor_fit))
     dropped = edges_of(table.in_user_order(start & ~findings.dag & ~findings.dag.T))
     return CausalGraph(
         nodes=table.names,
@@ -68,14 +54,29 @@ def causal_graph(
         dropped=pd.DataFrame(
             [(table.names[i], table.names[j]) for i, j in dropped], columns=["cause", "effect"]
         ),
-        columns=pd.DataFrame([asdict(reading) for reading in table.readings]),
-        column_weights=_column_weights(table, problem, solution),
+        columns=_columns(table, findings),
+        column_weights=_column_weights(table, outcome.problem, outcome.solution),
         partial_matrix=labelled(table.in_user_order(partial).astype(int), table.names),
         orientation=orientation,
         rows=table.rows,
-        rows_used=findings.rows,
+        rows_used=table.rows,
         views={(names[i], names[j]): view for (i, j), view in findings.views.items()},
     )
+
+
+def _columns(table: EncodedTable, findings: Findings) -> pd.DataFrame:
+    names, position = [block.name for block in table.blocks], table.positions
+    scales, formulas = dict(zip(names, findings.scales)), {}
+    for child, parents, formula in findings.computed:
+        inputs = listing(names[j] for j in sorted(parents, key=position.__getitem__))
+        formulas[names[child]] = FORMULAS[formula].format(inputs)
+    rows = []
+    for reading in table.readings:
+        used = reading.read_as != "constant"
+        detail = [reading.detail, formulas.get(reading.concept, "") * used]
+        scale = scales.get(reading.concept, "") * used
+        rows.append(asdict(reading) | {"detail": "; ".join(filter(None, detail)), "scale": scale})
+    return pd.DataFrame(rows)
 
 
 def _column_weights(

@@ -2,17 +2,14 @@
 
 from typing import Unpack
 
-from castle import algorithms
 from castle.common import BaseLearner
 
 from castle_rit._runtime.progress import Tick
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.foreign import check_learner, run_copy
+from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import Options
-from castle_rit.host.pipeline import ConceptLearner
 from castle_rit.values.blocks import EncodedTable
-
-LINEAR_LEARNERS = ("Notears", "NotearsLowRank", "GOLEM", "DirectLiNGAM", "ICALiNGAM", "PC", "GES")
 
 
 class RIT(ConceptLearner):
@@ -40,11 +37,6 @@ class RIT(ConceptLearner):
     @property
     def _unscaled(self) -> bool:
         return not self.standardize or self._models_counts
-
-    @property
-    def _is_linear(self) -> bool:
-        linear = tuple(getattr(algorithms, name) for name in LINEAR_LEARNERS)
-        return isinstance(self.learner, linear) and not self._models_counts
 
     def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
         return Solution(run_copy(self.learner, table, problem, seed))

@@ -13,7 +13,7 @@ from castle_rit._runtime.notices import listing
 from castle_rit.inputs import text
 from castle_rit.inputs.limits import check_size
 
-Kind = Literal["numeric", "categorical", "vectors", "label lists", "custom"]
+Kind = Literal["numeric", "ordered", "categorical", "vectors", "label lists", "custom"]
 COLUMN_TYPES = ("numeric", "categorical")
 NUMBER_TYPES = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
 ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|uuid|identifier))|.*[a-z](ID|Id)")
@@ -60,6 +60,8 @@ def read_column(series: pd.Series, declared: str | None, custom: bool = False) -
     name = series.name
     is_category = isinstance(series.dtype, pd.CategoricalDtype)
     gaps = series.isna().to_numpy(dtype=bool)
+    if is_category and series.cat.ordered and declared is None and not custom:
+        return _number_column(name, np.where(gaps, np.nan, series.cat.codes), None)
     if not (isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiumM"):
         series = pd.Series(series.to_numpy(dtype=object), dtype=object)
     present = series[~gaps] if gaps.any() else series
@@ -115,8 +117,8 @@ def _number_column(name: Hashable, cells: np.ndarray, declared: str | None) -> C
     if declared is None:
         present = cells[~gaps]
         few = few_values(len(present))
-        discrete = all(len(pd.unique(part)) <= few for part in (present[:1000], present))
-        declared = "categorical" if discrete else "numeric"
+        if len(pd.unique(present[:1000])) <= few and (count := len(pd.unique(present))) <= few:
+            return Column(name, "ordered" if count > 2 else "categorical", cells, gaps)
     return Column(name, "categorical" if declared == "categorical" else "numeric", cells, gaps)
 
 

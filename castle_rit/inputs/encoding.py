@@ -11,15 +11,15 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from castle_rit._runtime.notices import DataWarning, warn
 from castle_rit.inputs.columns import Column, varies
 from castle_rit.inputs.compression import compress, supported_width
-from castle_rit.inputs.limits import MAX_CELLS, check_size
-from castle_rit.values.blocks import Block, standardise
+from castle_rit.inputs.limits import MAX_CELLS, MAX_LEVELS, check_limit, check_size
+from castle_rit.values.blocks import Block, Kind, standardise
 
-# Levels with fewer rows than this are pooled, as are all but the commonest MAX_LEVELS.
+# Phase 1, and a concept of several columns, pool the levels with fewer rows than this, and all but
+# the commonest INDICATED_LEVELS. Phase 2 keeps every level of a category.
 MIN_LEVEL_ROWS = 5
-MAX_LEVELS = 32
+INDICATED_LEVELS = 32
 MAX_LIST_LABELS = 1000
 # The widest output of a user's encoder that is not compressed further.
 MAX_ENCODER_WIDTH = 32
@@ -34,13 +34,15 @@ def encode(name: Hashable, columns: Sequence[Column]) -> Encoded:
     first = columns[0]
     if len(columns) == 1 and first.kind == "categorical":
         return _categorical(name, first.cells, first.name)
-    if all(column.kind == "categorical" for column in columns):
+    if len(columns) == 1 and first.kind == "ordered":
+        return _ordered(name, first)
+    if all(column.kind in ("categorical", "ordered") for column in columns):
         hot = _one_hot_levels(columns)
         if hot is not None:
             block, detail = _categorical(name, hot)
             return block, f"one-hot, {detail}"
         combinations = pd.MultiIndex.from_arrays([column.cells for column in columns])
-        if combinations.nunique() <= min(MAX_LEVELS, len(first.cells) / (4 * MIN_LEVEL_ROWS)):
+        if combinations.nunique() <= min(INDICATED_LEVELS, len(first.cells) / (4 * MIN_LEVEL_ROWS)):
             block, detail = _categorical(name, combinations.to_numpy())
             return block, f"combined, {detail}"
     parts = [_as_matrix(column) for column in columns]
@@ -103,18 +105,18 @@ def _unit_free(matrix: np.ndarray) -> np.ndarray:
     return np.round(standardise(np.ldexp(matrix, -exponent)) / GRID) * GRID
 
 
-def _levels(cells: np.ndarray) -> tuple[np.ndarray, list, int]:
-    """Codes by falling frequency and then first appearance, their labels, and how many pooled."""
+def _levels(cells: np.ndarray) -> tuple[np.ndarray, list]:
+    """Codes by falling frequency and then first appearance, and their labels."""
     codes, labels = pd.factorize(cells)
-    counts = np.bincount(codes)
-    order = np.argsort(-counts, kind="stable")
-    common = int(np.clip((counts >= MIN_LEVEL_ROWS).sum(), 1, MAX_LEVELS))
-    pooled = len(labels) - common if len(labels) > common + 1 else 0
-    names = [labels[i] for i in order[: len(labels) - pooled]] + ["(other)"] * bool(pooled)
-    return np.minimum(np.argsort(order)[codes], common), names, pooled
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    return np.argsort(order)[codes], labels[order].tolist()
 
 
 def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.ndarray, list[str]]:
+    """A 0/1 column for each common level but the first, and one for all the rare ones."""
+    common = int(np.clip((np.bincount(codes) >= MIN_LEVEL_ROWS).sum(), 1, INDICATED_LEVELS))
+    if len(names) > common + 1:
+        codes, names = np.minimum(codes, common), [*names[:common], "(other)"]
     check_size(len(codes), len(names))
     shown = [f"{name:g}" if isinstance(name, float) else name for name in names[1:]]
     matrix = (codes[:, None] == np.arange(1, len(names))).astype(float)
@@ -122,19 +124,25 @@ def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.nd
 
 
 def _categorical(name: Hashable, cells: np.ndarray, column: Hashable | None = None) -> Encoded:
-    codes, names, pooled = _levels(cells)
-    if pooled and np.mean(codes == len(names) - 1) > 0.5:
-        warn(
-            f"Most rows of {name!r} are in {pooled} rare levels, which are pooled into one, so it "
-            "may miss its edges. Merge its levels, convert it to numbers, or give it an encoder.",
-            DataWarning,
-        )
+    codes, names = _levels(cells)
+    cure = "Merge its levels, drop it, or give it an encoder."
+    check_limit(len(names), MAX_LEVELS, f"levels in {name!r}", cure)
     indicators, labels = _indicators(codes, names, name if column is None else column)
     raw, raw_labels = indicators, tuple[Hashable, ...](labels)
     if column is not None and cells.dtype != object:
         raw, raw_labels = cells[:, None].copy(), (column,)
-    block = Block(name, _unit_free(indicators), tuple(labels), raw, raw_labels, codes)
-    return block, f"{len(names)} levels" + (f", one of {pooled} rare ones" if pooled else "")
+    values = _unit_free(indicators)
+    block = Block(name, "categorical", values, tuple(labels), raw, raw_labels, codes, tuple(names))
+    return block, f"{len(names)} levels"
+
+
+def _ordered(name: Hashable, column: Column) -> Encoded:
+    codes, levels = pd.factorize(column.cells, sort=True)
+    raw, label = column.cells[:, None].copy(), (column.name,)
+    block = Block(
+        name, "ordered", _unit_free(raw), label, raw, label, codes, tuple(levels.tolist())
+    )
+    return block, f"{len(levels)} values"
 
 
 def _one_hot_levels(columns: Sequence[Column]) -> np.ndarray | None:
@@ -154,8 +162,7 @@ def _as_matrix(column: Column) -> tuple[np.ndarray, Sequence[Hashable]]:
     if column.kind == "label lists":
         return _multi_hot(column)
     if column.cells.dtype == object:
-        codes, names, _ = _levels(column.cells)
-        return _indicators(codes, names, column.name)
+        return _indicators(*_levels(column.cells), column.name)
     return column.cells[:, None], [column.name]
 
 
@@ -185,7 +192,7 @@ def _numeric(
     values = _unit_free(raw)
     if len(live) == 1:
         label = (labels[live[0]],)
-        return Block(name, values, label, raw, label, has_density=has_density), ""
+        return Block(name, "numeric", values, label, raw, label, has_density=has_density), ""
     order = sorted(range(len(live)), key=lambda i: content_key(values[:, [i]]))
     values = values[:, order]
     components = compress(values, most)
@@ -196,6 +203,7 @@ def _numeric(
         raw = values = _unit_free(components)
         shown = tuple(f"{name}[component {i + 1}]" for i in range(values.shape[1]))
         detail = f"{len(live)} columns compressed to {values.shape[1]}"
-    indicators = tuple(c for c, column in enumerate(raw.T) if len(pd.unique(column)) == 2)
-    has_density &= not indicators
-    return Block(name, values, shown, raw, shown, None, has_density, indicators), detail
+    if any(len(pd.unique(column)) == 2 for column in raw.T):
+        return Block(name, "flags", values, shown, raw, shown, has_density=False), detail
+    kind: Kind = "vector" if values.shape[1] > 1 else "numeric"
+    return Block(name, kind, values, shown, raw, shown, has_density=has_density), detail

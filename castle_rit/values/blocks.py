@@ -2,8 +2,14 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
+
+Kind = Literal["numeric", "ordered", "categorical", "vector", "flags"]
+"""Ordered is a number with few values, which may also be codes. Flags are a vector in which some
+columns take only two values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,18 +17,18 @@ class Block:
     """One concept's n rows."""
 
     name: Hashable
+    kind: Kind
     values: np.ndarray
-    """(n, width), each column with mean 0 and variance 1."""
+    """(n, width), each column with mean 0 and variance 1: what phase 1 sees."""
     labels: tuple[Hashable, ...]
     raw: np.ndarray
     """The columns in the data's own units. A numeric column read as categorical stays one."""
     raw_labels: tuple[Hashable, ...]
     codes: np.ndarray | None = None
-    """A categorical concept's level in each row; `values` then indicates every level but 0."""
+    """Each row's level: ordered ones from the least, and categorical ones from the commonest."""
+    levels: tuple[Hashable, ...] = ()
     has_density: bool = True
     """False where the shape of a residual means nothing, as for a vector with discrete parts."""
-    indicators: tuple[int, ...] = ()
-    """The columns of a vector concept that take only two values."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.raw, self.codes):
@@ -34,25 +40,24 @@ class Block:
         return self.values.shape[1]
 
     @property
-    def has_additive_noise(self) -> bool:
-        """False for a concept that is scored by the probabilities of its levels or indicators."""
-        return self.codes is None and not self.indicators
-
-    @property
-    def is_measured(self) -> bool:
-        """Whether this is numeric, with a density whose shape can be judged."""
-        return self.codes is None and self.has_density
-
-    @property
     def is_scalar(self) -> bool:
-        """Whether this is one numeric measurement."""
-        return self.codes is None and self.width == 1
+        """Whether this is one number."""
+        return self.kind in ("numeric", "ordered")
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """A power of two for each raw column. Dividing by it is exact, and keeps squares in range."""
+        return np.ldexp(1.0, np.frexp(np.abs(self.raw).max(axis=0))[1] - 1)
 
     @property
-    def units(self) -> np.ndarray:
-        """The deviation of each raw column."""
-        size = np.maximum(np.abs(self.raw).max(axis=0), np.finfo(float).tiny)
-        return np.maximum(size * (self.raw / size).std(axis=0), np.finfo(float).tiny)
+    def cells(self) -> np.ndarray:
+        """What mechanisms see, (n, columns): a category's codes, or `raw` over `units`."""
+        return self.cells_of(slice(None))
+
+    def cells_of(self, rows: slice | np.ndarray) -> np.ndarray:
+        if self.kind == "categorical" and self.codes is not None:
+            return self.codes[rows, None]
+        return self.raw[rows] / self.units
 
     def take(self, rows: np.ndarray) -> "Block":
         codes = None if self.codes is None else self.codes[rows]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import nan
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,17 @@ class ResidualView:
 
     cause: np.ndarray
     residual: np.ndarray
+    cause_scale: str = ""
+    effect_scale: str = ""
+
+
+class Computation(NamedTuple):
+    """A concept that its parents determine."""
+
+    child: int
+    parents: tuple[int, ...]
+    formula: str
+    """"copy", "sum", "product" or "function"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,5 +57,8 @@ class Findings:
     edges: tuple[EdgeEvidence, ...]
     views: dict[tuple[int, int], ResidualView]
     """By (supposed cause, supposed effect); each edge has both directions."""
-    rows: int
-    """How many rows the evidence rests on."""
+    slopes: np.ndarray
+    """(cause, effect), in the data's units."""
+    scales: tuple[str, ...]
+    """Each concept's transformation as an effect, in words."""
+    computed: tuple[Computation, ...] = ()

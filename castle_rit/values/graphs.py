@@ -10,6 +10,10 @@ def edges_of(matrix: np.ndarray) -> list[tuple[int, int]]:
     return [(int(i), int(j)) for i, j in np.argwhere(matrix)]
 
 
+def parents_of(dag: np.ndarray, child: int) -> tuple[int, ...]:
+    return tuple(dag[:, child].nonzero()[0].tolist())
+
+
 def digraph(matrix: np.ndarray) -> nx.DiGraph:
     graph = nx.empty_graph(len(matrix), nx.DiGraph)
     graph.add_edges_from(edges_of(matrix))

@@ -1,0 +1,84 @@
+"""A graph with the evidence for each edge: the search's, or phase 1's as it is."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from castle_rit._runtime.progress import Tick
+from castle_rit.evidence.residuals import ResidualTests, strength, weigh
+from castle_rit.evidence.slopes import mean_slopes
+from castle_rit.evidence.units import break_ties
+from castle_rit.evidence.verdicts import doubtful_edges
+from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.stages import Searched
+from castle_rit.values.evidence import Computation, Dependence, Direction, EdgeEvidence, Findings
+from castle_rit.values.graphs import edges_of, parents_of
+from castle_rit.values.knowledge import Constraints
+
+
+def judged(
+    searched: Searched,
+    knowledge: Constraints,
+    computed: Sequence[Computation],
+    alpha: float,
+    seed: int,
+    tick: Tick,
+) -> Findings:
+    """The evidence comes from the graph before its ties were broken, so units do not affect it."""
+    score, found = searched.score, searched.ordering.dag()
+    doubtful = doubtful_edges(searched, alpha, tick)
+    dag = break_ties(found, doubtful, score.design)
+    tests, edges = ResidualTests(score, seed), []
+    formulas = {computation.child for computation in computed}
+    for effect, cause in edges_of(found.T):
+        tick("evidence")
+        parents = parents_of(found, effect)
+        # Any column of a formula can be worked out from the others.
+        direction: Direction = (
+            "undecided" if doubtful[cause, effect] or effect in formulas else "decided"
+        )
+        if knowledge.settles(cause, effect):
+            direction = "known"
+        edge, both = (
+            (cause, effect),
+            tests.both_ways(cause, effect, tuple(j for j in parents if j != cause)),
+        )
+        if effect in formulas:
+            both = Dependence(), Dependence()
+        if not dag[edge]:
+            edge, both = edge[::-1], both[::-1]
+        edges.append(weigh(edge, strength(score, cause, effect, parents), direction, both, alpha))
+    return described(score, dag, edges, tests.views, computed)
+
+
+def untested(
+    score: FullScore, dag: np.ndarray, knowledge: Constraints, computed: Sequence[Computation]
+) -> Findings:
+    edges = [
+        EdgeEvidence(
+            cause,
+            effect,
+            strength(score, cause, effect, parents_of(dag, effect)),
+            "known" if knowledge.settles(cause, effect) else "undecided",
+        )
+        for effect, cause in edges_of(dag.T)
+    ]
+    return described(score, dag, edges, {}, computed)
+
+
+def described(
+    score: FullScore,
+    dag: np.ndarray,
+    edges: Iterable[EdgeEvidence],
+    views: dict,
+    computed: Sequence[Computation],
+) -> Findings:
+    """With what each concept's mechanism says: its slopes, its scale, and if it leaves no doubt."""
+    slopes, scales = np.zeros(dag.shape), [""] * len(dag)
+    known = {computation.child: computation for computation in computed}
+    for child in dag.any(axis=0).nonzero()[0].tolist():
+        fit = score.fit(child, parents := parents_of(dag, child))
+        slopes[parents, child], scales[child] = mean_slopes(fit), fit.scale
+        if fit.is_exact:
+            known.setdefault(child, Computation(child, parents, "function"))
+    return Findings(dag, tuple(edges), views, slopes, tuple(scales), tuple(known.values()))

@@ -1,0 +1,66 @@
+"""The one use of units: directing a tie where the noises are measurably equal.
+
+With equal noises a linear-Gaussian graph is identified (Peters and Bühlmann, 2014), and a sink is
+the variable that its neighbours explain least. gCastle's simulator makes such data.
+"""
+
+import networkx as nx
+import numpy as np
+from scipy.special import chdtrc
+
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.values.graphs import cpdag, digraph, reversible_edges
+
+# Noises count as equal unless Bartlett's test denies it at this level.
+LEVEL = 0.01
+
+
+def break_ties(dag: np.ndarray, doubtful: np.ndarray, design: Design) -> np.ndarray:
+    """A Markov-equivalent DAG that differs only in `doubtful` edges between numbers."""
+    numeric = np.array([block.kind == "numeric" for block in design.blocks])
+    loose = doubtful & reversible_edges(dag) & numeric & numeric[:, None]
+    for members in nx.weakly_connected_components(digraph(loose)):
+        if (
+            len(members) > 1
+            and (turned := _sinks_last(sorted(members), dag, loose, design)) is not None
+        ):
+            logs = np.array([_log_noise(node, turned[:, node], design) for node in members])
+            logs -= logs.mean()
+            statistic = design.rows * len(logs) * np.log(np.mean(np.exp(logs)))
+            if chdtrc(len(logs) - 1, statistic) > LEVEL and (cpdag(turned) == cpdag(dag)).all():
+                dag = turned
+    return dag
+
+
+def _sinks_last(
+    members: list[int], dag: np.ndarray, loose: np.ndarray, design: Design
+) -> np.ndarray | None:
+    """Remove sinks one by one (Dor and Tarsi, 1992), passing over any that would be a new collider."""
+    turned, left = dag.copy(), np.zeros(len(dag), dtype=bool)
+    left[members] = True
+    either, adjacent = loose | loose.T, dag | dag.T | np.eye(len(dag), dtype=bool)
+    while left.any():
+        noises = {}
+        for node in left.nonzero()[0].tolist():
+            open_ends = either[node] & left
+            parents = turned[:, node] & ~either[node] | open_ends
+            if (
+                not (dag[node] & ~either[node] & left).any()
+                and adjacent[open_ends][:, parents].all()
+            ):
+                noises[node] = round(_log_noise(node, parents, design), 6)
+        if not noises:
+            return None
+        sink = max(noises, key=noises.__getitem__)
+        left[sink] = False
+        turned[either[sink] & left, sink], turned[sink, either[sink] & left] = True, False
+    return turned if nx.is_directed_acyclic_graph(digraph(turned)) else None
+
+
+def _log_noise(node: int, parents: np.ndarray, design: Design) -> float:
+    """The log of the residual variance given `parents`, in the node's own units."""
+    lines = design.lines(GIVEN, [node, *parents.nonzero()[0]])
+    gram, block = design.arrays.gram[np.ix_(lines, lines)], design.blocks[node]
+    left = gram[0, 0] - gram[0, 1:] @ np.linalg.lstsq(gram[1:, 1:], gram[1:, 0])[0]
+    return float(np.log(max(left, 1e-12) * block.cells.var()) + 2 * np.log(block.units[0]))

@@ -1,0 +1,1 @@
+"""Models of one concept given its parents, and the scales and features that they share."""

@@ -1,0 +1,50 @@
+"""A `Design` as compiled code sees it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from castle_rit._runtime.native import opener
+
+# A feature's form is one of these two, or the level that it indicates.
+LINE, CURVED = -1, -2
+# In `aside`: a row that the concept leaves out as an effect, and one that it always leaves out.
+ATOM, VOID = 1, 2
+# The columns of `spans`. `APART` and `VOIDS` count rows; `FORM` is one of the three below.
+START, STOP, WIDTH, APART, VOIDS, FORM = range(6)
+DISCRETE, NORMAL, SHAPED = range(3)
+# The entries of `numbers`, and the columns of `noises`.
+ROWS, SINGLE, PARAMETER, CELLS = range(4)
+STEP, ROOT = range(2)
+
+
+class Arrays(NamedTuple):
+    """A version is one concept on one scale. Its features are a span of the Gram matrix."""
+
+    gram: np.ndarray
+    """(features, features): their covariance."""
+    spans: np.ndarray
+    """By version. Its own columns come first, then its curves, `WIDTH` at a time."""
+    views: np.ndarray
+    """(views, concepts): the version that each concept has in each view."""
+    surcharges: np.ndarray
+    """(child, parent)"""
+    numbers: np.ndarray
+    features: np.ndarray
+    """(2, features): each one's row in `values` and `bins`, and its form."""
+    means: np.ndarray
+    """(1, features)"""
+    curves: np.ndarray
+    """(features, bins)"""
+    values: np.ndarray
+    bins: np.ndarray
+    aside: np.ndarray
+    """(versions, rows)"""
+    noises: np.ndarray
+    """By version: its rounding step, and its cost with no parents."""
+
+
+opened = opener(
+    Arrays, [float, int, int, float, float, int, float, float, float, np.uint16, np.int8, float]
+)
+"""The arrays whose directory is at a given address."""

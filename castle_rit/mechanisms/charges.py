@@ -1,0 +1,42 @@
+"""What a model pays for its complexity, in nats."""
+
+from math import log, sqrt
+
+import numpy as np
+
+from castle_rit._runtime.compiled import compiled
+
+# Paid once by an edge that is not linear, so that chance curvature seldom breaks a tie.
+CURVE = 1.0
+# Up to this many rows, sampling noise hides what a model that is only nearly right leaves behind.
+TRUSTED_ROWS = 1000
+
+
+def single_charge(rows: int, concepts: int, edge_penalty: float) -> float:
+    """For an edge with one coefficient: BIC's log(n)/2, plus log d for its choice among d."""
+    return edge_penalty * (log(rows) / 2 + log(max(concepts, 4)))
+
+
+def parameter_charge(rows: int) -> float:
+    """For a coefficient that shapes a mechanism and adds no edge: half of BIC's."""
+    return log(rows) / 4
+
+
+def surcharges(rows: int, correlations: np.ndarray) -> np.ndarray:
+    """What multiplies each pair's charge in a long table.
+
+    If a mediator is measured with a little error, or its effect is not quite fitted, some of a
+    pair's correlation is left, and its gain grows with the rows. So a pair's charge grows with
+    their root, as far as it is correlated. An otherwise unrelated pair keeps all its power.
+    """
+    return 1 + correlations * (sqrt(max(1.0, rows / TRUSTED_ROWS)) - 1)
+
+
+@compiled
+def edge_charge(single: float, coefficients: int) -> float:
+    """The charge that a false edge with this many coefficients passes as rarely as one with one.
+
+    It follows the chi-square quantile, a little above it for wide blocks, whose tails are heavier.
+    """
+    q = max(coefficients, 1)
+    return single + 0.6 * (q - 1) + (sqrt(q) - 1) * sqrt(single)

@@ -1,0 +1,217 @@
+"""`Design`: the rows of a table as features, with their Gram matrix."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from castle_rit._runtime.native import directory_of
+from castle_rit.mechanisms import arrays as layout
+from castle_rit.mechanisms.arrays import ATOM, CURVED, LINE, VOID, Arrays
+from castle_rit.mechanisms.axes import BINS
+from castle_rit.mechanisms.charges import parameter_charge, single_charge, surcharges
+from castle_rit.mechanisms.noise import noise_cost
+from castle_rit.mechanisms.scales import BULK, GIVEN, RANKS
+from castle_rit.mechanisms.versions import Version, versions_of
+from castle_rit.values.blocks import Block
+
+# Features are written out for about this many cells at a time.
+CHUNK = 2_000_000
+# A state with fewer rows than this is not worth predicting.
+STATE_ROWS = 5
+NO_ROWS = np.zeros(0)
+
+Inputs = Mapping[int, np.ndarray]
+"""Some concepts' cells, each (rows, columns) as in `Block.cells`."""
+
+
+class Design:
+    """`reluctance[j]` multiplies the charge of every edge out of concept j."""
+
+    def __init__(
+        self, blocks: Sequence[Block], edge_penalty: float, reluctance: np.ndarray | float = 1.0
+    ) -> None:
+        self.blocks, self.rows = blocks, len(blocks[0].values)
+        self.edge_penalty, self.reluctance = edge_penalty, reluctance
+        self.single = single_charge(self.rows, len(blocks), edge_penalty)
+        self.parameter = parameter_charge(self.rows)
+        by_view = list(zip(*versions_of(blocks)))
+        self.versions = list(dict.fromkeys(version for view in by_view for version in view))
+        number = {version: v for v, version in enumerate(self.versions)}
+        self.views = np.array([[number[version] for version in view] for view in by_view])
+        self.states: dict[int, int] = {}
+        """For a version with atoms or extremes, the version that holds each row's state."""
+        self.levels = self.views[GIVEN].copy()
+        """For a categorical or ordered concept, the version that holds each row's level."""
+        self._kept: dict[tuple, Any] = {}
+        values, bins, aside = self._encode()
+        self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
+        spans, features, curves = self._lay_out(aside)
+        cells = max(BINS, *(version.levels for version in self.versions))
+        numbers = np.array([[self.rows, self.single, self.parameter, cells]], dtype=float)
+        size, d = features.shape[1], len(blocks)
+        self.arrays = Arrays(
+            np.zeros((size, size)), spans, self.views, np.ones((d, d)), numbers, features,
+            np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 2)),
+        )  # fmt: skip
+        self._accumulate()
+        self.arrays.surcharges[:] = surcharges(self.rows, self.correlations) * reluctance
+        self._cost_roots()
+        self._directory = directory_of(self.arrays)
+        self.handle = self._directory.ctypes.data
+
+    def kept(self, function: Callable[..., Any], *arguments: Hashable) -> Any:
+        """`function(self, *arguments)`, computed once."""
+        if (key := (function, *arguments)) not in self._kept:
+            self._kept[key] = function(self, *arguments)
+        return self._kept[key]
+
+    def own(self, version: int) -> np.ndarray:
+        """The features that are a version's own columns."""
+        start, _, width = self.arrays.spans[version, :3]
+        return np.arange(start, start + width)
+
+    def lines(self, view: int, concepts: Sequence[int]) -> np.ndarray:
+        """The own columns of several concepts."""
+        return np.concatenate([self.own(self.views[view, j]) for j in concepts])
+
+    def codes(self, version: int) -> np.ndarray:
+        """Each row's level, for a category or for states."""
+        return self.arrays.bins[self._first_columns[version]]
+
+    def encoded(self, view: int, inputs: Inputs) -> tuple[dict, dict]:
+        """What `expand` needs of other rows than the table's: values and bins by column."""
+        values, bins = {}, {}
+        for concept, cells in inputs.items():
+            version = self.views[view, concept]
+            first = self._first_columns[version]
+            bins[first] = cells[:, 0]
+            for column, axis in enumerate(self.versions[version].axes, first):
+                values[column], bins[column], _ = axis.encode(cells[:, column - first])
+        return values, bins
+
+    def expand(
+        self, terms: np.ndarray, rows: slice | np.ndarray = slice(None), of: tuple | None = None
+    ) -> np.ndarray:
+        """The features `terms` written out, (terms, rows): of the table, or `of` encoded inputs."""
+        values, bins = of or (self.arrays.values, self.arrays.bins)
+        out = np.empty((len(terms), len(next(iter(of[1].values())) if of else bins[0][rows])))
+        for row, term, (column, form) in zip(out, terms, self.arrays.features[:, terms].T.tolist()):
+            if form == CURVED:
+                self.arrays.curves[term].take(bins[column][rows], out=row, mode="clip")
+            else:
+                row[:] = values[column][rows] if form == LINE else bins[column][rows] == form
+        return out
+
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        """How closely each pair is related at the margin, from 0 to 1."""
+        lines = self.lines(RANKS, range(len(self.blocks)))
+        squares = self.arrays.gram[np.ix_(lines, lines)]
+        variances = np.diag(squares) + 1e-300
+        squares = squares**2 / variances / variances[:, None]
+        firsts = np.append(0, np.cumsum(self.arrays.spans[self.views[RANKS, :-1], layout.WIDTH]))
+        sums = np.add.reduceat(np.add.reduceat(squares, firsts, axis=0), firsts, axis=1)
+        return np.sqrt(np.minimum(sums, 1))
+
+    def straight(self) -> Arrays:
+        """The bulk of each concept with no curves and no rows: a linear-Gaussian model."""
+        d = len(self.blocks)
+        lines, spans = self.lines(BULK, range(d)), self.arrays.spans[self.views[BULK]]
+        spans[:, layout.STOP] = np.cumsum(spans[:, layout.WIDTH])
+        spans[:, layout.START] = spans[:, layout.STOP] - spans[:, layout.WIDTH]
+        spans[:, layout.FORM] = layout.DISCRETE
+        gram = self.arrays.gram[np.ix_(lines, lines)]
+        return self.arrays._replace(gram=gram, spans=spans, views=np.arange(d)[None])
+
+    def _encode(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each column's values and bins, and each version's rows aside. Adds the states."""
+        numeric = sum(len(version.axes) or 1 for version in self.versions)
+        values, bins = np.zeros((numeric, self.rows)), []
+        aside, states = np.zeros((len(self.versions), self.rows), np.int8), []
+        for v, version in enumerate(self.versions):
+            cells = self.blocks[version.concept].cells
+            if not version.axes:
+                bins.append(cells[:, 0].astype(np.uint16))
+            for axis, column in zip(version.axes, cells.T):
+                values[len(bins)], binned, state = axis.encode(column)
+                bins.append(binned.astype(np.uint16))
+                if state.any():
+                    aside[v] |= np.where(axis.scale.is_void[state], VOID, ATOM * (state > 0))
+                    common = np.bincount(state) >= STATE_ROWS
+                    if len(version.axes) == 1 and common[1:].any():
+                        codes = (np.cumsum(common) - 1) * common
+                        states.append((v, codes[state].astype(np.uint16), int(common.sum())))
+        for v, codes, levels in states:
+            self.states[v] = len(self.versions)
+            self.versions.append(Version(self.versions[v].concept, layout.DISCRETE, levels=levels))
+            bins.append(codes)
+        for j, block in enumerate(self.blocks):
+            if block.kind == "ordered" and block.codes is not None:
+                self.levels[j] = len(self.versions)
+                self.versions.append(Version(j, layout.DISCRETE, levels=len(block.levels)))
+                bins.append(block.codes.astype(np.uint16))
+        return values, np.array(bins), aside
+
+    def _lay_out(self, aside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        stops = np.cumsum([version.size for version in self.versions])
+        spans = np.zeros((len(stops), 6), np.int64)
+        features, curves = np.empty((2, stops[-1]), np.int64), np.zeros((stops[-1], BINS))
+        for v, (version, stop) in enumerate(zip(self.versions, stops)):
+            start, width, first = stop - version.size, version.width, self._first_columns[v]
+            spans[v] = start, stop, width, 0, 0, version.form
+            if not version.axes:
+                features[0, start:stop], features[1, start:stop] = first, range(1, version.levels)
+            for c, axis in enumerate(version.axes):
+                features[0, start + c : stop : width] = first + c
+                features[1, start + c : stop : width] = CURVED
+                features[1, start + c] = LINE
+                curves[start + width + c : stop : width][: len(axis.curves)] = axis.curves
+        spans[: len(aside), layout.APART] = np.count_nonzero(aside, axis=1)
+        spans[: len(aside), layout.VOIDS] = np.count_nonzero(aside & VOID, axis=1)
+        return spans, features, curves
+
+    def _accumulate(self) -> None:
+        """The Gram matrix. Levels stay sparse, so that hundreds of them cost little."""
+        arrays, (columns, forms) = self.arrays, self.arrays.features
+        dense, levels = np.flatnonzero(forms < 0), np.flatnonzero(forms >= 0)
+        firsts = np.flatnonzero(forms[levels] == 1)
+        both, mixed = np.zeros((len(dense),) * 2), np.zeros((len(levels), len(dense)))
+        shared = np.zeros((len(levels),) * 2)
+        step = max(1000, CHUNK // (len(dense) + len(firsts)))
+        for start in range(0, self.rows, step):
+            rows = slice(start, start + step)
+            numbers = self.expand(dense, rows)
+            both += numbers @ numbers.T
+            arrays.means[0, dense] += numbers.sum(axis=1) / self.rows
+            if len(levels):
+                codes = arrays.bins[columns[levels[firsts]], rows].T
+                on = codes > 0
+                entries = (
+                    np.ones(on.sum()),
+                    (codes + firsts - 1)[on],
+                    np.append(0, on.sum(1).cumsum()),
+                )
+                hot = csr_array(entries, shape=(len(codes), len(levels)))
+                mixed += hot.T @ numbers.T
+                shared += (hot.T @ hot).toarray()
+        arrays.means[0, levels] = np.diag(shared) / self.rows
+        gram = arrays.gram
+        gram[np.ix_(dense, dense)], gram[np.ix_(levels, levels)] = both, shared
+        gram[np.ix_(levels, dense)], gram[np.ix_(dense, levels)] = mixed, mixed.T
+        gram /= self.rows
+        for row, mean in zip(gram, arrays.means[0]):
+            row -= mean * arrays.means[0]
+
+    def _cost_roots(self) -> None:
+        for v, version in enumerate(self.versions):
+            if version.form != layout.DISCRETE:
+                own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == 0))
+                step, shaped = (
+                    min(axis.step for axis in version.axes),
+                    version.form == layout.SHAPED,
+                )
+                cost = noise_cost(own, own, step, shaped, np.inf, NO_ROWS, NO_ROWS)
+                self.arrays.noises[v] = step, cost

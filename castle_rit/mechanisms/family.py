@@ -1,0 +1,160 @@
+"""What a mechanism is given, and what it must be able to do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from math import prod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from castle_rit.mechanisms.arrays import START, WIDTH
+from castle_rit.mechanisms.charges import edge_charge
+from castle_rit.mechanisms.design import Design, Inputs
+from castle_rit.mechanisms.gram import regress
+from castle_rit.mechanisms.scales import VIEWS
+
+NO_MATRIX = np.zeros((0, 3))
+
+
+class Regression(NamedTuple):
+    """The features that least squares chooses for one version of the child."""
+
+    view: int
+    target: int
+    sizes: np.ndarray
+    gain: float
+    charge: float
+
+    @property
+    def cost(self) -> float:
+        return self.charge - self.gain
+
+
+class Family:
+    """A child with its parents, and the regressions that their mechanisms share."""
+
+    def __init__(self, design: Design, child: int, parents: tuple[int, ...]) -> None:
+        self.design, self.child, self.parents = design, child, parents
+        self.block = design.blocks[child]
+        self.members = np.array(parents, dtype=np.int64)
+        self._regressions: dict[tuple[int, int], Regression] = {}
+
+    @cached_property
+    def views(self) -> list[int]:
+        """The views that change some member's scale."""
+        versions = self.design.views[:, [self.child, *self.parents]].tolist()
+        return [view for view in VIEWS if not view or versions[view] != versions[view - 1]]
+
+    def regression(self, view: int, target: int | None = None) -> Regression:
+        """Of the child's version in `view`, unless another `target` is given."""
+        design = self.design
+        target = int(design.views[view, self.child]) if target is None else target
+        if (view, target) not in self._regressions:
+            sizes = np.empty(len(self.parents), np.int64)
+            gain, charge, _ = regress(
+                design.handle, view, self.child, target, self.members, sizes, NO_MATRIX, NO_MATRIX
+            )
+            self._regressions[view, target] = Regression(view, target, sizes, gain, charge)
+        return self._regressions[view, target]
+
+    def best_regression(self, target: int) -> Regression:
+        """With the parents on whichever scales explain `target` best."""
+        return min((self.regression(view, target) for view in self.views), key=lambda r: r.cost)
+
+    def straight_charge(self, width: int) -> float:
+        """What the edges pay if none is curved, into a target of `width` columns."""
+        design = self.design
+        return self.edge_charges(width * design.arrays.spans[design.views[0, self.members], WIDTH])
+
+    def edge_charges(self, coefficients: Iterable[int]) -> float:
+        """What the edges pay, if each has so many coefficients."""
+        single, surcharges = self.design.single, self.design.arrays.surcharges[self.child]
+        return sum(
+            surcharges[j] * edge_charge(single, q) for j, q in zip(self.parents, coefficients)
+        )
+
+    @cached_property
+    def cells(self) -> tuple[np.ndarray, slice | np.ndarray]:
+        """Each row's combination of parents, and a row for each: in a census there are few."""
+        blocks, n = [self.design.blocks[j] for j in self.parents], self.design.rows
+        if not 0 < prod(len(block.levels) for block in blocks) < 2**62:
+            return np.arange(n), slice(None)
+        cells = np.zeros(n, np.int64)
+        for block in blocks:
+            cells = cells * len(block.levels) + block.codes
+        if cells.max() > 8 * n:
+            _, examples, cells = np.unique(cells, return_index=True, return_inverse=True)
+            return cells, examples
+        examples = np.full(cells.max() + 1, -1)
+        examples[cells] = np.arange(n)
+        return (np.cumsum(examples >= 0) - 1)[cells], examples[examples >= 0]
+
+    def designs(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
+        """The terms and charge of a regression and, if it has curves, of its straight part.
+
+        Least squares takes the link of a logit or probit for a curve, so those try both.
+        """
+        design = self.design
+        spans = design.arrays.spans[design.views[regression.view, self.members]]
+        terms = [
+            np.arange(start, start + size) for start, size in zip(spans[:, START], regression.sizes)
+        ]
+        yield np.concatenate(terms), regression.charge
+        if (regression.sizes > spans[:, WIDTH]).any():
+            width = design.versions[regression.target].width
+            yield design.lines(regression.view, self.parents), self.straight_charge(width)
+
+
+class Mechanism(ABC):
+    """One model of a child given its parents, fitted.
+
+    Losses and costs are relative to the same model with no parents, so a root costs nothing
+    however odd its margin is, and neither direction is favoured by it.
+    """
+
+    has_noise: ClassVar[bool] = True
+    """Whether a right model's residual is independent of the parents, and not just uncorrelated."""
+    family: Family
+    regression: Regression
+    cost: float
+    """The summed losses, plus the charges."""
+
+    @classmethod
+    @abstractmethod
+    def fits(cls, family: Family, best: "Mechanism | None") -> Iterator["Mechanism"]:
+        """Its fits to `family`: none where it does not apply. It may build on the `best` so far."""
+
+    @abstractmethod
+    def losses(self) -> np.ndarray:
+        """Each row's negative log-likelihood."""
+
+    @abstractmethod
+    def residual(self) -> np.ndarray:
+        """(width, rows): what should be independent of the parents. NaN in a row set aside."""
+
+    @abstractmethod
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        """The child's mean cells, or a category's probabilities: (columns or levels, rows)."""
+
+    def unscaled_residual(self) -> np.ndarray:
+        """The residual without allowing for a spread that varies."""
+        return self.residual()
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the parents leave no doubt of the child."""
+        return False
+
+    @property
+    def spread_varies(self) -> bool:
+        return False
+
+    def influence(self) -> np.ndarray:
+        """What a missing parent would correlate with most: the slope of each row's loss."""
+        return self.residual()
+
+    @property
+    def scale(self) -> str:
+        """The child's transformation, in words."""
+        return ""

@@ -1,0 +1,82 @@
+"""A multinomial logit on the parents' features, with their pairwise products if those pay."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from castle_rit.mechanisms.design import Inputs
+from castle_rit.mechanisms.discrete import Discrete
+from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.softmax import fit_softmax, softmax
+
+# More products than this could not pay for their parameters in a table of ordinary length.
+MAX_PRODUCTS = 40
+
+
+class Logit(Discrete):
+    def __init__(
+        self,
+        family: Family,
+        regression: Regression,
+        codes: np.ndarray,
+        terms: np.ndarray,
+        charge: float,
+        pairs: np.ndarray | None = None,
+    ) -> None:
+        self.family, self.regression, self.codes = family, regression, codes
+        self._terms, self._pairs, self._charge = terms, pairs, charge
+        self.cells, examples = family.cells
+        size, levels = int(self.cells.max()) + 1, family.design.versions[regression.target].levels
+        counts = np.bincount(codes.astype(np.int64) * size + self.cells, minlength=levels * size)
+        features = self._features(rows=examples)
+        self._weights, self.chances, gain = fit_softmax(features, counts.reshape(levels, size))
+        self.cost = charge - gain
+
+    @classmethod
+    def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
+        design, codes = family.design, family.block.codes
+        tabled = len(family.parents) == 1 and design.blocks[family.parents[0]].kind == "categorical"
+        if codes is None or tabled:
+            return
+        regression = family.best_regression(design.levels[family.child])
+        fits = list(cls.of(family, regression))
+        yield from fits
+        yield from min(fits, key=lambda fit: fit.cost)._with_products()
+
+    @classmethod
+    def of(cls, family: Family, regression: Regression) -> Iterator["Logit"]:
+        """Fits to the levels of the regression's target."""
+        codes = family.design.codes(regression.target)
+        for terms, charge in family.designs(regression):
+            yield cls(family, regression, codes, terms, charge)
+
+    def chances_at(self, inputs: Inputs) -> np.ndarray:
+        design = self.family.design
+        features = self._features(of=design.encoded(self.regression.view, inputs))
+        return softmax(self._weights[:, 1:] @ features + self._weights[:, :1])
+
+    def _features(self, **where: object) -> np.ndarray:
+        expand = self.family.design.expand
+        features = expand(self._terms, **where)  # type: ignore[arg-type]
+        if self._pairs is None:
+            return features
+        one, other = (expand(side, **where) for side in self._pairs)  # type: ignore[arg-type]
+        return np.vstack([features, one * other])
+
+    def _with_products(self) -> Iterator["Logit"]:
+        family, design = self.family, self.family.design
+        spans = [design.lines(self.regression.view, [j]) for j in family.parents]
+        count = sum(len(one) * len(other) for one, other in combinations(spans, 2))
+        if not 0 < count <= MAX_PRODUCTS:
+            return
+        pairs = np.array(
+            [(a, b) for one, other in combinations(spans, 2) for a in one for b in other]
+        )
+        residual = self.residual()
+        products = design.expand(pairs[:, 0]) * design.expand(pairs[:, 1])
+        scores = (residual @ products.T) ** 2 / (residual**2 @ (products**2).T + 1e-9)
+        charge = 2 * design.parameter * (len(self.chances) - 1)
+        if (wanted := scores.sum(axis=0) > charge).any():  # half of the bar that it must pass
+            charge = self._charge + charge * wanted.sum()
+            yield Logit(family, self.regression, self.codes, self._terms, charge, pairs[wanted].T)

@@ -1,0 +1,177 @@
+"""Compiled passes over the rows: a regression's residuals, and covariances with every feature."""
+
+import numpy as np
+
+from castle_rit._runtime.compiled import compiled, inner
+from castle_rit.mechanisms.arrays import (
+    APART,
+    CELLS,
+    CURVED,
+    LINE,
+    START,
+    STOP,
+    VOID,
+    VOIDS,
+    WIDTH,
+    opened,
+)
+from castle_rit.mechanisms.gram import extend
+
+
+@compiled
+def least_squares(
+    handle: int, view: int, target: int, parents: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Fit `target` on the rows that the family does not set aside.
+
+    Returns the terms; their weights, (width, terms + 1) with the intercept last; those rows (none
+    if it is all); and on them the target and its residual, each (width, rows).
+    """
+    arrays = opened(handle)
+    spans, versions, n = arrays.spans, arrays.views[view], arrays.aside.shape[1]
+    width, count, gaps = spans[target, WIDTH], 0, spans[target, APART]
+    for k in range(len(parents)):
+        count += sizes[k]
+        gaps += spans[versions[parents[k]], VOIDS]
+    terms, at = np.empty(count + width, np.int64), 0
+    for k in range(len(parents) + 1):
+        for f in range(sizes[k] if k < len(parents) else width):
+            terms[at] = spans[versions[parents[k]] if k < len(parents) else target, START] + f
+            at += 1
+    size = len(terms)
+    moments, sums, row = np.empty((size, size)), np.empty(size), np.empty(size)
+    for a in range(size):
+        sums[a] = n * arrays.means[0, terms[a]]
+        for b in range(size):
+            moments[a, b] = (
+                n * arrays.gram[terms[a], terms[b]] + sums[a] * arrays.means[0, terms[b]]
+            )
+    kept, m = np.empty(n if gaps else 0, np.int64), 0 if gaps else n
+    for i in range(len(kept)):
+        kept[i] = arrays.aside[target, i]
+    for parent in parents:
+        if spans[versions[parent], VOIDS]:
+            aside = arrays.aside[versions[parent]]
+            for i in range(n):
+                kept[i] |= aside[i] & VOID
+    for i in range(len(kept)):
+        if not kept[i]:
+            kept[m] = i
+            m += 1
+            continue
+        for a in range(size):
+            column, form = arrays.features[0, terms[a]], arrays.features[1, terms[a]]
+            if form == LINE:
+                row[a] = arrays.values[column, i]
+            else:
+                cell = arrays.bins[column, i]
+                row[a] = arrays.curves[terms[a], cell] if form == CURVED else 1.0 * (cell == form)
+        for a in range(size):
+            if row[a] != 0:
+                weight, line = row[a], moments[a]
+                sums[a] -= weight
+                for b in range(size):
+                    line[b] -= weight * row[b]
+    local, pivots, rank = np.empty(size, np.int64), np.empty(size, np.int64), 0
+    for a in range(size):
+        local[a] = a
+        for b in range(size):
+            moments[a, b] = (moments[a, b] - sums[a] * sums[b] / max(m, 1)) / n
+    basis = np.empty((size, size))
+    for a in range(count):
+        rank = extend(moments, local, basis, pivots, rank, a)
+
+    weights, own, residual = (
+        np.empty((width, count + 1)),
+        np.empty((width, m)),
+        np.empty((width, m)),
+    )
+    fitted, table = np.empty(n), np.empty(int(arrays.numbers[0, CELLS]))
+    for k in range(width):
+        for a in range(count):
+            weights[k, a] = 0.0
+        mean = sums[count + k]
+        for t in range(rank - 1, -1, -1):
+            entry = basis[t, count + k]
+            for u in range(t + 1, rank):
+                entry -= basis[t, pivots[u]] * weights[k, pivots[u]]
+            weights[k, pivots[t]] = entry / basis[t, pivots[t]]
+            mean -= weights[k, pivots[t]] * sums[pivots[t]]
+        weights[k, count] = mean / max(m, 1)
+        _combine(handle, terms[:count], weights[k], table, fitted)
+        values = arrays.values[arrays.features[0, terms[count + k]]]
+        mine, rest = own[k], residual[k]
+        if gaps:
+            for i in range(m):
+                mine[i], rest[i] = values[kept[i]], values[kept[i]] - fitted[kept[i]]
+        else:
+            for i in range(m):
+                mine[i], rest[i] = values[i], values[i] - fitted[i]
+    return terms[:count], weights, kept[:m], own, residual
+
+
+@inner
+def _combine(
+    handle: int, terms: np.ndarray, weights: np.ndarray, table: np.ndarray, out: np.ndarray
+) -> None:
+    """The weighted sum of the terms. A column's curves or levels are summed first, as a table."""
+    arrays = opened(handle)
+    columns, forms = arrays.features[0], arrays.features[1]
+    for i in range(len(out)):
+        out[i] = weights[-1]
+    pending = False
+    for a in range(len(terms)):
+        term, weight = terms[a], weights[a]
+        if forms[term] == LINE:
+            values = arrays.values[columns[term]]
+            for i in range(len(out)):
+                out[i] += weight * values[i]
+            continue
+        if not pending:
+            for cell in range(len(table)):
+                table[cell] = 0.0
+        if forms[term] == CURVED:
+            curve = arrays.curves[term]
+            for cell in range(len(curve)):
+                table[cell] += weight * curve[cell]
+        else:
+            table[forms[term]] = weight
+        pending = a + 1 < len(terms) and columns[terms[a + 1]] == columns[term]
+        if not pending:
+            bins = arrays.bins[columns[term]]
+            for i in range(len(out)):
+                out[i] += table[bins[i]]
+
+
+@compiled
+def covariances(handle: int, view: int, targets: np.ndarray, curved: bool) -> np.ndarray:
+    """Each centred target's covariance with the view's features; with curves only if `curved`."""
+    arrays = opened(handle)
+    columns, forms, n = arrays.features[0], arrays.features[1], targets.shape[1]
+    result, table = np.empty((len(targets), len(forms))), np.empty(int(arrays.numbers[0, CELLS]))
+    for k in range(len(targets)):
+        target, summed = targets[k], -1
+        for f in range(len(forms)):
+            result[k, f] = 0.0
+        for version in arrays.views[view]:
+            for f in range(arrays.spans[version, START], arrays.spans[version, STOP]):
+                total = 0.0
+                if forms[f] == LINE:
+                    values = arrays.values[columns[f]]
+                    for i in range(n):
+                        total += values[i] * target[i]
+                elif curved or forms[f] != CURVED:
+                    if summed != columns[f]:
+                        summed, bins = columns[f], arrays.bins[columns[f]]
+                        for cell in range(len(table)):
+                            table[cell] = 0.0
+                        for i in range(n):
+                            table[bins[i]] += target[i]
+                    if forms[f] == CURVED:
+                        curve = arrays.curves[f]
+                        for cell in range(len(curve)):
+                            total += curve[cell] * table[cell]
+                    else:
+                        total = table[forms[f]]
+                result[k, f] = total / n
+    return result

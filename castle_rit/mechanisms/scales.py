@@ -1,0 +1,169 @@
+"""The scales on which a numeric column may enter a mechanism. Each depends on that column alone.
+
+A column's cells are its bulk, its atoms (values that many rows share: a ceiling, a filled-in mean,
+a code) and its extremes. A scale is a monotone map of the bulk, and says which cells stand apart.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+GIVEN, BULK, LOGS, RANKS = VIEWS = range(4)
+# An atom holds this share of the rows, and this many times more than any of the values near it.
+ATOM_SHARE = 0.01
+ATOM_HEIGHT = 3
+MAX_ATOMS = 3
+LOW, HIGH = MAX_ATOMS + 1, MAX_ATOMS + 2
+# A value is extreme beyond this many times the distance from the median to the 5% or 95% point on
+# its side: 4.5 deviations for a normal column, and further out on a skewed one's long side.
+FENCE = 2.75
+# A logarithm is worth trying if it brings a column this many nats a row closer to a normal law.
+SKEW_GAIN = 0.03
+
+Map = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    name: str
+    forward: Map
+    inverse: Map
+    atoms: tuple[float, ...] = ()
+    hollow: tuple[float, ...] = ()
+    """The atoms that may stand for no value at all, and so say nothing as a cause."""
+    fence: tuple[float, float] = (-np.inf, np.inf)
+
+    def states(self, column: np.ndarray) -> np.ndarray:
+        """0 in the bulk, 1 and up at the atoms, and `LOW` or `HIGH` beyond the fence."""
+        states = np.zeros(len(column), np.int8)
+        if self.fence[1] < np.inf:
+            states[column < self.fence[0]], states[column > self.fence[1]] = LOW, HIGH
+        for state, atom in enumerate(self.atoms, 1):
+            states[column == atom] = state
+        return states
+
+    @cached_property
+    def is_void(self) -> np.ndarray:
+        """By state: whether a cause's value is disregarded there."""
+        void = np.zeros(HIGH + 1, dtype=bool)
+        void[[LOW, HIGH, *(1 + self.atoms.index(atom) for atom in self.hollow)]] = True
+        return void
+
+
+def scales_of(values: np.ndarray, counts: np.ndarray, few: bool) -> list[Scale]:
+    """A column's scale in each of `VIEWS`, from its sorted distinct values.
+
+    A view that would change nothing repeats the scale before it. Among `few` values, all are shared.
+    """
+    detached = _detached(values, counts)
+    atoms = (detached + [at for at in ([] if few else _heaps(counts)) if at not in detached])[
+        :MAX_ATOMS
+    ]
+    if len(values) - len(atoms) < 3:
+        atoms = detached = []
+    inside = np.delete(np.arange(len(values)), detached)
+    hollow = [at for at in atoms if at not in (inside[0], inside[-1])]
+    rest, weights = np.delete(values, atoms), np.delete(counts, atoms)
+    given = Scale("", _same, _same, tuple(values[atoms]), tuple(values[detached]))
+    fence = _fence(rest, weights)
+    bulk = given
+    if len(hollow) > len(detached) or not fence[0] <= rest[0] <= rest[-1] <= fence[1]:
+        bulk = replace(given, hollow=tuple(values[hollow]), fence=fence)
+    logs = None if few else _logs(bulk, np.delete(values, hollow), rest, weights, fence)
+    return [given, bulk, logs or bulk, _ranks(values, counts)]
+
+
+def quantiles(values: np.ndarray, counts: np.ndarray, shares: np.ndarray | list) -> np.ndarray:
+    ends = np.cumsum(counts)
+    return values[np.searchsorted(ends, np.multiply(shares, ends[-1]))]
+
+
+def _same(values: np.ndarray) -> np.ndarray:
+    return values
+
+
+def _heaps(counts: np.ndarray) -> list[int]:
+    """The values far commoner than the five on each side, which rounding to fives is not."""
+    common = np.flatnonzero(counts >= max(ATOM_SHARE * counts.sum(), 2 * ATOM_HEIGHT))
+    heaps = []
+    for at in common[np.argsort(-counts[common], kind="stable")][:10].tolist():
+        near = np.append(counts[max(at - 5, 0) : at], counts[at + 1 : at + 6])
+        if counts[at] > ATOM_HEIGHT * (near.max(initial=0) + 1):
+            heaps.append(at)
+    return heaps
+
+
+def _detached(values: np.ndarray, counts: np.ndarray) -> list[int]:
+    """Shared values at either end that lie further from the rest than the rest is wide."""
+    found = []
+    for end, way in (0, 1), (len(values) - 1, -1):
+        ordered, weights = values[::way], counts[::way]
+        for depth in range(1, min(MAX_ATOMS, len(values) - 2)):
+            if weights[depth - 1] < ATOM_HEIGHT:
+                break
+            near, far = quantiles(ordered[depth:], weights[depth:], [0, 0.95])
+            if abs(near - ordered[depth - 1]) > abs(far - near) > 0:
+                found += [end + way * k for k in range(depth)]
+                break
+    return found
+
+
+def _fence(values: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    low, middle, high = quantiles(values, counts, [0.05, 0.5, 0.95])
+    # A side with next to no spread is a floor, and says nothing about scale.
+    least = 0.2 * (high - low) or np.inf
+    return middle - FENCE * max(middle - low, least), middle + FENCE * max(high - middle, least)
+
+
+def _logs(
+    bulk: Scale,
+    values: np.ndarray,
+    rest: np.ndarray,
+    counts: np.ndarray,
+    fence: tuple[float, float],
+) -> Scale | None:
+    """±log(±(x - origin)), with the origin that makes the bulk most nearly normal."""
+    sample = quantiles(rest, counts, np.linspace(0.0025, 0.9975, 200))
+    side = 1.0 if sample[10] + sample[-11] > 2 * sample[100] else -1.0
+    floor = np.min(
+        side * values, where=side * values >= min(side * np.array(fence)), initial=np.inf
+    )
+    lifted = np.maximum(side * sample - floor, 0)
+    if not (middle := np.median(lifted)) > 0:
+        return None
+    offsets = middle * np.logspace(-2, 0.5, 11)
+    logs = np.log(lifted + offsets[:, None])
+    gains = np.log(lifted.std() / logs.std(axis=1)) - logs.mean(axis=1)
+    if not gains.max() > SKEW_GAIN:
+        return None
+    offset = offsets[np.argmax(gains)]
+
+    def forward(column: np.ndarray) -> np.ndarray:
+        return side * np.log(np.maximum(side * column - floor, 0) + offset)
+
+    def inverse(logged: np.ndarray) -> np.ndarray:
+        return side * (np.exp(np.minimum(side * logged, 50)) - offset + floor)
+
+    ends = side * inverse(np.array(_fence(forward(rest), counts)))
+    low, high = sorted(side * np.array([floor, ends.max()]) * 1.0)
+    margin = 1e-9 * (high - low)
+    return replace(
+        bulk, name="log", forward=forward, inverse=inverse, fence=(low - margin, high + margin)
+    )
+
+
+def _ranks(values: np.ndarray, counts: np.ndarray) -> Scale:
+    """Normal scores: each value's mean, if the column were a normal law cut at its quantiles."""
+    heights = np.exp(-0.5 * ndtri(np.append(0, np.cumsum(counts)) / counts.sum()) ** 2)
+    scores = -np.diff(heights) * counts.sum() / counts / np.sqrt(2 * np.pi)
+    # A thousand knots follow any column closely, and keep a long one's look-ups in cache.
+    knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], 1000)))
+    values, scores = values[knots], scores[knots]
+    return Scale(
+        "ranks",
+        lambda column: np.interp(column, values, scores),
+        lambda scored: np.interp(scored, scores, values),
+    )

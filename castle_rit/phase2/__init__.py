@@ -1,1 +1,0 @@
-"""Phase 2: orient and mend the graph by the independence of its residuals."""

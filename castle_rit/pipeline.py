@@ -1,0 +1,90 @@
+"""What every learner does: an encoded table and frozen settings in, findings out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from castle_rit._runtime.progress import Tick
+from castle_rit.evidence.findings import judged, untested
+from castle_rit.evidence.pairwise import pairwise
+from castle_rit.gradient.acyclicity import Aggregation
+from castle_rit.gradient.problem import Problem, Solution
+from castle_rit.mechanisms.design import Design
+from castle_rit.scoring.computed import computations, constrained
+from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.stages import best_graph
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.evidence import Findings
+from castle_rit.values.knowledge import Constraints
+
+# An edge out of a computed column pays this much more, so that its inputs win a tie.
+COMPUTED_RELUCTANCE = 1.5
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The learners' keywords of the same names, but for the first three."""
+
+    phase1: Callable[[EncodedTable, Problem, int, Tick], Solution]
+    threshold: float
+    unscaled: bool
+    """Whether phase 1 gets the columns in their own units."""
+    aggregation: Aggregation
+    orientation: Literal["search", "pairwise"] | None
+    edge_penalty: float
+    alpha: float
+    regressor: Any
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    problem: Problem | None
+    solution: Solution
+    start: np.ndarray
+    """Phase 1's graph: a DAG that obeys the constraints."""
+    findings: Findings
+    weights: np.ndarray
+
+
+def discover(
+    table: EncodedTable, constraints: Constraints, settings: Settings, tick: Tick
+) -> Outcome:
+    size = len(table.blocks)
+    if size < 2:
+        empty, weights = np.zeros((size, size), dtype=bool), np.zeros((size, size))
+        return Outcome(
+            None, Solution(weights), empty, Findings(empty, (), {}, weights, ("",) * size), weights
+        )
+    problem = Problem.of(table.blocks, constraints, settings.aggregation, settings.unscaled)
+    solution = settings.phase1(table, problem, settings.seed, tick)
+    weights = problem.concept_weights(solution.weights)
+    strong = np.abs(weights) > settings.threshold
+    start = constraints.nearest_dag(np.abs(weights) * strong, settings.orientation is not None)
+    findings = _phase2(table, start, constraints, settings, tick)
+    if settings.orientation is None:
+        return Outcome(problem, solution, start, findings, np.where(strong & ~start, 0.0, weights))
+    # Whoever reads the weights as a graph must find every edge.
+    slopes = np.where(findings.dag & (findings.slopes == 0), np.finfo(float).tiny, findings.slopes)
+    return Outcome(problem, solution, start, findings, slopes)
+
+
+def _phase2(
+    table: EncodedTable, start: np.ndarray, knowledge: Constraints, settings: Settings, tick: Tick
+) -> Findings:
+    computed = computations(table.blocks, knowledge, table.positions)
+    reluctance = np.ones(len(start))
+    reluctance[[computation.child for computation in computed]] = COMPUTED_RELUCTANCE
+    design = Design(table.blocks, settings.edge_penalty, reluctance)
+    if settings.orientation is None:
+        return untested(FullScore(design), start, knowledge, computed)
+    if settings.orientation == "pairwise":
+        options = settings.regressor, settings.alpha, settings.seed, tick
+        return pairwise(FullScore(design), start, knowledge, computed, *options)
+    constraints = constrained(knowledge, computed) if computed else knowledge
+    searched = best_graph(
+        design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, tick
+    )
+    return judged(searched, knowledge, computed, settings.alpha, settings.seed, tick)

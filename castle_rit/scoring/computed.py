@@ -1,0 +1,176 @@
+"""Columns that are computed from others, exactly or to within rounding, or that repeat one.
+
+Such a relation has no noise, so no likelihood can weigh it against the other edges, and every way
+of writing it fits alike. It is settled before the search.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from castle_rit.values.blocks import Block, subsample
+from castle_rit.values.evidence import Computation
+from castle_rit.values.graphs import is_dag
+from castle_rit.values.knowledge import Constraints
+
+# Relations are sought in this many rows; they hold in all or in none.
+ROWS = 3000
+# A relation leaves less than this share of a column's variance. Coarser columns agree by chance.
+TIGHT = 0.01
+# Its error may have this many times the variance that rounding each column would give.
+SLACK = 1.5
+
+
+class _Columns(NamedTuple):
+    concepts: list[int]
+    values: np.ndarray
+    """(columns, rows), centred and of length 1."""
+    errors: np.ndarray
+    """The variance of each one's rounding, on that scale."""
+
+
+def computations(
+    blocks: Sequence[Block], constraints: Constraints, given: np.ndarray
+) -> list[Computation]:
+    """`given` is each concept's place in the user's table: of two copies, the first is the original."""
+    sample, order = subsample(blocks, ROWS, 0), np.argsort(given).tolist()
+    found: dict[int, Computation] = {}
+    dag = constraints.required.copy()
+
+    def accept(members: list[int], formula: str) -> None:
+        """Take the first of `members` that may be computed from the rest."""
+        for child in members:
+            parents = [j for j in members if j != child]
+            joined, tied = dag.copy(), (dag | constraints.linked)[:, child].nonzero()[0]
+            joined[parents, child] = True
+            possible = constraints.allowed[parents, child].all() and set(tied) <= set(parents)
+            if possible and child not in found and is_dag(joined):
+                found[child], dag[:] = Computation(child, tuple(sorted(parents)), formula), joined
+                return
+
+    for pair in _recodings(blocks, order):
+        accept(pair, "copy")
+    for logs, formula in (False, "sum"), (True, "product"):
+        columns = _columns(sample, [j for j in order if j not in found], logs)
+        for members in _relations(columns):
+            accept(members, formula if len(members) > 2 else "copy")
+    rest = [j for j in order if j not in found]
+    for pair in _logarithms(_columns(sample, rest, False), _columns(sample, rest, True)):
+        accept(sorted(pair, key=order.index, reverse=True), "copy")
+    return list(found.values())
+
+
+def constrained(constraints: Constraints, found: Sequence[Computation]) -> Constraints:
+    """Each computed column has its inputs as its only parents, and a copy has no effects."""
+    allowed, required = constraints.allowed.copy(), constraints.required.copy()
+    for child, _, formula in found:
+        allowed[:, child] = False
+        allowed[child] &= formula != "copy" or (required | constraints.linked)[child]
+    for child, parents, _ in found:
+        allowed[parents, child] = required[parents, child] = True
+    linked = constraints.linked & ~required & ~required.T
+    return Constraints.checked(required, ~allowed, linked, range(len(allowed)))
+
+
+def _recodings(blocks: Sequence[Block], order: list[int]) -> Iterator[list[int]]:
+    """Pairs of concepts whose levels match one to one, the later first."""
+    seen: dict[bytes, int] = {}
+    for j in order:
+        if (codes := blocks[j].codes) is not None:
+            first = np.empty(len(blocks[j].levels), np.int64)
+            first[codes[::-1]] = np.arange(len(codes))[::-1]
+            if (original := seen.setdefault(first[codes].tobytes(), j)) != j:
+                yield [j, original]
+
+
+def _columns(blocks: Sequence[Block], concepts: list[int], logs: bool) -> _Columns:
+    kept, rows, errors = [], [], []
+    for j in concepts:
+        block = blocks[j]
+        if block.is_scalar or (block.kind == "categorical" and len(block.levels) == 2):
+            column = block.raw[:, 0]
+            if np.ptp(column / block.units) > 0 and (column.min() > 0 or not logs):
+                steps = _steps(column) / (column if logs else block.units)
+                column = np.log(column) if logs else column / block.units
+                centred = column - column.mean()
+                kept.append(j)
+                rows.append(centred / np.linalg.norm(centred))
+                errors.append(np.sum(steps**2) / 12 / (centred @ centred))
+    return _Columns(kept, np.reshape(rows, (len(kept), len(blocks[0].values))), np.array(errors))
+
+
+def _steps(column: np.ndarray) -> np.ndarray:
+    """The precision of each cell: a common grid, so many digits, or that of a float."""
+    sizes, some = np.abs(column), column[:200]
+    steps = np.full(len(column), 1e-14 * sizes.max())
+    gap = np.diff(np.unique(column)).min()
+    decimals = 10.0 ** (np.floor(np.log10(sizes.max())) - np.arange(10))
+    for grids, cells in ([gap], some - some[0]), (decimals, some):
+        multiples = cells / np.maximum(grids, 1e-11 * sizes.max())[:, None]
+        if (fits := (np.abs(multiples - multiples.round()) < 1e-3).all(axis=1)).any():
+            steps = np.maximum(steps, grids[np.argmax(fits)])
+    powers = 10.0 ** np.floor(np.log10(np.maximum(sizes, 1e-300)))
+    multiples = some / powers[:200] * 10.0 ** np.arange(10)[:, None]
+    if (fits := (np.abs(multiples - multiples.round()) < 1e-3).all(axis=1)).any():
+        steps = np.maximum(steps, powers / 10.0 ** np.argmax(fits))
+    if sizes.max() < 1e38 and (column.astype(np.float32) == column).all():
+        steps = np.maximum(steps, sizes * 2.0**-22)
+    return steps
+
+
+def _relations(columns: _Columns) -> Iterator[list[int]]:
+    """The concepts of each linear relation, the likeliest to be computed first."""
+    count, rows = columns.values.shape
+    most = min(count, rows // 2)
+    basis, inverse, kept = np.empty((most, rows)), np.zeros((most, most)), list[int]()
+    for c, column in enumerate(columns.values):
+        size = len(kept)
+        loadings = basis[:size] @ column
+        left = column - loadings @ basis[:size]
+        if left @ left < TIGHT:  # a second pass restores the digits that the first cancelled
+            more = basis[:size] @ left
+            loadings, left = loadings + more, left - more @ basis[:size]
+        weights, error = loadings @ inverse[:size, :size], left @ left
+        rounding = weights**2 @ columns.errors[kept] + columns.errors[c]
+        if error < min(TIGHT, SLACK * rounding):
+            # A column takes part if leaving it out would at least double the error.
+            needed = weights**2 / np.sum(inverse[:size, :size] ** 2, axis=0) > max(error, 1e-28)
+            if members := _ranked(columns, [*np.compress(needed, kept), c]):
+                yield members
+                continue
+        if size < most and error > 1e-28:
+            basis[size], norm = left / np.sqrt(error), np.sqrt(error)
+            inverse[size, :size], inverse[size, size] = -weights / norm, 1 / norm
+            kept.append(c)
+
+
+def _ranked(columns: _Columns, members: list[int]) -> list[int]:
+    """Their concepts, if they do make a relation.
+
+    The computed one is reproduced to within its own rounding, has more digits than typed ones do,
+    and leaves the others least related.
+    """
+    values, errors = columns.values[members], columns.errors[members]
+    _, singular, turn = np.linalg.svd(np.linalg.qr(values.T, "r"))
+    error, weights = singular[-1] ** 2, turn[-1] ** 2
+    if len(members) < 2 or error > min(SLACK * weights @ errors, TIGHT * weights.max()):
+        return []
+    keys = []
+    for k, member in enumerate(members):
+        others = np.delete(values, k, axis=0)
+        dependence = -np.linalg.slogdet(others @ others.T)[1]
+        reproduced = error < min(SLACK * errors[k], TIGHT) * weights[k] or len(members) == 2
+        typed = errors[k] > 1e-20 and len(members) > 2
+        keys.append((not reproduced, typed, round(dependence, 6), -member))
+    return [columns.concepts[-key[-1]] for key in sorted(keys)]
+
+
+def _logarithms(plain: _Columns, logged: _Columns) -> Iterator[list[int]]:
+    """Pairs of which one is the other's logarithm."""
+    correlations = plain.values @ logged.values.T
+    for a, b in np.argwhere(1 - correlations**2 < TIGHT):
+        left = plain.values[a] - correlations[a, b] * logged.values[b]
+        pair = [plain.concepts[a], logged.concepts[b]]
+        if pair[0] != pair[1] and left @ left < SLACK * (plain.errors[a] + logged.errors[b]):
+            yield pair

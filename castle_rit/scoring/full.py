@@ -1,0 +1,59 @@
+"""The score that decides: each family costs what its cheapest mechanism does."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.family import Family, Mechanism
+from castle_rit.mechanisms.flags import Flags
+from castle_rit.mechanisms.grouped import Grouped
+from castle_rit.mechanisms.joint import Joint
+from castle_rit.mechanisms.logit import Logit
+from castle_rit.mechanisms.probit import Probit
+from castle_rit.mechanisms.table import Table
+from castle_rit.scoring.suggestions import suggested_marks
+from castle_rit.search.score import PythonScore
+
+MECHANISMS: tuple[type[Mechanism], ...] = (Additive, Joint, Grouped, Probit, Table, Logit, Flags)
+# The cache of recent fits holds about this many rows in all.
+KEPT_ROWS = 2_000_000
+
+
+class FullScore(PythonScore):
+    """Residuals are mutually independent exactly when the sum of their entropies is least, so the
+    graph with the lowest total cost is the one that RIT's criterion prefers.
+    """
+
+    def __init__(
+        self, design: Design, mechanisms: tuple[type[Mechanism], ...] = MECHANISMS
+    ) -> None:
+        super().__init__(len(design.blocks))
+        self.design, self._mechanisms = design, mechanisms
+        self._costs: dict[tuple[int, tuple[int, ...]], float] = {}
+        self._marks: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
+        self.fit = lru_cache(max(4, KEPT_ROWS // design.rows))(self._fit)
+
+    def cost(self, child: int, parents: tuple[int, ...]) -> float:
+        if (child, parents) not in self._costs:
+            self._costs[child, parents] = self.fit(child, parents).cost if parents else 0.0
+        return self._costs[child, parents]
+
+    def marks(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
+        if (child, parents) not in self._marks:
+            fit = self.fit(child, parents) if parents else None
+            self._marks[child, parents] = suggested_marks(self.design, child, fit)
+        return self._marks[child, parents]
+
+    def losses(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
+        return self.fit(child, parents).losses() if parents else np.zeros(self.design.rows)
+
+    def _fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
+        family, best = Family(self.design, child, parents), None
+        for mechanism in self._mechanisms:
+            for fit in mechanism.fits(family, best):
+                if best is None or fit.cost < best.cost:
+                    best = fit
+        assert best is not None
+        return best

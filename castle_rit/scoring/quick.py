@@ -1,0 +1,62 @@
+"""The score that explores: the additive mechanism alone, wholly compiled."""
+
+from functools import cache
+
+import numpy as np
+
+from castle_rit._runtime.compiled import callback
+from castle_rit._runtime.native import array_at, directory_of
+from castle_rit.mechanisms.additive import SCALE_PARAMETERS, noise_costs
+from castle_rit.mechanisms.arrays import DISCRETE, FORM, PARAMETER, SINGLE, Arrays, opened
+from castle_rit.mechanisms.gram import SAVING, regress
+from castle_rit.mechanisms.rows import least_squares
+from castle_rit.mechanisms.scales import RANKS
+from castle_rit.search.score import promise
+
+
+class QuickScore:
+    """Where noise is not additive, least squares stands in for the likelihood."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays, self._directory = arrays, directory_of(arrays)
+        self.address, self.context = _compiled(_answer).address, self._directory.ctypes.data
+
+    def check(self) -> None:
+        pass
+
+
+_compiled = cache(callback)
+
+
+def _answer(handle: int, child: int, marks: int, cost: int) -> None:
+    arrays = opened(handle)
+    views, single = arrays.views, arrays.numbers[0, SINGLE]
+    row, count = array_at(marks, views.shape[1], np.int8), 0
+    parents = np.empty(len(row), np.int64)
+    for j in range(len(row)):
+        parents[count] = j
+        count += row[j] < 0
+    parents, sizes = parents[:count], np.empty(count, np.int64)
+    offers, best = np.empty((0 if cost else len(row), 3)), 0.0 if cost and not count else np.inf
+    for view in range(len(views) if best else 0):
+        target = views[view, child]
+        differs = view == 0 or target != views[view - 1, child]
+        for j in parents:
+            differs |= views[view, j] != views[view - 1, j]
+        if not differs:
+            continue
+        for j in range(len(offers)):
+            offers[j, 2] = 0.0
+        gain, charge, _ = regress(handle, view, child, target, parents, sizes, offers[:0], offers)
+        value = charge - gain + SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view == RANKS)
+        if cost and arrays.spans[target, FORM] != DISCRETE and (view != RANKS or value < best):
+            _, _, _, own, residual = least_squares(handle, view, target, parents, sizes)
+            conditional, root = noise_costs(handle, view, target, own, residual)
+            value = conditional - root + charge
+        for j in range(len(offers) if value < best + single else 0):
+            if j != child and offers[j, SAVING] > 0:
+                size = promise(offers[j, SAVING])
+                row[j] = min(row[j], -size) if row[j] < 0 else max(row[j], size)
+        best = min(best, value)
+    if cost:
+        array_at(cost, 1, np.float64)[0] = best

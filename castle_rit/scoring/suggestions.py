@@ -1,0 +1,146 @@
+"""Score tests on a fit's residual, which say which costly fits are worth making next."""
+
+import numpy as np
+
+from castle_rit._runtime.compiled import compiled
+from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.family import NO_MATRIX, Family, Mechanism
+from castle_rit.mechanisms.gram import GAIN, NOVELTY, SAVING, regress
+from castle_rit.mechanisms.interactions import groups_of, pair_tests
+from castle_rit.mechanisms.rows import covariances
+from castle_rit.mechanisms.scales import GIVEN, RANKS
+from castle_rit.search.score import PARENT, WITH_ANOTHER, promise
+
+# A step is tried if a score test puts it within this share of an edge's charge of paying.
+LENIENCE = 0.3
+# A parent whose edge gains fewer times its charge than this by least squares is also tried without.
+DOUBT = 4.0
+# A concept that the parents explain all but this share of may do better in the place of one.
+NEAR_COPY = 0.15
+# Pairs that act only together are sought among at most this many columns, and as partners of at
+# most this many columns of the parents.
+PAIRED_COLUMNS = 120
+PARTNERED_COLUMNS = 3
+
+
+def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.ndarray:
+    """A family's marks; `fit` is None for a root."""
+    family = fit.family if fit else Family(design, child, ())
+    members, bars = family.members, design.single * design.arrays.surcharges[child]
+    if fit:
+        view, target = fit.regression.view, fit.regression.target
+        residual, influence = np.nan_to_num(fit.residual()), np.nan_to_num(fit.influence())
+    else:
+        view, target = RANKS, design.views[RANKS, child]
+        residual = influence = design.expand(design.own(target)[:12])
+    plain = type(fit) is Additive or fit is None
+    tests = [(view, target)] if fit else [(v, design.views[v, child]) for v in family.views]
+    if fit and view != GIVEN:
+        tests.append((GIVEN, design.views[GIVEN, child]))
+    tests += [(RANKS, design.states[t]) for _, t in tests if t in design.states]
+    offers = [_offers(family, v, t, NO_MATRIX) for v, t in dict.fromkeys(tests)]
+    drops, novelty, gains = offers[0][members, SAVING], offers[0][:, NOVELTY], offers[0][:, GAIN]
+    if not plain:
+        offers, drops = offers[1:] * isinstance(fit, Additive), np.maximum(drops, -bars[members])
+    if fit:
+        outside = covariances(design.handle, view, _white(influence), not plain)
+        offers.append(_offers(family, view, target, outside))
+        gains = offers[-1][:, GAIN]
+    savings = np.max([offer[:, SAVING] for offer in offers], axis=0)
+    residual = _white(residual)
+    together = np.zeros(len(savings), dtype=bool)
+    if len(residual):
+        savings = np.maximum(savings, _other_savings(family, residual, bars))
+        together[_hidden_pair(family, residual[0])] = True
+    together |= (novelty < NEAR_COPY) & (gains > 0.25 * design.single)
+    savings[members] = drops
+    marks = np.zeros(len(savings), np.int8)
+    marks[members] = PARENT
+    _write_marks(marks, savings, bars, together)
+    marks[child] = 0
+    return marks
+
+
+def _offers(family: Family, view: int, target: int, outside: np.ndarray) -> np.ndarray:
+    design, members = family.design, family.members
+    offers = np.zeros((len(design.blocks), 3))
+    regress(design.handle, view, family.child, target, members, members.copy(), outside, offers)
+    return offers
+
+
+def _white(rows: np.ndarray) -> np.ndarray:
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    if len(rows) == 1:
+        return rows / (np.sqrt(rows[0] @ rows[0] / rows.size) + 1e-300)
+    spectrum, vectors = np.linalg.eigh(rows @ rows.T / rows.shape[1])
+    kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1]
+    return (vectors[:, kept] / np.sqrt(spectrum[kept])).T @ rows
+
+
+def _other_savings(family: Family, residual: np.ndarray, bars: np.ndarray) -> np.ndarray:
+    """From a concept's interactions with the parents, and from a category's effect on the spread."""
+    design = family.design
+    groups, owners = design.kept(groups_of)
+    savings = np.full(len(bars), -np.inf)
+
+    def offer(tests: np.ndarray, concepts: np.ndarray) -> None:
+        gains = (tests[:, 0] - tests[:, 1]) / 2 - np.sqrt(tests[:, 1])
+        np.maximum.at(savings, concepts, gains - bars[concepts])
+
+    inside = (owners[:, None] == family.members).any(axis=1)
+    columns, others = np.flatnonzero(inside), np.flatnonzero(~inside)
+    if len(columns) <= PARTNERED_COLUMNS:
+        for column in columns:
+            ones = np.full(len(others), column)
+            offer(
+                sum(pair_tests(groups, ones, others, row) for row in residual[:3]), owners[others]
+            )
+    discrete = others[design.kept(_discrete)[owners[others]]]
+    if family.block.is_scalar and len(discrete):
+        size = np.abs(residual[0])
+        offer(pair_tests(groups, discrete, discrete, size - size.mean()) + (0, 2), owners[discrete])
+    return savings
+
+
+def _discrete(design: Design) -> np.ndarray:
+    return np.array([block.codes is not None for block in design.blocks])
+
+
+def _hidden_pair(family: Family, residual: np.ndarray) -> list[int]:
+    """Two concepts whose product explains the residual, as in XOR, where neither does alone."""
+    design = family.design
+    if len(family.parents) > 1 or (found := design.kept(_pairable)) is None:
+        return []
+    columns, squares, owners = found
+    weights = residual.astype(np.float32)
+    gains = ((columns * weights) @ columns.T) ** 2 / (2 * (squares * weights**2) @ squares.T + 2)
+    free = ~np.isin(owners, [family.child, *family.parents])
+    gains *= free & free[:, None] & (owners[:, None] != owners)
+    pair = list(np.unravel_index(np.argmax(gains), gains.shape))
+    bar = design.single * design.arrays.surcharges[family.child, owners[pair]].sum()
+    return owners[pair].tolist() if gains.max() > bar else []
+
+
+def _pairable(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    lines = [design.own(version)[:4] for version in design.views[RANKS]]
+    terms = np.concatenate(lines)
+    if len(terms) > PAIRED_COLUMNS:
+        return None
+    columns = (design.expand(terms) - design.arrays.means[0, terms, None]).astype(np.float32)
+    columns /= columns.std(axis=1, keepdims=True) + 1e-9
+    return columns, columns**2, np.repeat(np.arange(len(lines)), list(map(len, lines)))
+
+
+@compiled
+def _write_marks(
+    marks: np.ndarray, savings: np.ndarray, bars: np.ndarray, together: np.ndarray
+) -> None:
+    for j in range(len(marks)):
+        if marks[j] < 0:
+            if savings[j] > -DOUBT * bars[j]:
+                marks[j] = -promise(savings[j])
+        elif savings[j] > -LENIENCE * bars[j]:
+            marks[j] = promise(savings[j])
+        elif together[j]:
+            marks[j] = WITH_ANOTHER

@@ -1,0 +1,120 @@
+"""`Climber`: the moves of the search, each a pure function from one ordering to another."""
+
+import threading
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from castle_rit.search.families import REQUIRED, Workspace, workspace
+from castle_rit.search.moves import Ordering, rearrange, settle, tuck
+from castle_rit.search.score import PARENT, Score
+from castle_rit.values.knowledge import Constraints
+
+# A shake reorders this many connected concepts: enough to turn a collider with its neighbours.
+SHAKEN = (3, 9)
+
+
+class Climber:
+    def __init__(self, score: Score, constraints: Constraints) -> None:
+        self.score, self.constraints = score, constraints
+        self.size = len(constraints.allowed)
+        self._ties = np.ascontiguousarray(PARENT * constraints.required.T, np.int8)
+        self._has_ties = bool(self._ties.any())
+        self._local = threading.local()
+
+    def start(self, order: Sequence[int] | np.ndarray, dag: np.ndarray) -> Ordering:
+        """Each concept chooses its parents, beginning with those in `dag`."""
+        positions = np.array(order, dtype=np.int64)
+        marks = np.ascontiguousarray(PARENT * dag.T, np.int8)
+        state = Ordering(positions, 2 * np.argsort(positions), marks, np.zeros(self.size))
+        rearrange(self._work, state, positions, np.ones(self.size, np.int8))
+        return self._checked(state)
+
+    def settled(self, ordering: Ordering, nodes: Iterable[int]) -> Ordering:
+        """With each of `nodes`, and whatever they disturb, moved to its best position."""
+        state, waiting = ordering.copy(), np.zeros(self.size, np.int8)
+        waiting[list(nodes)] = 1
+        settle(self._work, state, waiting, ordering.order)
+        return self._checked(state)
+
+    def shaken(self, ordering: Ordering, seed: int) -> Ordering:
+        """With a small connected group shuffled, and the damage repaired."""
+        rng, marks = np.random.default_rng(seed), ordering.marks
+        draws = rng.random((rng.integers(*SHAKEN), 2)).tolist()
+        group = [int(rng.integers(self.size))]
+        for which, neighbour in draws:
+            node = group[int(which * len(group))]
+            near = (np.minimum(marks[node], marks[:, node]) < 0).nonzero()[0].tolist()
+            if fresh := [other for other in near if other not in group]:
+                group.append(fresh[int(neighbour * len(fresh))])
+        order = ordering.order.copy()
+        order[ordering.rank[group] // 2] = rng.permutation(group)
+        state, touched = ordering.copy(), np.zeros(self.size, np.int8)
+        if rearrange(self._work, state, order, touched):
+            settle(self._work, state, touched, rng.permutation(self.size))
+        return self._checked(state)
+
+    def reversed(
+        self,
+        ordering: Ordering,
+        edge: tuple[int, int],
+        reversible: np.ndarray,
+        repair: bool,
+        release: bool = False,
+    ) -> Ordering:
+        """The best ordering nearby in which `edge` points the other way.
+
+        `reversible` holds the edges that the equivalence class leaves open. `repair` settles the
+        concepts that the reversal upset, and `release` then lets the reversed edge go.
+        """
+        (cause, effect), work = edge, self._work
+        orders = [tuck(ordering, ordering.marks, cause, effect, whole) for whole in (False, True)]
+        if self._has_ties:  # always possible: it moves only what required edges tie to the effect
+            orders.append(tuck(ordering, self._ties, cause, effect, True))
+        if reversible[edge]:
+            orders.append(_leaving(effect, ordering, reversible))
+        rule, work.rules[edge] = work.rules[edge], REQUIRED
+        rivals = []
+        for order in {order.tobytes(): order for order in orders}.values():
+            state, touched = ordering.copy(), np.zeros(self.size, np.int8)
+            if rearrange(work, state, order, touched):
+                rivals.append((state, touched))
+        best, touched = min(rivals, key=lambda rival: round(rival[0].cost, 3))
+        if repair:
+            settle(work, best, touched, ordering.order)
+        work.rules[edge] = rule
+        if release:
+            touched[:] = 0
+            touched[cause] = 1
+            rearrange(work, best, best.order, touched)
+        return self._checked(best)
+
+    @property
+    def _work(self) -> Workspace:
+        if not hasattr(self._local, "work"):
+            self._local.work = workspace(self.score, self.constraints)
+        return self._local.work
+
+    def _checked(self, state: Ordering) -> Ordering:
+        self.score.check()
+        if np.isnan(state.cost):  # ctypes drops an interrupt that comes as a callback begins
+            raise KeyboardInterrupt
+        return state
+
+
+def _leaving(source: int, ordering: Ordering, reversible: np.ndarray) -> np.ndarray:
+    """An order of the Markov-equivalent graph in which all reversible edges at `source` leave it.
+
+    Maximum cardinality search directs a chordal graph without making a collider.
+    """
+    visited, counts = list[int](), {source: 0}
+    while counts:
+        node = max(counts, key=lambda other: (counts[other], -ordering.rank[other]))
+        del counts[node]
+        visited.append(node)
+        for other in reversible[node].nonzero()[0].tolist():
+            if other not in visited:
+                counts[other] = counts.get(other, 0) + 1
+    places = ordering.rank[visited] // 2
+    rest, first = np.delete(ordering.order, places), places.min()
+    return np.concatenate([rest[:first], visited, rest[first:]])

@@ -1,0 +1,73 @@
+"""What the search asks of a score.
+
+A family is a child and a row of marks, one for each concept: negative for a parent. The size of a
+mark says how promising it is to drop that parent, or to add that other concept.
+"""
+
+import ctypes
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from castle_rit._runtime.compiled import inner
+
+PARENT = -1
+"""A parent that is not worth trying without."""
+WITH_ANOTHER = 1
+"""A concept that may pay only together with one more step: an exchange, or a second addition."""
+# Cost differences below this many nats are ties, whatever the rounding errors make of them.
+TIE = 1e-3
+
+
+class Score(Protocol):
+    """A sum over families, each a pure function of its child and parents."""
+
+    address: int
+    """Of the C function f(context, child, marks, cost), all int64. It writes the family's cost at
+    the address `cost` or, if that is 0, rewrites the marks at the address `marks`."""
+    context: int
+
+    def check(self) -> None:
+        """Raise whatever went wrong in a call from compiled code."""
+
+
+@inner
+def promise(saving: float) -> int:
+    """The size of a mark for a step that is expected to save this many nats."""
+    size = 6 * np.log(1 + abs(saving))
+    return int(min(127.0, max(2.0, 32 + (size if saving > 0 else -size))))
+
+
+class PythonScore(ABC):
+    """A `Score` that is written in Python."""
+
+    context = 0
+
+    def __init__(self, size: int) -> None:
+        self._row, self._errors = ctypes.c_int8 * size, list[BaseException]()
+        self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(self._answer)
+        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+
+    @abstractmethod
+    def cost(self, child: int, parents: tuple[int, ...]) -> float: ...
+
+    @abstractmethod
+    def marks(self, child: int, parents: tuple[int, ...]) -> np.ndarray: ...
+
+    def check(self) -> None:
+        if self._errors:
+            raise self._errors[0]
+
+    def _answer(self, context: int, child: int, marks: int, cost: int) -> None:
+        # An exception cannot cross compiled code. With no answers, the search soon returns.
+        try:
+            if not self._errors:
+                row = np.frombuffer(self._row.from_address(marks), np.int8)
+                parents = tuple((row < 0).nonzero()[0].tolist())
+                if cost:
+                    ctypes.c_double.from_address(cost).value = self.cost(child, parents)
+                else:
+                    row[:] = self.marks(child, parents)
+        except BaseException as error:
+            self._errors.append(error)
