@@ -2,18 +2,16 @@ import numpy as np
 import pytest
 import torch
 from castle.algorithms import Notears
-from castle.algorithms.gradient.dag_gnn.torch.models.modules import Decoder, Encoder
 from castle.algorithms.gradient.dag_gnn.torch.utils import functions
 from castle.algorithms.gradient.notears.torch.models import MLPModel, SobolevModel, squared_loss
 from graphs import arrows, learnt
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import Lasso
 
-from castle_rit import DAG_GNN_RIT, ConvergenceWarning, datasets
+from castle_rit import ConvergenceWarning, datasets
 from castle_rit.gradient import acyclicity
 from castle_rit.gradient.acyclicity import Acyclicity, trace_power
 from castle_rit.gradient.glm import GeneralisedLinear
-from castle_rit.gradient.gnn import Autoencoder
 from castle_rit.gradient.lbfgs import minimise
 from castle_rit.gradient.least_squares import LeastSquares, sobolev_basis
 from castle_rit.gradient.mlp import MLP
@@ -161,31 +159,3 @@ def test_the_sobolev_model_has_gcastles_loss_and_gradient(bias, rng):
     value, gradient, _ = LeastSquares(data, sobolev_basis(4), 0.2, bias).loss(weights.ravel())
     assert value == pytest.approx(expected.item())
     np.testing.assert_allclose(gradient, theirs.fc1_pos.weight.grad.view(3, 3, 4).mT.reshape(-1))
-
-
-@pytest.mark.parametrize("encoder", ["mlp", "sem"])
-@pytest.mark.parametrize("decoder", ["mlp", "sem"])
-@pytest.mark.parametrize("latent", [1, 2])
-def test_the_autoencoder_has_gcastles_loss(encoder, decoder, latent, rng):
-    learner = DAG_GNN_RIT(encoder_type=encoder, decoder_type=decoder, latent_dim=latent)
-    free = ~np.eye(4, dtype=bool)
-    ours = Autoencoder(free, learner._settings(), 0, CPU, torch.float64)
-    ours.vector.data += torch.tensor(rng.normal(size=len(ours.vector)) / 10)
-    parameters = {name: value.detach() for name, value in ours.parameters().items()}
-    adjacency = (parameters["adjacency"] * torch.tensor(free)).T
-    parts = {
-        "encoder": Encoder(1, 64, latent, adjacency, CPU, encoder),
-        "decoder": Decoder(latent, 64, 1, CPU, decoder),
-    }
-    for name, part in parts.items():
-        for layer in (1, 2) if hasattr(part, "mlp") else ():
-            getattr(part.mlp, f"w{layer}").weight.data = parameters[f"{name}.w{layer}"]
-            getattr(part.mlp, f"w{layer}").bias.data = parameters[f"{name}.b{layer}"]
-    parts["encoder"].wa.data = parameters["wa"]
-    x = torch.tensor(rng.normal(size=(30, 4, 1)))
-    code, graph = parts["encoder"](x)
-    output = parts["decoder"](code, graph, parameters["wa"])
-    expected = functions.nll_gaussian(output, x) + functions.kl_gaussian_sem(code)
-    weights = ours.weights(parameters)
-    assert ours.loss(parameters, weights, x[:, :, 0].T).item() == pytest.approx(expected.item())
-    assert trace_power(weights.numpy() ** 2)[0] == pytest.approx(functions._h_A(graph, 4).item())

@@ -33,22 +33,22 @@ class Acyclicity:
 
     def __init__(self, groups: np.ndarray, aggregation: Aggregation, required: np.ndarray) -> None:
         self._groups, self._size = groups, len(required)
-        self._required = required.astype(float) if required.any() else None
+        self.required = required.astype(float) if required.any() else None
         widths = np.bincount(groups)
-        self._divisor = np.outer(widths, widths) if aggregation == "mean" else 1.0
+        self.divisor = np.outer(widths, widths) if aggregation == "mean" else 1.0
 
     def aggregate(self, squares: np.ndarray) -> np.ndarray:
         """The concept-level matrix A."""
         if len(squares) == self._size:
             return squares
-        return block_sums(squares, self._groups, self._size) / self._divisor
+        return block_sums(squares, self._groups, self._size) / self.divisor
 
     def __call__(self, squares: np.ndarray) -> tuple[float, np.ndarray]:
         """h, and its gradient with respect to `squares`."""
         concepts = self.aggregate(squares)
-        h, slope = trace_power(concepts if self._required is None else concepts + self._required)
+        h, slope = trace_power(concepts if self.required is None else concepts + self.required)
         if len(squares) != self._size:
-            slope = (slope / self._divisor)[self._groups][:, self._groups]
+            slope = (slope / self.divisor)[self._groups][:, self._groups]
         return h, slope
 
 

@@ -1,26 +1,29 @@
 """Trains DAG-GNN by minibatch descent inside the dual ascent."""
 
-from math import inf, log10
+from math import inf, isfinite, log10
 
 import numpy as np
 import torch
-from torch.optim.adam import adam
 
 from castle_rit._runtime.progress import Tick
 from castle_rit.gradient.dual_ascent import Schedule, dual_ascent
 from castle_rit.gradient.gnn import Autoencoder, GNNSettings
+from castle_rit.gradient.gnn_objective import Lagrangian
 from castle_rit.gradient.problem import Problem, Solution
 
-# A round ends once a window of steps has lowered its best loss by less than this share. The early
-# rounds, up to this ρ, choose the edges and get a long window; the later ones only break cycles.
-PLATEAU = 2e-3
-EARLY_RHO = 10
-EARLY_STEPS = 300
-LATE_STEPS = 40
+# A round ends once a window of about this many steps lowers the loss by less than this share. The
+# loss never levels off, since the encoder can always shrink its code and the decoder stretch it.
+WINDOW = 300
+PLATEAU = 0.05
 # gCastle divides the learning rate by log10(ρ), and keeps it within these bounds.
 RATES = (1e-4, 1e-2)
+# The networks take no part in h, so their rate stays at that of this ρ: by default the upper bound.
+NETWORK_RHO = 2.0
+# Adam's decay rates. With the usual 0.999, the jolt of a new ρ would damp all of a short round.
+MOMENTUM, MEMORY = 0.9, 0.99
 
 
+@torch.inference_mode()
 def train(
     problem: Problem,
     settings: GNNSettings,
@@ -29,87 +32,68 @@ def train(
     device: torch.device,
     tick: Tick,
 ) -> Solution:
+    """The host waits for the device once a window, and once at the end of a round."""
     model = Autoencoder(problem.free, settings, seed, device)
+    lagrangian, optimiser = Lagrangian(model, problem, settings), Optimiser(model, settings)
     # One shuffle, since a table that is sorted by a column would give every batch a bias.
     shuffled = np.random.default_rng(seed).permutation(problem.columns)
     data = torch.tensor(shuffled.T, dtype=torch.float32, device=device)
     batches = [batch.contiguous() for batch in data.split(settings.batch_size, dim=1)]
-    moments = torch.zeros_like(model.vector), torch.zeros_like(model.vector)
-    steps = torch.zeros((), dtype=torch.float32, device=device)
+    epoch = len(batches)
+    window, most = min(epoch * max(1, WINDOW // epoch), 2 * WINDOW), settings.epochs * epoch
 
     def current() -> np.ndarray:
-        return model.weights(model.parameters()).detach().cpu().numpy().astype(float)
+        return model.weights().cpu().numpy().astype(float)
 
-    def step(batch: torch.Tensor, rho: float, alpha: float, rate: float) -> float:
-        parameters = model.parameters()
-        weights = model.weights(parameters)
-        loss = model.loss(parameters, weights, batch)
-        loss = loss + _optional_losses(parameters, weights, settings, rho, alpha)
-        values = weights.detach().cpu().numpy().astype(float)
-        h, slope = problem.acyclicity(values**2)
-        pull = weights.new_tensor(2 * (rho * h + alpha) * slope * values)
-        (gradient,) = torch.autograd.grad(loss + (pull * weights).sum(), model.vector)
-        _update(model.vector, gradient, moments, steps, rate, settings.optimizer)
-        return loss.item() + (0.5 * rho * h + alpha) * h
+    def mean_loss(steps: int, rho: float, alpha: float) -> float:
+        total = data.new_zeros((), dtype=torch.float64)
+        for _ in range(steps):
+            epochs, at = divmod(optimiser.steps, epoch)
+            total += lagrangian(batches[at], rho, alpha)
+            optimiser.step(settings.gamma ** (epochs // settings.lr_decay))
+        return total.item() / steps
 
     def descend(rho: float, alpha: float) -> float:
-        rate = float(np.clip(settings.lr / (log10(rho) + 1e-10), *RATES))
-        best, total = inf, 0.0
-        patience = EARLY_STEPS if rho <= EARLY_RHO else LATE_STEPS
-        window = min(len(batches) * max(1, patience // len(batches)), 2 * patience)
-        for done in range(settings.epochs * len(batches)):
-            taken = int(steps)
-            decay = settings.gamma ** (taken // len(batches) // settings.lr_decay)
-            total += step(batches[taken % len(batches)], rho, alpha, rate * decay) / window
-            if not np.isfinite(total):
+        optimiser.set_rates(rho)
+        best = inf
+        for done in range(0, most, window):
+            loss = mean_loss(min(window, most - done), rho, alpha)
+            if not isfinite(loss):
                 raise ValueError(
                     "DAG-GNN's loss diverged. Use optimizer='adam', standardize=True or a lower lr."
                 )
-            if (done + 1) % window == 0:
-                tick("phase 1")
-                if total > best - PLATEAU * abs(total):
-                    break
-                best, total = total, 0.0
+            tick("phase 1")
+            if loss > best - PLATEAU * abs(loss):
+                break
+            best = loss
         return problem.acyclicity(current() ** 2)[0]
 
-    with torch.enable_grad():
-        h = dual_ascent(descend, schedule, tick)
+    h = dual_ascent(descend, schedule, tick)
     return Solution(current().T, h, h <= schedule.h_tol)
 
 
-def _optional_losses(
-    parameters: dict[str, torch.Tensor],
-    weights: torch.Tensor,
-    settings: GNNSettings,
-    rho: float,
-    alpha: float,
-) -> torch.Tensor | float:
-    """The sparsity penalty, and the constraints that ask for a connected or a positive graph."""
-    loss: torch.Tensor | float = settings.tau_a * weights.abs().sum() if settings.tau_a else 0.0
-    if settings.use_a_connect_loss:
-        slack = len(weights) * (2 * settings.graph_threshold + parameters["gap"].square().sum())
-        gap = slack - 2 * weights.abs().sum()
-        loss = loss + (alpha + 0.5 * rho * gap) * gap
-    if settings.use_a_positiver_loss:
-        gap = (parameters["positive"].square() - weights).sum()
-        loss = loss + 0.1 * (alpha + 0.5 * rho * gap) * gap
-    return loss
+class Optimiser:
+    """Adam or SGD on the model's vector, with one rate for the graph and one for the networks."""
 
+    def __init__(self, model: Autoencoder, settings: GNNSettings) -> None:
+        self._model, self._settings, self.steps = model, settings, 0
+        self._rates, self._mean, self._square = model.vector.new_zeros(3, len(model.vector))
 
-@torch.no_grad()
-def _update(
-    vector: torch.Tensor,
-    gradient: torch.Tensor,
-    moments: tuple[torch.Tensor, torch.Tensor],
-    steps: torch.Tensor,
-    rate: float,
-    optimizer: str,
-) -> None:
-    if optimizer == "sgd":
-        vector.sub_(gradient, alpha=rate)
-        steps += 1
-        return
-    gradient.clamp_(-1e18, 1e18)  # its square must fit a float32
-    tensors = [vector], [gradient], [moments[0]], [moments[1]]
-    defaults = {"beta1": 0.9, "beta2": 0.999, "weight_decay": 0.0, "eps": 1e-8}
-    adam(*tensors, [], [steps], fused=True, lr=rate, amsgrad=False, maximize=False, **defaults)  # type: ignore[arg-type]
+    def set_rates(self, rho: float) -> None:
+        for first, level in (0, rho), (self._model.constrained, min(rho, NETWORK_RHO)):
+            rate = np.clip(self._settings.lr / (log10(level) + 1e-10), *RATES)
+            self._rates[first:].fill_(float(rate))
+
+    def step(self, decay: float) -> None:
+        vector, gradient = self._model.vector, self._model.gradient
+        self.steps += 1
+        if self._settings.optimizer == "sgd":
+            vector.addcmul_(gradient, self._rates, value=-decay)
+            return
+        gradient.clamp_(-1e18, 1e18)  # its square must fit a float32
+        self._mean.lerp_(gradient, 1 - MOMENTUM)
+        self._square.lerp_(gradient * gradient, 1 - MEMORY)
+        unbias = (1 - MEMORY**self.steps) ** 0.5
+        size = decay * unbias / (1 - MOMENTUM**self.steps)
+        spread = self._square.sqrt().add_(1e-8 * unbias)
+        vector.addcdiv_(self._mean * self._rates, spread, value=-size)
