@@ -71,6 +71,15 @@ def test_an_old_learner_learns_as_a_new_one_does(name):
         assert dict(contents(old.result)) == dict(contents(new.result))
 
 
+def test_an_upgraded_result_has_the_form_of_a_new_one():
+    old, learner = opened("result"), LEARNERS["linear"]()
+    learner.learn(table())
+    assert vars(old).keys() == vars(learner.result).keys()
+    for name in "edges", "columns":
+        then, now = (list(getattr(one, name).dtypes.items()) for one in (old, learner.result))
+        assert then == now
+
+
 @pytest.mark.parametrize("name", ["comparison", "agreement"])
 def test_an_old_comparison_prints_and_draws(name):
     comparison = opened(name)
