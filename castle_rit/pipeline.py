@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from castle_rit._runtime.progress import Tick
+from castle_rit._runtime.threads import Workers, workers
 from castle_rit.evidence.findings import judged, untested
 from castle_rit.evidence.pairwise import pairwise
 from castle_rit.gradient.acyclicity import Aggregation
@@ -37,6 +38,7 @@ class Settings:
     alpha: float
     regressor: Any
     seed: int
+    n_jobs: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,8 @@ def discover(
     weights = problem.concept_weights(solution.weights)
     strong = np.abs(weights) > settings.threshold
     start = constraints.nearest_dag(np.abs(weights) * strong, settings.orientation is not None)
-    findings = _phase2(table, start, constraints, settings, tick)
+    with workers(settings.n_jobs, tick) as threads:
+        findings = _phase2(table, start, constraints, settings, threads)
     if settings.orientation is None:
         return Outcome(problem, solution, start, findings, np.where(strong & ~start, 0.0, weights))
     # Whoever reads the weights as a graph must find every edge.
@@ -72,7 +75,7 @@ def discover(
 
 
 def _phase2(
-    table: EncodedTable, start: np.ndarray, knowledge: Constraints, settings: Settings, tick: Tick
+    table: EncodedTable, start: np.ndarray, knowledge: Constraints, settings: Settings, threads: Workers
 ) -> Findings:
     computed = computations(table.blocks, knowledge, table.positions)
     reluctance = np.ones(len(start))
@@ -81,10 +84,10 @@ def _phase2(
     if settings.orientation is None:
         return untested(FullScore(design), start, knowledge, computed)
     if settings.orientation == "pairwise":
-        options = settings.regressor, settings.alpha, settings.seed, tick
+        options = settings.regressor, settings.alpha, settings.seed, threads.tick
         return pairwise(FullScore(design), start, knowledge, computed, *options)
     constraints = constrained(knowledge, computed) if computed else knowledge
     searched = best_graph(
-        design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, tick
+        design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, threads
     )
-    return judged(searched, knowledge, computed, settings.alpha, settings.seed, tick)
+    return judged(searched, knowledge, computed, settings.alpha, settings.seed, threads)

@@ -16,10 +16,10 @@ from castle_rit.analysis.peers import FLOORS, PEERS, fit_peer, terms_of
 from castle_rit.analysis.time_limit import Outcome, attempt
 from castle_rit.analysis.workers import run_all
 from castle_rit.host.foreign import check_learner
+from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.matrix import LabelledMatrix, labelled
 from castle_rit.host.metrics import MetricsConceptDAG
 from castle_rit.host.options import check_number, constraints_from, drawn_seed
-from castle_rit.host.pipeline import ConceptLearner
 from castle_rit.host.wrapper import RIT
 from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.graphs import truth_over

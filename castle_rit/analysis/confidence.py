@@ -12,9 +12,9 @@ from castle.common import BaseLearner
 from castle_rit.analysis.fits import fit_learner
 from castle_rit.analysis.workers import one_quiet_thread, run_all
 from castle_rit.host.foreign import check_learner
+from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.matrix import LabelledMatrix, labelled
 from castle_rit.host.options import check_choice, check_count, check_number, drawn_seed
-from castle_rit.host.pipeline import ConceptLearner
 from castle_rit.inputs.table import read_table
 from castle_rit.results.causal_graph import html_table
 from castle_rit.values.blocks import EncodedTable

@@ -7,7 +7,7 @@ from castle.common import BaseLearner
 
 from castle_rit.gradient.problem import Problem
 from castle_rit.host.foreign import run_copy
-from castle_rit.host.pipeline import ConceptLearner
+from castle_rit.host.learner import ConceptLearner
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import collapse
 from castle_rit.values.knowledge import Constraints
@@ -19,7 +19,7 @@ def fit_learner(learner: BaseLearner, table: EncodedTable, seed: int) -> Graphs:
     """A learner of gCastle's gets the columns in their own units, and its graph is collapsed."""
     if isinstance(learner, ConceptLearner):
         fitted = copy(learner)
-        fitted.progress = False
+        fitted.progress, fitted.n_jobs = False, 1
         fitted.seed = seed if learner.seed is None else learner.seed
         fitted.learn_encoded(table)
         assert fitted.result is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from castle_rit._runtime.progress import Tick
+from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.residuals import ResidualTests, strength, weigh
 from castle_rit.evidence.slopes import mean_slopes
 from castle_rit.evidence.units import break_ties
@@ -22,32 +22,28 @@ def judged(
     computed: Sequence[Computation],
     alpha: float,
     seed: int,
-    tick: Tick,
+    workers: Workers,
 ) -> Findings:
     """The evidence comes from the graph before its ties were broken, so units do not affect it."""
     score, found = searched.score, searched.ordering.dag()
-    doubtful = doubtful_edges(searched, alpha, tick)
-    dag = break_ties(found, doubtful, score.design)
-    tests, edges = ResidualTests(score, seed), []
+    doubtful = doubtful_edges(searched, alpha, workers)
+    dag, tests = break_ties(found, doubtful, score.design), ResidualTests(score, seed)
     formulas = {computation.child for computation in computed}
-    for effect, cause in edges_of(found.T):
-        tick("evidence")
+
+    def evidence(turned: tuple[int, int]) -> EdgeEvidence:
+        cause, effect = edge = turned[1], turned[0]
         parents = parents_of(found, effect)
-        # Any column of a formula can be worked out from the others.
-        direction: Direction = (
-            "undecided" if doubtful[cause, effect] or effect in formulas else "decided"
-        )
+        direction: Direction = "undecided" if doubtful[edge] else "decided"
+        both = tests.both_ways(cause, effect, tuple(j for j in parents if j != cause))
+        if effect in formulas:  # any column of a formula can be worked out from the others
+            direction, both = "undecided", (Dependence(), Dependence())
         if knowledge.settles(cause, effect):
             direction = "known"
-        edge, both = (
-            (cause, effect),
-            tests.both_ways(cause, effect, tuple(j for j in parents if j != cause)),
-        )
-        if effect in formulas:
-            both = Dependence(), Dependence()
         if not dag[edge]:
-            edge, both = edge[::-1], both[::-1]
-        edges.append(weigh(edge, strength(score, cause, effect, parents), direction, both, alpha))
+            edge, both = turned, both[::-1]
+        return weigh(edge, strength(score, cause, effect, parents), direction, both, alpha)
+
+    edges = list(workers.map(evidence, edges_of(found.T), "evidence"))
     return described(score, dag, edges, tests.views, computed)
 
 

@@ -104,7 +104,7 @@ def _verdict(
     if np.isnan(forward.hsic):  # a table or a logit can write any law, so its winning shows nothing
         decided = False
     elif np.isnan(backward.hsic):
-        decided = clearly_better(score, [(y, (x,))], [(x, (y,))], alpha)
+        decided = clearly_better(score.losses, score.cost(x, (y,)) - score.cost(y, (x,)), [(y, (x,))], [(x, (y,))], alpha)
     else:
         # Both p-values move together, so one just under the level and one just over it is no sign.
         decided = forward.p_value >= alpha and backward.p_value < alpha**2

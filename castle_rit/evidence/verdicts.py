@@ -1,49 +1,47 @@
 """Which directions the data settles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import ndtri
 
-from castle_rit._runtime.progress import Tick
+from castle_rit._runtime.threads import Workers
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.stages import Searched
 from castle_rit.values.graphs import edges_of, reversible_edges
 
 Families = Sequence[tuple[int, tuple[int, ...]]]
+Losses = Callable[[int, tuple[int, ...]], np.ndarray]
 
 
-def clearly_better(score: FullScore, ours: Families, theirs: Families, alpha: float) -> bool:
-    """Vuong's test: is our lead in cost beyond the sampling noise of the row-by-row differences?
+def clearly_better(losses: Losses, lead: float, ours: Families, theirs: Families, alpha: float) -> bool:
+    """Vuong's test: is our `lead` in cost beyond the sampling noise of the row-by-row differences?
 
     Where the two fit alike the noise vanishes, and the lead must pass a likelihood-ratio bar.
     """
-    lead = sum(score.cost(*b) - score.cost(*a) for a, b in zip(ours, theirs))
     z = -ndtri(alpha / 2)
     if not lead > z * z / 2:
         return False
-    differences = np.sum(
-        [score.losses(*b) - score.losses(*a) for a, b in zip(ours, theirs)], axis=0
-    )
+    differences = np.sum([losses(*b) - losses(*a) for a, b in zip(ours, theirs)], axis=0)
     return lead > z * np.sqrt(len(differences)) * differences.std()
 
 
-def doubtful_edges(searched: Searched, alpha: float, tick: Tick) -> np.ndarray:
+def doubtful_edges(searched: Searched, alpha: float, workers: Workers) -> np.ndarray:
     """The edges that point the other way in some graph that is not clearly worse."""
-    score, climber, ordering = searched.score, searched.climber, searched.ordering
+    climber, ordering = searched.climber, searched.ordering
     dag, open_both_ways = ordering.dag(), climber.constraints.allowed.T
-    reversible = reversible_edges(dag)
-    doubtful = np.zeros_like(dag)
-    for cause, effect in edges_of(dag & open_both_ways):
-        tick("evidence")
-        if doubtful[cause, effect]:
-            continue
-        rival = climber.reversed(ordering, (cause, effect), reversible, searched.repairs)
-        changed = (rival.dag() != dag).any(axis=0).nonzero()[0].tolist()
+
+    def turned(edge: tuple[int, int]) -> np.ndarray | bool:
+        rival = climber.reversed(ordering, edge, searched.repairs)
+        changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
-        if not clearly_better(score, ours, theirs, alpha):
-            doubtful |= dag & rival.dag().T
-    return (doubtful | _without_asymmetry(searched) & reversible) & open_both_ways
+        lead = rival.cost - ordering.cost
+        return not clearly_better(searched.score.losses, lead, ours, theirs, alpha) and rival.dag().T
+
+    doubtful = _without_asymmetry(searched) & climber.reversible(ordering)
+    for edges in workers.map(turned, edges_of(dag & open_both_ways), "evidence"):
+        doubtful |= edges
+    return doubtful & dag & open_both_ways
 
 
 def _without_asymmetry(searched: Searched) -> np.ndarray:

@@ -41,6 +41,7 @@ class ConceptLearner(Stored, BaseLearner):
     priori_knowledge: Any
     seed: int | None
     progress: bool
+    n_jobs: int
 
     causal_matrix: LabelledMatrix | None
     result: CausalGraph | None = None
@@ -80,6 +81,7 @@ class ConceptLearner(Stored, BaseLearner):
             alpha=self.alpha,
             regressor=None if self.regressor is None else seeded_clone(self.regressor, seed),
             seed=seed,
+            n_jobs=self.n_jobs,
         )
         with progress_bar(self.progress) as tick:
             outcome = discover(table, self.constraints(table), settings, tick)
@@ -146,6 +148,7 @@ class ConceptLearner(Stored, BaseLearner):
         keywords.check_number("alpha", self.alpha, below=1, strict=True)
         keywords.check_number("The threshold", self._threshold)
         keywords.drawn_seed(self.seed)
+        keywords.check_jobs(self.n_jobs)
         usable = hasattr(self.regressor, "predict") and not isinstance(self.regressor, type)
         if self.regressor is not None and not usable:
             raise TypeError("regressor must be a scikit-learn regressor object.")

@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     priori_knowledge: Knowledge | PrioriKnowledge | None
     seed: int | None
     progress: bool
+    n_jobs: int
 
 
 DEFAULTS: Options = {
@@ -43,6 +44,7 @@ DEFAULTS: Options = {
     "priori_knowledge": None,
     "seed": 42,
     "progress": True,
+    "n_jobs": -1,
 }
 
 
@@ -68,6 +70,11 @@ def check_number(
 def check_count(keyword: str, value: Any, least: int = 1) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{keyword} must be a whole number, at least {least}, not {value!r}.")
+
+
+def check_jobs(value: Any) -> None:
+    if not isinstance(value, Integral) or value == 0:
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for every core, not {value!r}.")
 
 
 def drawn_seed(seed: int | None) -> int:

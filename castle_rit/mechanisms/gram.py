@@ -210,6 +210,15 @@ def _best_prefix(
     if count <= 0 or not promising:
         line = n / 2 * explained[first] / max(left[first], COLLINEAR) if count > 0 else 0.0
         return -np.inf, line, 0
+    best, gain = (-np.inf, 0.0, 0), 0.0
+    if step == 1 and not taken:  # close enough for a suggestion
+        share = 0.0
+        for a in range(count):
+            share += explained[first + a] / max(left[first + a], COLLINEAR)
+            gain = n / 2 * share * (1 + share / 2 + share * share)
+            saving = gain - factor * (edge_charge(single, (a + 1) * rank) + CURVE * (a > 0))
+            best = (saving, gain, a + 1) if saving > best[0] else best
+        return best
     paid = edge_charge(single, used * rank) + CURVE * (taken > step) if taken else 0.0
     for a in range(count):
         alone, given = scratch[2 * a], scratch[2 * a + 1]
@@ -225,7 +234,6 @@ def _best_prefix(
             weight = basis[t, first + a]
             for b in range(a, count):
                 given[b] -= weight * basis[t, first + b]
-    best, gain = (-np.inf, 0.0, 0), 0.0
     for a in range(count):
         if scratch[2 * a, a] > COLLINEAR:
             scratch[2 * a + 1, a] = max(scratch[2 * a + 1, a], COLLINEAR)

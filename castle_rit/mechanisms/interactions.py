@@ -29,9 +29,9 @@ def interaction_share(family: Family, residual: np.ndarray) -> float:
     """The share of `residual` that pairs of the parents' columns explain beyond chance, or 0."""
     groups, owners = family.design.kept(groups_of)
     columns = np.flatnonzero((owners[:, None] == family.members).any(axis=1))
-    one, other = np.triu_indices(len(columns), 1)
+    one, other = (np.arange(len(columns))[:, None] < np.arange(len(columns))).nonzero()
     total = np.zeros(2)
-    for row in np.nan_to_num(residual):
+    for row in np.where(residual == residual, residual, 0.0):
         total += pair_tests(groups, columns[one], columns[other], row).sum(axis=0)
     excess = total[0] - total[1]
     return excess / residual.size if excess > 3 * np.sqrt(2 * total[1]) else 0.0

@@ -1,5 +1,6 @@
 """The score that decides: each family costs what its cheapest mechanism does."""
 
+from copy import copy
 from functools import lru_cache
 
 import numpy as np
@@ -34,6 +35,12 @@ class FullScore(PythonScore):
         self._costs: dict[tuple[int, tuple[int, ...]], float] = {}
         self._marks: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
         self.fit = lru_cache(max(4, KEPT_ROWS // design.rows))(self._fit)
+
+    def restricted(self, flexible: np.ndarray) -> "FullScore":
+        """A view in which the other concepts have the additive mechanism alone."""
+        view, additive = copy(self), FullScore(self.design, (Additive,))
+        view.fit = lambda child, parents: (self if flexible[child] else additive).fit(child, parents)
+        return view
 
     def cost(self, child: int, parents: tuple[int, ...]) -> float:
         if (child, parents) not in self._costs:

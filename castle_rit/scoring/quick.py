@@ -19,7 +19,8 @@ class QuickScore:
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays, self._directory = arrays, directory_of(arrays)
-        self.address, self.context = _compiled(_answer).address, self._directory.ctypes.data
+        entry = _compiled(_answer).address, self._directory.ctypes.data
+        self.entries = np.tile(entry, (arrays.views.shape[1], 1))
 
     def check(self) -> None:
         pass
@@ -47,15 +48,17 @@ def _answer(handle: int, child: int, marks: int, cost: int) -> None:
             continue
         for j in range(len(offers)):
             offers[j, 2] = 0.0
-        gain, charge, _ = regress(handle, view, child, target, parents, sizes, offers[:0], offers)
+        gain, charge, _ = regress(handle, view, child, target, parents, sizes, offers[:0], offers[: 0 if view else len(offers)])
         value = charge - gain + SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view == RANKS)
         if cost and arrays.spans[target, FORM] != DISCRETE and (view != RANKS or value < best):
             _, _, _, own, residual = least_squares(handle, view, target, parents, sizes)
             conditional, root = noise_costs(handle, view, target, own, residual)
             value = conditional - root + charge
+        if not cost and view and value < best + single:
+            regress(handle, view, child, target, parents, sizes, offers[:0], offers)
         for j in range(len(offers) if value < best + single else 0):
             if j != child and offers[j, SAVING] > 0:
-                size = promise(offers[j, SAVING])
+                size = promise(offers[j, SAVING], offers[j, SAVING] > 3 * single)
                 row[j] = min(row[j], -size) if row[j] < 0 else max(row[j], size)
         best = min(best, value)
     if cost:

@@ -139,8 +139,8 @@ def _write_marks(
     for j in range(len(marks)):
         if marks[j] < 0:
             if savings[j] > -DOUBT * bars[j]:
-                marks[j] = -promise(savings[j])
+                marks[j] = -promise(savings[j], savings[j] > np.inf)
         elif savings[j] > -LENIENCE * bars[j]:
-            marks[j] = promise(savings[j])
+            marks[j] = promise(savings[j], savings[j] > np.inf)
         elif together[j]:
             marks[j] = WITH_ANOTHER

@@ -1,52 +1,72 @@
-"""Local search: moves are tried in turn, and each is kept if it pays."""
+"""Local search: moves are tried in turn, and each is kept if it pays.
 
-from collections.abc import Iterable
+Threads try the next moves ahead of their turn. What they did from an ordering that has since been
+bettered is done again, now from the cache, so the result is that of one thread.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from castle_rit._runtime.progress import Tick
+from castle_rit._runtime.threads import Workers
 from castle_rit.search.climber import Climber
 from castle_rit.search.moves import Ordering
 from castle_rit.search.score import TIE
-from castle_rit.values.graphs import edges_of, reversible_edges
+from castle_rit.values.graphs import edges_of
+
+Move = TypeVar("Move")
 
 
-def move_concepts(
-    climber: Climber, ordering: Ordering, nodes: Iterable[int], tick: Tick
-) -> Ordering:
-    """Move each of `nodes` to its best position."""
-    for node in nodes:
-        tick("search")
-        ordering = climber.settled(ordering, [node])
-    return ordering
+def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> Ordering:
+    """Move each concept in the mask `nodes` to its best position."""
+    waiting = ordering.order[nodes[ordering.order]].tolist()
+    return _climb(lambda state, node: climber.settled(state, [node]), ordering, waiting, workers)
 
 
 def reverse_edges(
-    climber: Climber, ordering: Ordering, waiting: np.ndarray, repair: bool, tick: Tick
+    climber: Climber, ordering: Ordering, nodes: np.ndarray, repair: bool, workers: Workers
 ) -> Ordering:
-    """Try the `waiting` edges the other way round, and again wherever the graph has changed."""
-    reversible = reversible_edges(ordering.dag())
-    while edges := edges_of(ordering.dag() & waiting & climber.constraints.allowed.T):
-        changed = np.zeros(climber.size, dtype=bool)
-        for cause, effect in edges:
-            tick("search")
-            if ordering.marks[effect, cause] < 0:
-                rival = climber.reversed(ordering, (cause, effect), reversible, repair, True)
-                if rival.cost < ordering.cost - TIE:
-                    changed |= (rival.dag() != ordering.dag()).any(axis=0)
-                    ordering, reversible = rival, reversible_edges(rival.dag())
-        waiting = changed | changed[:, None]
+    """Try the edges at `nodes` the other way round, and again wherever the graph has changed."""
+
+    def attempt(state: Ordering, edge: tuple[int, int]) -> Ordering:
+        return climber.reversed(state, edge, repair, True) if state.marks.T[edge] < 0 else state
+
+    while nodes.any():
+        edges = edges_of(ordering.dag() & (nodes | nodes[:, None]) & climber.constraints.allowed.T)
+        ordering, before = _climb(attempt, ordering, edges, workers), ordering
+        nodes = ordering.differences(before)
     return ordering
 
 
-def shake(climber: Climber, ordering: Ordering, seeds: Iterable[int], tick: Tick) -> Ordering:
-    """Shuffle small groups of concepts, to leave optima that no one move can.
+def shake(
+    climber: Climber, ordering: Ordering, nodes: np.ndarray, rounds: int, seed: int, workers: Workers
+) -> Ordering:
+    """Shuffle a small group round each of `nodes`, to leave optima that no one move can.
 
-    A tie is kept too, which walks through an equivalence class to where a move pays.
+    That is done `rounds` times, and once more wherever it has paid.
     """
-    for seed in seeds:
-        tick("search")
-        rival = climber.shaken(ordering, seed)
-        if rival.cost < ordering.cost + TIE:
-            ordering = rival
+    rng = np.random.default_rng(seed)
+    waiting = np.repeat(nodes.nonzero()[0], rounds)
+    while len(waiting):
+        moves = list(zip(rng.permutation(waiting).tolist(), rng.integers(2**62, size=len(waiting)).tolist()))
+        ordering, before = _climb(lambda state, move: climber.shaken(state, *move), ordering, moves, workers), ordering
+        waiting = np.repeat(ordering.differences(before).nonzero()[0], rounds)
+    return ordering
+
+
+def _climb(
+    attempt: Callable[[Ordering, Move], Ordering], ordering: Ordering, moves: Sequence[Move], workers: Workers
+) -> Ordering:
+    done = 0
+    while done < len(moves):
+        bar = ordering.cost - TIE
+        with closing(workers.map(partial(attempt, ordering), moves[done:], "search")) as rivals:
+            for rival in rivals:
+                done += 1
+                if rival.cost < bar:
+                    ordering = rival
+                    break
     return ordering

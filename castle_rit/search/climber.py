@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from castle_rit.search.families import REQUIRED, Workspace, workspace
+from castle_rit.search.families import REQUIRED, Workspace
 from castle_rit.search.moves import Ordering, rearrange, settle, tuck
 from castle_rit.search.score import PARENT, Score
+from castle_rit.values.graphs import reversible_edges
 from castle_rit.values.knowledge import Constraints
 
 # A shake reorders this many connected concepts: enough to turn a collider with its neighbours.
@@ -15,12 +16,24 @@ SHAKEN = (3, 9)
 
 
 class Climber:
-    def __init__(self, score: Score, constraints: Constraints) -> None:
+    def __init__(self, score: Score, constraints: Constraints, shared: Workspace | None = None) -> None:
         self.score, self.constraints = score, constraints
         self.size = len(constraints.allowed)
         self._ties = np.ascontiguousarray(PARENT * constraints.required.T, np.int8)
         self._has_ties = bool(self._ties.any())
+        self._shared = shared or Workspace.of(score, constraints)
         self._local = threading.local()
+        self._classes: tuple[Ordering, np.ndarray] | None = None
+
+    def rescored(self, score: Score) -> "Climber":
+        """For a score on the same data: the children whose function stays keep their cache."""
+        return Climber(score, self.constraints, self._shared._replace(entries=score.entries))
+
+    def reversible(self, ordering: Ordering) -> np.ndarray:
+        """The edges that the ordering's equivalence class leaves open."""
+        if (known := self._classes) is None or known[0] is not ordering:
+            self._classes = known = ordering, reversible_edges(ordering.dag(), ordering.order)
+        return known[1]
 
     def start(self, order: Sequence[int] | np.ndarray, dag: np.ndarray) -> Ordering:
         """Each concept chooses its parents, beginning with those in `dag`."""
@@ -37,11 +50,11 @@ class Climber:
         settle(self._work, state, waiting, ordering.order)
         return self._checked(state)
 
-    def shaken(self, ordering: Ordering, seed: int) -> Ordering:
+    def shaken(self, ordering: Ordering, centre: int, seed: int) -> Ordering:
         """With a small connected group shuffled, and the damage repaired."""
         rng, marks = np.random.default_rng(seed), ordering.marks
         draws = rng.random((rng.integers(*SHAKEN), 2)).tolist()
-        group = [int(rng.integers(self.size))]
+        group = [centre]
         for which, neighbour in draws:
             node = group[int(which * len(group))]
             near = (np.minimum(marks[node], marks[:, node]) < 0).nonzero()[0].tolist()
@@ -58,16 +71,15 @@ class Climber:
         self,
         ordering: Ordering,
         edge: tuple[int, int],
-        reversible: np.ndarray,
         repair: bool,
         release: bool = False,
     ) -> Ordering:
         """The best ordering nearby in which `edge` points the other way.
 
-        `reversible` holds the edges that the equivalence class leaves open. `repair` settles the
-        concepts that the reversal upset, and `release` then lets the reversed edge go.
+        `repair` settles the concepts that the reversal upset, and `release` then lets the reversed
+        edge go.
         """
-        (cause, effect), work = edge, self._work
+        (cause, effect), work, reversible = edge, self._work, self.reversible(ordering)
         orders = [tuck(ordering, ordering.marks, cause, effect, whole) for whole in (False, True)]
         if self._has_ties:  # always possible: it moves only what required edges tie to the effect
             orders.append(tuck(ordering, self._ties, cause, effect, True))
@@ -92,7 +104,7 @@ class Climber:
     @property
     def _work(self) -> Workspace:
         if not hasattr(self._local, "work"):
-            self._local.work = workspace(self.score, self.constraints)
+            self._local.work = self._shared.for_thread()
         return self._local.work
 
     def _checked(self, state: Ordering) -> Ordering:

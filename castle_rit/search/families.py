@@ -6,50 +6,54 @@ import numpy as np
 
 from castle_rit._runtime.compiled import inner
 from castle_rit._runtime.native import call
-from castle_rit.search.score import PARENT, TIE, WITH_ANOTHER, Score
+from castle_rit.search.score import PARENT, SURE, TIE, WITH_ANOTHER, Score
 from castle_rit.values.knowledge import Constraints
 
 FORBIDDEN, FREE, LINKED, REQUIRED = range(4)
 # How many of the marked concepts a child tries to add before it gives up.
 TRIES = 3
-# The caches' sizes: entries of costs, and bytes of marks. A new entry overwrites an old one.
-CACHED_COSTS = 2**19
+# The caches' sizes: families, and bytes of marks. A new entry overwrites an old one.
+CACHED_FAMILIES = 2**18
 CACHED_MARKS = 2**26
 
 
 class Workspace(NamedTuple):
-    """What one thread needs. A family's key is the XOR of random codes (Zobrist hashing)."""
+    """What one thread needs. A family's key is the XOR of random codes (Zobrist hashing).
 
-    address: int
-    context: int
+    Threads share the caches with no lock: a key is stored XORed with its entry, so an entry that
+    two wrote at once matches neither's.
+    """
+
+    entries: np.ndarray
     rules: np.ndarray
     """(child, parent): from `FORBIDDEN` to `REQUIRED`."""
     codes: np.ndarray
     """The codes of each concept as a parent, then as a child."""
     keys: np.ndarray
-    """The keys of `costs`, then those of `marks`."""
-    costs: np.ndarray
+    """Pairs of a key and the bits of its cost; then the keys of `marks`."""
     marks: np.ndarray
     spare: np.ndarray
     """Rows of marks to work in."""
+    answer: np.ndarray
 
+    @classmethod
+    def of(cls, score: Score, constraints: Constraints) -> "Workspace":
+        size = len(constraints.allowed)
+        rules = np.where(constraints.linked, LINKED, FREE) * constraints.allowed
+        rules = np.where(constraints.required, REQUIRED, rules).T
+        rows = min(CACHED_MARKS // size, 64 * size * size, CACHED_FAMILIES)
+        return cls(
+            score.entries,
+            np.ascontiguousarray(rules, np.int8),
+            np.random.default_rng(0).integers(1, 2**62, 2 * size),
+            np.zeros(2 * CACHED_FAMILIES + rows, np.int64),
+            np.empty((rows, size), np.int8),
+            np.empty((size + 6, size), np.int8),
+            np.empty(1),
+        )
 
-def workspace(score: Score, constraints: Constraints) -> Workspace:
-    size = len(constraints.allowed)
-    rules = np.where(constraints.linked, LINKED, FREE) * constraints.allowed
-    rules = np.ascontiguousarray(np.where(constraints.required, REQUIRED, rules).T, np.int8)
-    slots = min(CACHED_COSTS, 64 * size * size)
-    rows = min(slots, CACHED_MARKS // size)
-    return Workspace(
-        score.address,
-        score.context,
-        rules,
-        np.random.default_rng(0).integers(1, 2**62, 2 * size),
-        np.zeros(slots + rows, np.int64),
-        np.empty(slots),
-        np.empty((rows, size), np.int8),
-        np.empty((size + 5, size), np.int8),
-    )
+    def for_thread(self) -> "Workspace":
+        return self._replace(rules=self.rules.copy(), spare=self.spare.copy(), answer=np.empty(1))
 
 
 @inner
@@ -57,22 +61,26 @@ def choose(work: Workspace, rank: np.ndarray, child: int, row: np.ndarray) -> fl
     """Drop and add parents in `row` until no marked step lowers the cost, and return that cost."""
     size, rules = len(row), work.rules[child]
     untried, further = work.spare[size], work.spare[size + 1]
-    key = work.codes[size + child]
+    key = work.codes[size + child] ^ work.entries[child, 0]
     for j in range(size):
         kept = rank[j] < rank[child] and (rules[j] >= LINKED or (row[j] < 0 and rules[j] == FREE))
         row[j] = PARENT if kept else 0
         key ^= work.codes[j] if kept else 0
-    cost = _cost(work, child, row, key)
-    improved = True
+    cost, improved = np.inf, True
     while improved:
         _mark(work, child, row, key)
         _open_steps(rules, rank, child, row, untried)
         improved, additions = False, 0
         while not improved:
             step = _take_best(untried)
+            mark = row[step] if step >= 0 else 0
+            if cost == np.inf and mark >= SURE:
+                row[step], key, improved = PARENT, key ^ work.codes[step], True
+                break
+            if cost == np.inf:
+                cost = _cost(work, child, row, key)
             if step < 0:
                 break
-            mark = row[step]
             additions += mark > 0
             if mark > 0 and additions > TRIES:
                 continue
@@ -129,20 +137,32 @@ def _take_best(steps: np.ndarray) -> int:
 
 @inner
 def _cost(work: Workspace, child: int, row: np.ndarray, key: int) -> float:
-    slot = key % len(work.costs)
-    if work.keys[slot] != key:
-        work.keys[slot], work.costs[slot] = key, np.nan
-        call(work.address, work.context, child, row.ctypes.data, work.costs[slot:].ctypes.data)
-    return work.costs[slot]
+    slot = 2 * (key & CACHED_FAMILIES - 1)
+    bits = work.keys[slot + 1]
+    if work.keys[slot] ^ bits != key:
+        work.answer[0] = np.nan
+        call(work.entries[child, 0], work.entries[child, 1], child, row.ctypes.data, work.answer.ctypes.data)
+        bits = np.float64(work.answer[0]).view(np.int64)
+        work.keys[slot], work.keys[slot + 1] = key ^ bits, bits
+    return np.int64(bits).view(np.float64)
 
 
 @inner
 def _mark(work: Workspace, child: int, row: np.ndarray, key: int) -> None:
-    slot = key % len(work.marks)
-    marks = work.marks[slot]
-    if work.keys[len(work.costs) + slot] != key:
-        work.keys[len(work.costs) + slot] = key
+    slot, found = key % len(work.marks), work.spare[-1]
+    copy(work.marks[slot], found)
+    if work.keys[2 * CACHED_FAMILIES + slot] ^ _checksum(work.codes, found) != key:
         for j in range(len(row)):
-            marks[j] = PARENT if row[j] < 0 else 0
-        call(work.address, work.context, child, marks.ctypes.data, 0)
-    copy(marks, row)
+            found[j] = PARENT if row[j] < 0 else 0
+        call(work.entries[child, 0], work.entries[child, 1], child, found.ctypes.data, 0)
+        copy(found, work.marks[slot])
+        work.keys[2 * CACHED_FAMILIES + slot] = key ^ _checksum(work.codes, found)
+    copy(found, row)
+
+
+@inner
+def _checksum(codes: np.ndarray, row: np.ndarray) -> int:
+    total = 0
+    for j in range(len(row)):
+        total += codes[j] * row[j]
+    return total

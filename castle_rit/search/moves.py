@@ -29,6 +29,10 @@ class Ordering(NamedTuple):
     def parents(self, child: int) -> tuple[int, ...]:
         return tuple((self.marks[child] < 0).nonzero()[0].tolist())
 
+    def differences(self, other: "Ordering") -> np.ndarray:
+        """The mask of the concepts whose parents differ."""
+        return ((self.marks ^ other.marks) < 0).any(axis=1)
+
     def copy(self) -> "Ordering":
         return Ordering(self.order.copy(), self.rank.copy(), self.marks.copy(), self.costs.copy())
 

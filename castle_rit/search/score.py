@@ -16,6 +16,8 @@ PARENT = -1
 """A parent that is not worth trying without."""
 WITH_ANOTHER = 1
 """A concept that may pay only together with one more step: an exchange, or a second addition."""
+SURE = 60
+"""From this mark up, a concept gains so much that it is added without working out the cost."""
 # Cost differences below this many nats are ties, whatever the rounding errors make of them.
 TIE = 1e-3
 
@@ -23,31 +25,33 @@ TIE = 1e-3
 class Score(Protocol):
     """A sum over families, each a pure function of its child and parents."""
 
-    address: int
-    """Of the C function f(context, child, marks, cost), all int64. It writes the family's cost at
-    the address `cost` or, if that is 0, rewrites the marks at the address `marks`."""
-    context: int
+    @property
+    def entries(self) -> np.ndarray:
+        """For each child, the address of a C function f(context, child, marks, cost), and `context`.
+
+        All four are int64. It writes the family's cost at the address `cost` or, if that is 0,
+        rewrites the marks at the address `marks`.
+        """
 
     def check(self) -> None:
         """Raise whatever went wrong in a call from compiled code."""
 
 
 @inner
-def promise(saving: float) -> int:
+def promise(saving: float, sure: bool) -> int:
     """The size of a mark for a step that is expected to save this many nats."""
-    size = 6 * np.log(1 + abs(saving))
-    return int(min(127.0, max(2.0, 32 + (size if saving > 0 else -size))))
+    size = min(5 * np.log(1 + abs(saving)), 127.0 - SURE)
+    return int(SURE + size if sure else max(2.0, 16 + 0.6 * (size if saving > 0 else -size)))
 
 
 class PythonScore(ABC):
     """A `Score` that is written in Python."""
 
-    context = 0
-
     def __init__(self, size: int) -> None:
         self._row, self._errors = ctypes.c_int8 * size, list[BaseException]()
         self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(self._answer)
-        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        self.entries = np.tile([address, 0], (size, 1))
 
     @abstractmethod
     def cost(self, child: int, parents: tuple[int, ...]) -> float: ...

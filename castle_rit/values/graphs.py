@@ -53,10 +53,13 @@ def strongest_first(strength: np.ndarray) -> list[tuple[int, int]]:
     return sorted(edges_of(strength > 0), key=lambda edge: -strength[edge])
 
 
-def cpdag(dag: np.ndarray) -> np.ndarray:
-    """The Markov equivalence class of a DAG, by Chickering's (1995) labelling of edges."""
+def cpdag(dag: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
+    """The Markov equivalence class of a DAG, by Chickering's (1995) labelling of edges.
+
+    `order` is a topological order, if one is at hand.
+    """
     dag = np.asarray(dag) != 0
-    order = topological_order(dag)
+    order = np.array(topological_order(dag), dtype=int) if order is None else order
     rank = np.argsort(order)
     compelled = np.zeros_like(dag)
     for node in order:
@@ -71,7 +74,7 @@ def cpdag(dag: np.ndarray) -> np.ndarray:
     return dag | (dag & ~compelled).T
 
 
-def reversible_edges(dag: np.ndarray) -> np.ndarray:
+def reversible_edges(dag: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
     """Symmetric: the edges that the Markov equivalence class leaves undirected."""
-    equivalence = cpdag(dag)
+    equivalence = cpdag(dag, order)
     return equivalence & equivalence.T

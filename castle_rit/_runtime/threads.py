@@ -1,0 +1,55 @@
+"""Threads for pure functions, whose results come back in order whatever the number of threads."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from castle_rit._runtime.progress import Tick, silent
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Workers:
+    tick: Tick = silent
+    pool: ThreadPoolExecutor | None = None
+    count: int = 1
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], stage: str
+    ) -> Generator[Result, None, None]:
+        """Works only a little ahead, so that a caller who stops early wastes little."""
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                self.tick(stage)
+                if self.pool is None:
+                    yield function(item)
+                    continue
+                pending.append(self.pool.submit(function, item))
+                if len(pending) > 3 * self.count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@contextmanager
+def workers(n_jobs: int, tick: Tick) -> Iterator[Workers]:
+    """As in joblib, -1 is every core. BLAS gets one thread, which fixes the order of its sums."""
+    count = n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+    with ThreadpoolController().limit(limits=1, user_api="blas"):
+        if count == 1:
+            yield Workers(tick)
+        else:
+            with ThreadPoolExecutor(count, "castle_rit") as pool:
+                yield Workers(tick, pool, count)

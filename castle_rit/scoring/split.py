@@ -1,0 +1,72 @@
+"""The full score for the concepts that need it, and the quick one for the rest.
+
+Where plain additive noise fits a concept and all its neighbours, no richer mechanism can do better
+with those edges turned round. It could only tie, and the simpler account should then win.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from castle_rit._runtime.threads import Workers
+from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.mechanisms.versions import is_stepped
+from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.quick import QuickScore
+from castle_rit.search.families import TRIES
+from castle_rit.search.moves import Ordering
+from castle_rit.search.score import TIE, WITH_ANOTHER
+
+
+@dataclass(frozen=True, eq=False)
+class SplitScore:
+    quick: QuickScore
+    full: FullScore
+    flexible: np.ndarray
+
+    @property
+    def entries(self) -> np.ndarray:
+        return np.where(self.flexible[:, None], self.full.entries, self.quick.entries)
+
+    def check(self) -> None:
+        self.full.check()
+
+    def widened(self, more: np.ndarray) -> "SplitScore":
+        return replace(self, flexible=self.flexible | more)
+
+
+def needing_more(full: FullScore, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> np.ndarray:
+    """Those of `nodes` that the quick score misjudges, with the concepts that their edges reach."""
+    design, dag = full.design, ordering.dag()
+
+    def reached(child: int) -> list[int]:
+        block, parents = design.blocks[child], ordering.parents(child)
+        family = [child, *parents, *dag[child].nonzero()[0]]
+        if block.kind not in ("numeric", "vector") or (
+            block.is_scalar and is_stepped(design.versions[design.views[GIVEN, child]])
+        ):
+            return family
+        cost, marks = full.cost(child, parents), full.marks(child, parents)
+        if cost < ordering.costs[child] - TIE:
+            return family
+        # Only what least squares has not offered already.
+        new = np.flatnonzero((marks > 0) & (ordering.marks[child] == 0))
+        steps = [[j] for j in new[np.argsort(-marks[new], kind="stable")][:TRIES].tolist()]
+        steps += [np.flatnonzero(marks == WITH_ANOTHER)[:2].tolist()]
+        # A vector's axes are arbitrary, so a curve along one direction of it is not additive in them,
+        # and the additive search may have turned that edge round.
+        steps += [[j] for j in dag[child].nonzero()[0].tolist() if design.blocks[j].kind == "vector"]
+        for step in steps:
+            wider = tuple(sorted({*parents, *step}))
+            if full.cost(child, wider) < cost - TIE:
+                if type(full.fit(child, wider)) is not Additive:
+                    return family + step
+                if (ordering.marks[child, step] == 0).all():
+                    return [child]
+        return []
+
+    wanted = np.zeros(len(nodes), dtype=bool)
+    for found in workers.map(reached, nodes.nonzero()[0].tolist(), "search"):
+        wanted[found] = True
+    return wanted
