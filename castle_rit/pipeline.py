@@ -16,12 +16,14 @@ from castle_rit.mechanisms.design import Design
 from castle_rit.scoring.computed import computations, constrained
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.stages import best_graph
-from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Findings
 from castle_rit.values.knowledge import Constraints
 
 # An edge out of a computed column pays this much more, so that its inputs win a tie.
 COMPUTED_RELUCTANCE = 1.5
+# The wide exploration sees this many rows. Every concept then chooses its parents on all of them.
+SAMPLE_ROWS = 2500
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,16 @@ def _phase2(
     computed = computations(table.blocks, knowledge, table.positions)
     reluctance = np.ones(len(start))
     reluctance[[computation.child for computation in computed]] = COMPUTED_RELUCTANCE
-    design = Design(table.blocks, settings.edge_penalty, reluctance)
+    design = sample = Design(subsample(table.blocks, SAMPLE_ROWS), settings.edge_penalty, reluctance)
+    if table.rows > SAMPLE_ROWS:
+        design = Design(table.blocks, settings.edge_penalty, reluctance)
     if settings.orientation is None:
         return untested(FullScore(design), start, knowledge, computed)
     if settings.orientation == "pairwise":
-        options = settings.regressor, settings.alpha, settings.seed, threads.tick
-        return pairwise(FullScore(design), start, knowledge, computed, *options)
+        options = settings.regressor, settings.alpha, threads.tick
+        return pairwise(FullScore(sample), FullScore(design), start, knowledge, computed, *options)
     constraints = constrained(knowledge, computed) if computed else knowledge
     searched = best_graph(
-        design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, threads
+        sample, design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, threads
     )
-    return judged(searched, knowledge, computed, settings.alpha, settings.seed, threads)
+    return judged(*searched, knowledge, computed, settings.alpha, threads)

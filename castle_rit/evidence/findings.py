@@ -9,7 +9,7 @@ from castle_rit.evidence.residuals import ResidualTests, strength, weigh
 from castle_rit.evidence.slopes import mean_slopes
 from castle_rit.evidence.units import break_ties
 from castle_rit.evidence.verdicts import doubtful_edges
-from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.full import Fitter
 from castle_rit.scoring.stages import Searched
 from castle_rit.values.evidence import Computation, Dependence, Direction, EdgeEvidence, Findings
 from castle_rit.values.graphs import edges_of, parents_of
@@ -18,16 +18,16 @@ from castle_rit.values.knowledge import Constraints
 
 def judged(
     searched: Searched,
+    sampled: Searched,
     knowledge: Constraints,
     computed: Sequence[Computation],
     alpha: float,
-    seed: int,
     workers: Workers,
 ) -> Findings:
     """The evidence comes from the graph before its ties were broken, so units do not affect it."""
     score, found = searched.score, searched.ordering.dag()
-    doubtful = doubtful_edges(searched, alpha, workers)
-    dag, tests = break_ties(found, doubtful, score.design), ResidualTests(score, seed)
+    doubtful = doubtful_edges(searched, sampled, alpha, workers)
+    dag, tests = break_ties(found, doubtful, score.design), ResidualTests(sampled.score)
     formulas = {computation.child for computation in computed}
 
     def evidence(turned: tuple[int, int]) -> EdgeEvidence:
@@ -41,14 +41,15 @@ def judged(
             direction = "known"
         if not dag[edge]:
             edge, both = turned, both[::-1]
-        return weigh(edge, strength(score, cause, effect, parents), direction, both, alpha)
+        witness = sampled if sampled.ordering.marks[effect, cause] < 0 else searched
+        return weigh(edge, strength(witness.score, cause, effect, parents), direction, both, alpha)
 
     edges = list(workers.map(evidence, edges_of(found.T), "evidence"))
     return described(score, dag, edges, tests.views, computed)
 
 
 def untested(
-    score: FullScore, dag: np.ndarray, knowledge: Constraints, computed: Sequence[Computation]
+    score: Fitter, dag: np.ndarray, knowledge: Constraints, computed: Sequence[Computation]
 ) -> Findings:
     edges = [
         EdgeEvidence(
@@ -63,7 +64,7 @@ def untested(
 
 
 def described(
-    score: FullScore,
+    score: Fitter,
     dag: np.ndarray,
     edges: Iterable[EdgeEvidence],
     views: dict,

@@ -5,6 +5,7 @@ edge stays if H > 0, and is otherwise reversed, unless that would close a cycle.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -18,7 +19,7 @@ from castle_rit.evidence.verdicts import clearly_better
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.family import Family, Mechanism
 from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.full import FullScore, losses
 from castle_rit.search.score import TIE
 from castle_rit.values.evidence import Computation, Dependence, Direction, Findings
 from castle_rit.values.graphs import digraph, edges_of, parents_of
@@ -29,15 +30,16 @@ Edge = tuple[int, int]
 
 def pairwise(
     score: FullScore,
+    whole: FullScore,
     start: np.ndarray,
     knowledge: Constraints,
     computed: Sequence[Computation],
     regressor: Any,
     alpha: float,
-    seed: int,
     tick: Tick,
 ) -> Findings:
-    tests = ResidualTests(score, seed)
+    """`score` is on a sample of the rows, and `whole`, which gives the slopes, on all."""
+    tests = ResidualTests(score)
     dependence: dict[Edge, Dependence] = {}
     margin: dict[Edge, float] = {}
     for x, y in edges_of(start):
@@ -59,7 +61,7 @@ def pairwise(
         edges.append(
             weigh((x, y), strength(score, x, y, parents_of(dag, y)), direction, both, alpha)
         )
-    return described(score, dag, edges, tests.views, computed)
+    return described(whole, dag, edges, tests.views, computed)
 
 
 def _regress(
@@ -70,7 +72,7 @@ def _regress(
     if family.block.kind not in ("numeric", "vector"):
         fit = score.fit(effect, (cause,))
         return fit, fit.residual()
-    fit = Additive(family, family.regression(GIVEN))
+    fit = Additive.of(family, family.regression(GIVEN))
     if regressor is None:
         return fit, fit.unscaled_residual()
     inputs, targets = (design.expand(design.lines(GIVEN, [j])) for j in (cause, effect))
@@ -104,7 +106,7 @@ def _verdict(
     if np.isnan(forward.hsic):  # a table or a logit can write any law, so its winning shows nothing
         decided = False
     elif np.isnan(backward.hsic):
-        decided = clearly_better(score.losses, score.cost(x, (y,)) - score.cost(y, (x,)), [(y, (x,))], [(x, (y,))], alpha)
+        decided = clearly_better(partial(losses, score), score.cost(x, (y,)) - score.cost(y, (x,)), [(y, (x,))], [(x, (y,))], alpha)
     else:
         # Both p-values move together, so one just under the level and one just over it is no sign.
         decided = forward.p_value >= alpha and backward.p_value < alpha**2

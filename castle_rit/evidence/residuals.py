@@ -4,11 +4,10 @@ import numpy as np
 
 from castle_rit.evidence.hsic import hsic
 from castle_rit.mechanisms.family import Mechanism
-from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.full import Fitter, losses
 from castle_rit.values.evidence import Dependence, Direction, EdgeEvidence, ResidualView
 
-# HSIC sees at most this many rows, and a plot at most that many.
-HSIC_ROWS = 5000
+# A plot shows at most this many rows.
 VIEW_ROWS = 500
 # The size of dependence (see `Dependence.size`) that a right model does not leave.
 POOR_FIT = 0.003
@@ -19,9 +18,8 @@ TESTED_LEVELS = 32
 class ResidualTests:
     """Tests residuals against supposed causes, and keeps a sample of each for plots."""
 
-    def __init__(self, score: FullScore, seed: int) -> None:
+    def __init__(self, score: Fitter) -> None:
         self._score = score
-        self._rows = np.random.default_rng(seed).permutation(score.design.rows)[:HSIC_ROWS]
         self.views: dict[tuple[int, int], ResidualView] = {}
 
     def test(
@@ -32,15 +30,14 @@ class ResidualTests:
         version = design.views[fit.regression.view, source]
         scale, cause = (
             design.versions[version].scale,
-            design.expand(design.own(version)[:TESTED_LEVELS], self._rows),
+            design.expand(design.own(version)[:TESTED_LEVELS]),
         )
         if (
             others
             and design.versions[version].axes
             and (theirs := self._score.fit(source, others)).has_noise
         ):
-            scale, cause = theirs.scale, theirs.unscaled_residual()[:, self._rows]
-        residual = residual[:, self._rows]
+            scale, cause = theirs.scale, theirs.unscaled_residual()
         seen = ~np.isnan(cause[0] + residual[0])
         cause, residual = cause[:, seen], residual[:, seen]
         shown = (_standard(rows[0, :VIEW_ROWS]) for rows in (cause, residual))
@@ -63,10 +60,10 @@ def _standard(row: np.ndarray) -> np.ndarray:
     return ((row - row.mean()) / (row.std() or 1.0) if len(row) else row).astype(np.float32)
 
 
-def strength(score: FullScore, cause: int, effect: int, parents: tuple[int, ...]) -> float:
+def strength(score: Fitter, cause: int, effect: int, parents: tuple[int, ...]) -> float:
     """The gain per row from one of the `parents` of `effect`, before its charge."""
     others = tuple(j for j in parents if j != cause)
-    return max(0.0, float(np.mean(score.losses(effect, others) - score.losses(effect, parents))))
+    return max(0.0, float(np.mean(losses(score, effect, others) - losses(score, effect, parents))))
 
 
 def weigh(

@@ -1,14 +1,17 @@
 """Which directions the data settles."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
+from knob import KNOB
 from scipy.special import ndtri
 
 from castle_rit._runtime.threads import Workers
-from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.full import Fitter, losses
 from castle_rit.scoring.stages import Searched
-from castle_rit.values.graphs import edges_of, reversible_edges
+from castle_rit.search.moves import Ordering
+from castle_rit.values.graphs import edges_of
 
 Families = Sequence[tuple[int, tuple[int, ...]]]
 Losses = Callable[[int, tuple[int, ...]], np.ndarray]
@@ -26,31 +29,46 @@ def clearly_better(losses: Losses, lead: float, ours: Families, theirs: Families
     return lead > z * np.sqrt(len(differences)) * differences.std()
 
 
-def doubtful_edges(searched: Searched, alpha: float, workers: Workers) -> np.ndarray:
-    """The edges that point the other way in some graph that is not clearly worse."""
-    climber, ordering = searched.climber, searched.ordering
-    dag, open_both_ways = ordering.dag(), climber.constraints.allowed.T
+def doubtful_edges(found: Searched, sampled: Searched, alpha: float, workers: Workers) -> np.ndarray:
+    """The edges that point the other way in some graph that is not clearly worse.
+
+    The sample judges first. All the rows judge the edges that it lacks, and those of its doubts
+    that need no costly mechanism.
+    """
+    edges = found.ordering.dag() & found.climber.constraints.allowed.T
+    symmetric = _without_asymmetry(sampled.score, found.ordering) & found.climber.reversible(found.ordering)
+    shown, flexible = edges & sampled.ordering.dag(), found.score.flexible
+    doubtful = _turned(sampled, shown, alpha, workers) & shown
+    if found is not sampled:
+        again = edges & ~symmetric & (~shown | doubtful & ~flexible & ~flexible[:, None])
+        doubtful = doubtful & ~again | _turned(found, again, alpha, workers)
+    return edges & (symmetric | doubtful)
+
+
+def _turned(searched: Searched, edges: np.ndarray, alpha: float, workers: Workers) -> np.ndarray:
+    """What is reversed in the rivals that reverse one of `edges` and are not clearly worse."""
+    ordering, flexible = searched.ordering, searched.score.flexible
+    by_row = partial(losses, searched.score)
+    repair = searched.score.design.rows <= 2500 and (KNOB("rep", 0) or not flexible.any()) and KNOB("rep", 0) >= 0
 
     def turned(edge: tuple[int, int]) -> np.ndarray | bool:
-        rival = climber.reversed(ordering, edge, searched.repairs)
+        rival = searched.climber.reversed(ordering, edge, repair)
         changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
-        lead = rival.cost - ordering.cost
-        return not clearly_better(searched.score.losses, lead, ours, theirs, alpha) and rival.dag().T
+        return not clearly_better(by_row, rival.cost - ordering.cost, ours, theirs, alpha) and rival.dag().T
 
-    doubtful = _without_asymmetry(searched) & climber.reversible(ordering)
-    for edges in workers.map(turned, edges_of(dag & open_both_ways), "evidence"):
-        doubtful |= edges
-    return doubtful & dag & open_both_ways
+    doubtful = np.zeros_like(edges)
+    for reversed_edges in workers.map(turned, edges_of(edges), "evidence"):
+        doubtful |= reversed_edges
+    return doubtful
 
 
-def _without_asymmetry(searched: Searched) -> np.ndarray:
+def _without_asymmetry(score: Fitter, ordering: Ordering) -> np.ndarray:
     """The edges that only a collider can direct.
 
     A table or a smooth logit can write any joint law, so its winning is no evidence. Nor is the
     shape of a residual that has no density.
     """
-    score, ordering = searched.score, searched.ordering
     shapeless = np.array([not block.has_density for block in score.design.blocks])
     free = [
         bool(parents := ordering.parents(node)) and not score.fit(node, parents).has_noise

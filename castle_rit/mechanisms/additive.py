@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,37 +48,73 @@ def noise_costs(
     return cost, root - SCALE_PARAMETERS * parameter * (view >= LOGS)
 
 
+class Fitted(NamedTuple):
+    """A regression on the rows that its family does not set aside."""
+
+    regression: Regression
+    terms: np.ndarray
+    weights: np.ndarray
+    rows: np.ndarray | slice
+    own: np.ndarray
+    errors: np.ndarray
+    charge: float
+    hurdle: Hurdle
+
+
 class Additive(Mechanism):
     """The child's atoms and extremes are left to a `Hurdle`.
 
     A row in which a parent's value is void gains nothing, so a gross error misleads no slope.
     """
 
-    def __init__(self, family: Family, regression: Regression) -> None:
-        self.family, self.regression = family, regression
-        design, (view, target, sizes, _, self.charge) = family.design, regression
-        self.version = design.versions[target]
-        self.terms, self.weights, kept, self.own, self.errors = least_squares(
+    def __init__(self, family: Family, fitted: Fitted) -> None:
+        self.family, self.fitted = family, fitted
+        self.regression, _, _, self.rows, self.own, self.errors, _, self.hurdle = fitted
+        self.version = family.design.versions[self.regression.target]
+
+    @staticmethod
+    def of(family: Family, regression: Regression) -> "Additive":
+        design, (view, target, sizes, _, charge) = family.design, regression
+        terms, weights, kept, own, errors = least_squares(
             design.handle, view, target, family.members, sizes
         )
-        self.rows = kept if len(kept) or not self.own.size else slice(None)
-        self.hurdle = Hurdle.of(family, target)
-        self.cost = self._total_cost()
+        rows = kept if len(kept) or not own.size else slice(None)
+        hurdle = family.kept(Hurdle, design.states.get(target))
+        return Additive(family, Fitted(regression, terms, weights, rows, own, errors, charge, hurdle))
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
-        design, least = family.design, np.inf
+        design, fits = family.design, list[Additive]()
         for view in family.views:
             if design.versions[design.views[view, family.child]].form != DISCRETE:
                 regression = family.regression(view)
                 # Ranks are normal by construction, so least squares tells whether they can win.
-                if view != RANKS or regression.cost < least:
-                    fit = cls(family, regression)
-                    least = min(least, fit.cost)
-                    yield fit
+                if view != RANKS or all(regression.cost < fit.bulk_cost for fit in fits):
+                    fits.append(cls.of(family, regression))
+        least = np.inf
+        for fit in sorted(fits, key=lambda fit: fit.bulk_cost + fit.hurdle.hope):
+            if fit.bulk_cost + fit.hurdle.hope < least:
+                least = min(least, fit.cost)
+                yield fit
+
+    @cached_property
+    def cost(self) -> float:  # type: ignore[override]
+        return self.bulk_cost + self.hurdle.cost
+
+    @cached_property
+    def costs(self) -> tuple[float, float]:
+        """Of the residual, and of the child with no parents."""
+        handle, (view, target, *_) = self.family.design.handle, self.regression
+        # A vector's columns are regressed on each other in place.
+        own, errors = (a if len(a) == 1 else a.copy() for a in (self.own, self.errors))
+        return noise_costs(handle, view, target, own, errors)
+
+    @property
+    def bulk_cost(self) -> float:
+        return self.costs[0] - self.costs[1] + self.fitted.charge
 
     def losses(self) -> np.ndarray:
-        losses = self.hurdle.losses() if self.hurdle else np.zeros(self.family.design.rows)
+        losses = self.hurdle.losses()
         losses[self.rows] += self._noise[0] - self._fit_noise(self.own, np.inf)[0]
         return losses
 
@@ -104,13 +141,13 @@ class Additive(Mechanism):
         for axis, location, errors in zip(self.version.axes, locations, self.errors):
             noise = np.quantile(errors, NOISE_QUANTILES) if axis.scale.name else np.zeros(1)
             means.append(axis.decode(location + noise[:, None]).mean(axis=0))
-        return self.hurdle.blend(inputs, means[0]) if self.hurdle else np.array(means)
+        return self.hurdle.blend(inputs, np.array(means))
 
     def locations(self, inputs: Inputs) -> np.ndarray:
         """The fitted values on the mechanism's scale."""
-        design = self.family.design
-        terms = design.expand(self.terms, of=design.encoded(self.regression.view, inputs))
-        return self.weights[:, :-1] @ terms + self.weights[:, -1:]
+        design, weights = self.family.design, self.fitted.weights
+        terms = design.expand(self.fitted.terms, of=design.encoded(self.regression.view, inputs))
+        return weights[:, :-1] @ terms + weights[:, -1:]
 
     @property
     def scale(self) -> str:
@@ -122,13 +159,6 @@ class Additive(Mechanism):
     @property
     def step(self) -> float:
         return self.family.design.arrays.noises[self.regression.target, STEP]
-
-    def _total_cost(self) -> float:
-        handle, (view, target, *_) = self.family.design.handle, self.regression
-        # A vector's columns are regressed on each other in place.
-        own, errors = (a if len(a) == 1 else a.copy() for a in (self.own, self.errors))
-        self.noise_cost, root = noise_costs(handle, view, target, own, errors)
-        return self.noise_cost - root + self.charge + (self.hurdle.cost if self.hurdle else 0.0)
 
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -42,9 +42,11 @@ class Arrays(NamedTuple):
     """(versions, rows)"""
     noises: np.ndarray
     """By version: its rounding step, and its cost with no parents."""
+    levels: np.ndarray
+    """(1, concepts): for one that is categorical or ordered, the version that holds its levels."""
 
 
 opened = opener(
-    Arrays, [float, int, int, float, float, int, float, float, float, np.uint16, np.int8, float]
+    Arrays, [float, int, int, float, float, int, float, float, float, np.uint16, np.int8, float, int]
 )
 """The arrays whose directory is at a given address."""

@@ -1,8 +1,7 @@
 """`Design`: the rows of a table as features, with their Gram matrix."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +11,7 @@ from castle_rit.mechanisms import arrays as layout
 from castle_rit.mechanisms.arrays import ATOM, CURVED, LINE, VOID, Arrays
 from castle_rit.mechanisms.axes import BINS
 from castle_rit.mechanisms.charges import parameter_charge, single_charge, surcharges
+from castle_rit.mechanisms.memory import Keeping
 from castle_rit.mechanisms.noise import noise_cost
 from castle_rit.mechanisms.scales import BULK, GIVEN, RANKS
 from castle_rit.mechanisms.versions import Version, versions_of
@@ -27,7 +27,7 @@ Inputs = Mapping[int, np.ndarray]
 """Some concepts' cells, each (rows, columns) as in `Block.cells`."""
 
 
-class Design:
+class Design(Keeping):
     """`reluctance[j]` multiplies the charge of every edge out of concept j."""
 
     def __init__(
@@ -43,9 +43,10 @@ class Design:
         self.views = np.array([[number[version] for version in view] for view in by_view])
         self.states: dict[int, int] = {}
         """For a version with atoms or extremes, the version that holds each row's state."""
-        self.levels = self.views[GIVEN].copy()
+        self.labels = [j for j, block in enumerate(blocks) if block.kind == "categorical"]
+        self.levels = np.full(len(blocks), -1)
+        self.levels[self.labels] = self.views[GIVEN, self.labels]
         """For a categorical or ordered concept, the version that holds each row's level."""
-        self._kept: dict[tuple, Any] = {}
         values, bins, aside = self._encode()
         self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
         spans, features, curves = self._lay_out(aside)
@@ -55,18 +56,13 @@ class Design:
         self.arrays = Arrays(
             np.zeros((size, size)), spans, self.views, np.ones((d, d)), numbers, features,
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 2)),
+            self.levels[None],
         )  # fmt: skip
         self._accumulate()
         self.arrays.surcharges[:] = surcharges(self.rows, self.correlations) * reluctance
         self._cost_roots()
         self._directory = directory_of(self.arrays)
         self.handle = self._directory.ctypes.data
-
-    def kept(self, function: Callable[..., Any], *arguments: Hashable) -> Any:
-        """`function(self, *arguments)`, computed once."""
-        if (key := (function, *arguments)) not in self._kept:
-            self._kept[key] = function(self, *arguments)
-        return self._kept[key]
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""
@@ -144,10 +140,13 @@ class Design:
                     if len(version.axes) == 1 and common[1:].any():
                         codes = (np.cumsum(common) - 1) * common
                         states.append((v, codes[state].astype(np.uint16), int(common.sum())))
+        known: dict[tuple[int, bytes], int] = {}
         for v, codes, levels in states:
-            self.states[v] = len(self.versions)
-            self.versions.append(Version(self.versions[v].concept, layout.DISCRETE, levels=levels))
-            bins.append(codes)
+            concept, new = self.versions[v].concept, len(self.versions)
+            self.states[v] = known.setdefault((concept, codes.tobytes()), new)
+            if self.states[v] == new:
+                self.versions.append(Version(concept, layout.DISCRETE, levels=levels))
+                bins.append(codes)
         for j, block in enumerate(self.blocks):
             if block.kind == "ordered" and block.codes is not None:
                 self.levels[j] = len(self.versions)

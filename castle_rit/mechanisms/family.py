@@ -12,7 +12,8 @@ from castle_rit.mechanisms.arrays import START, WIDTH
 from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.design import Design, Inputs
 from castle_rit.mechanisms.gram import regress
-from castle_rit.mechanisms.scales import VIEWS
+from castle_rit.mechanisms.memory import Keeping
+from castle_rit.mechanisms.scales import RANKS, VIEWS
 
 NO_MATRIX = np.zeros((0, 3))
 
@@ -31,13 +32,15 @@ class Regression(NamedTuple):
         return self.charge - self.gain
 
 
-class Family:
+class Family(Keeping):
     """A child with its parents, and the regressions that their mechanisms share."""
 
     def __init__(self, design: Design, child: int, parents: tuple[int, ...]) -> None:
         self.design, self.child, self.parents = design, child, parents
         self.block = design.blocks[child]
         self.members = np.array(parents, dtype=np.int64)
+        self.is_discrete = all(design.blocks[j].levels for j in parents)
+        """Whether every parent has levels."""
         self._regressions: dict[tuple[int, int], Regression] = {}
 
     @cached_property
@@ -62,6 +65,16 @@ class Family:
         """With the parents on whichever scales explain `target` best."""
         return min((self.regression(view, target) for view in self.views), key=lambda r: r.cost)
 
+    def straight_cost(self, target: int) -> float:
+        """That of least squares with no curves."""
+        design = self.design
+        lines, own = design.lines(RANKS, self.parents), design.own(target)
+        terms = np.append(lines, own)
+        gram = design.arrays.gram[terms[:, None], terms] + 1e-9 * np.eye(len(terms))
+        left = np.log(np.linalg.cholesky(gram).diagonal()[len(lines) :]).sum()
+        whole = np.linalg.slogdet(gram[len(lines) :, len(lines) :])[1] / 2
+        return self.straight_charge(len(own)) - design.rows * (whole - left)
+
     def straight_charge(self, width: int) -> float:
         """What the edges pay if none is curved, into a target of `width` columns."""
         design = self.design
@@ -78,7 +91,7 @@ class Family:
     def cells(self) -> tuple[np.ndarray, slice | np.ndarray]:
         """Each row's combination of parents, and a row for each: in a census there are few."""
         blocks, n = [self.design.blocks[j] for j in self.parents], self.design.rows
-        if not 0 < prod(len(block.levels) for block in blocks) < 2**62:
+        if not self.is_discrete or prod(len(block.levels) for block in blocks) >= 2**62:
             return np.arange(n), slice(None)
         cells = np.zeros(n, np.int64)
         for block in blocks:

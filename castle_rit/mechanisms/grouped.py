@@ -20,11 +20,10 @@ GROUP_ROWS = 20
 
 class Grouped(Additive):
     def __init__(self, base: Additive, groups: list[np.ndarray]) -> None:
-        vars(self).update({name: value for name, value in vars(base).items() if name != "_noise"})
+        charge = base.fitted.charge + 2 * base.family.design.parameter * (len(groups) - 1)
+        super().__init__(base.family, base.fitted._replace(charge=charge))
         self._base, self._groups = base, groups
-        charge = 2 * self.family.design.parameter * (len(groups) - 1)
-        own = sum(self._entropy(rows, NO_ROWS) for rows in groups)
-        self.cost = base.cost - base.noise_cost + own + charge
+        self.costs = sum(self._entropy(rows, NO_ROWS) for rows in groups), base.costs[1]
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:

@@ -4,6 +4,8 @@ If the parents do not predict that, the cell is a code or a gross error. If they
 the effect: a ceiling that is reached, or the damage of a storm.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from castle_rit.mechanisms.design import Inputs
@@ -12,29 +14,36 @@ from castle_rit.mechanisms.logit import Logit
 
 
 class Hurdle:
-    def __init__(self, logit: Logit, cost: float) -> None:
-        self._logit, self.cost = logit, cost
+    """The edges are already paid for, so it pays only for parameters. It is fitted only if asked."""
 
-    @classmethod
-    def of(cls, family: Family, version: int) -> "Hurdle | None":
-        """None unless it pays. The edges are already paid for, so it pays only for parameters."""
-        design = family.design
-        if version not in design.states or not family.parents:
-            return None
-        regression = family.best_regression(design.states[version])
-        refund = design.arrays.surcharges[family.child, family.members].sum()
-        refund *= max(0.0, design.single - design.parameter)
-        if regression.cost > refund:
-            return None
-        logit = min(Logit.of(family, regression), key=lambda fit: fit.cost)
-        return cls(logit, logit.cost - refund) if logit.cost < refund else None
+    def __init__(self, family: Family, states: int | None) -> None:
+        self._family, self._states, design = family, states, family.design
+        self.hope = 0.0
+        """A cost that it is unlikely to beat, from least squares."""
+        if states is not None:
+            self._regression = family.best_regression(states)
+            self._refund = design.arrays.surcharges[family.child, family.members].sum()
+            self._refund *= max(0.0, design.single - design.parameter)
+            self.hope = min(0.0, 2 * (self._regression.cost - self._refund))
+
+    @property
+    def cost(self) -> float:
+        return self._logit.cost - self._refund if self._logit else 0.0
 
     def losses(self) -> np.ndarray:
-        return self._logit.losses()
+        return self._logit.losses() if self._logit else np.zeros(self._family.design.rows)
 
     def blend(self, inputs: Inputs, bulk: np.ndarray) -> np.ndarray:
         """The mean over all states, where that of the bulk is `bulk`."""
-        family, states = self._logit.family, self._logit.codes
-        means = np.bincount(states, family.block.cells[:, 0]) / np.bincount(states)
-        chances = self._logit.chances_at(inputs)
-        return (chances[0] * bulk + means[1:] @ chances[1:])[None]
+        if not self._logit:
+            return bulk
+        states, chances = self._logit.codes, self._logit.chances_at(inputs)
+        means = np.bincount(states, self._family.block.cells[:, 0]) / np.bincount(states).clip(1)
+        return chances[0] * bulk + means[1:] @ chances[1:]
+
+    @cached_property
+    def _logit(self) -> Logit | None:
+        if not self.hope:
+            return None
+        logit = min(Logit.of(self._family, self._regression), key=lambda fit: fit.cost)
+        return logit if logit.cost < self._refund else None

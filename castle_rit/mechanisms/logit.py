@@ -8,6 +8,7 @@ import numpy as np
 from castle_rit.mechanisms.design import Inputs
 from castle_rit.mechanisms.discrete import Discrete
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.scales import RANKS
 from castle_rit.mechanisms.softmax import fit_softmax, softmax
 
 # More products than this could not pay for their parameters in a table of ordinary length.
@@ -35,12 +36,20 @@ class Logit(Discrete):
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
-        design, codes = family.design, family.block.codes
-        tabled = len(family.parents) == 1 and design.blocks[family.parents[0]].kind == "categorical"
-        if codes is None or tabled:
+        design, child = family.design, family.child
+        labels = all(design.blocks[j].kind == "categorical" for j in family.parents)
+        tabled = best is not None and family.is_discrete
+        if family.block.codes is None or (tabled and labels):
             return
-        regression = family.best_regression(design.levels[family.child])
-        fits = list(cls.of(family, regression))
+        target = design.levels[child]
+        # A logit can write any law, so numbers are read as codes only if their order does not help.
+        if family.block.is_scalar and family.straight_cost(target) > family.straight_cost(design.views[RANKS, child]):
+            return
+        regression = family.best_regression(target)
+        designs = list(family.designs(regression))
+        # A table has already given each level of each parent its own weights.
+        designs = designs[-1:] if tabled else designs
+        fits = [cls(family, regression, design.codes(target), *one) for one in designs]
         yield from fits
         yield from min(fits, key=lambda fit: fit.cost)._with_products()
 

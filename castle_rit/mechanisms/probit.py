@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri, xlogy
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.design import Design, Inputs
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.newton import maximise
 from castle_rit.mechanisms.scales import GIVEN, RANKS
 from castle_rit.mechanisms.versions import is_stepped
 
@@ -21,6 +22,9 @@ STEPS = 30
 RESOLUTION, FAR = 256, 8
 _POINTS = np.arange(-FAR * RESOLUTION, FAR * RESOLUTION + 2) / RESOLUTION
 _NORMAL = np.array([ndtr(_POINTS), np.exp(-0.5 * _POINTS**2) / np.sqrt(2 * np.pi)])
+# For each row: the chance of its step, and of a lower one; and the slope and the curvature of its
+# loss, in the part due to the step's lower end and in that due to its upper end.
+MASS, BELOW, LOW, LOWER, HIGH, UPPER = range(6)
 
 
 class Probit(Mechanism):
@@ -39,12 +43,10 @@ class Probit(Mechanism):
         )
         noise = np.sqrt(max(1 - slopes @ gram[terms, own], 0.05))
         cuts = ndtri(np.cumsum(self._counts)[:-1] / design.rows)
-        self._cuts, self._slopes, self._rows = _newton(
-            features, self._steps, cuts / noise, slopes / noise
-        )
-        self._cuts += self._slopes @ means
-        root = xlogy(self._counts, self._counts / design.rows).sum()
-        self.cost = charge - np.log(self._rows[0]).sum() + root
+        x, likelihood, self._rows = _fit(features, self._steps, np.append(cuts, slopes) / noise)
+        self._slopes = x[len(cuts) :]
+        self._cuts = x[: len(cuts)] + self._slopes @ means
+        self.cost = charge - likelihood + xlogy(self._counts, self._counts / design.rows).sum()
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
@@ -57,16 +59,16 @@ class Probit(Mechanism):
                 yield cls(family, regression, terms, charge)
 
     def losses(self) -> np.ndarray:
-        return np.log(self._counts[self._steps] / len(self._steps) / self._rows[0])
+        return np.log(self._counts[self._steps] / len(self._steps) / self._rows[MASS])
 
     def residual(self) -> np.ndarray:
         """A draw from each row's step, which is normal and free of the parents if the model holds."""
-        mass, below = self._rows[0], self._rows[3]
-        draws = np.random.default_rng(0).random(len(mass))
+        mass, below = self._rows[MASS], self._rows[BELOW]
+        draws = np.random.default_rng(self.family.child).random(len(mass))
         return ndtri(np.clip(below + draws * mass, 1e-9, 1 - 1e-9))[None]
 
     def influence(self) -> np.ndarray:
-        return self._rows[1:2]
+        return (self._rows[LOW] - self._rows[HIGH])[None]
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         design = self.family.design
@@ -90,47 +92,33 @@ def _steps(design: Design, child: int) -> tuple[np.ndarray, np.ndarray]:
     return index, np.bincount(index)
 
 
-def _newton(
-    features: np.ndarray, steps: np.ndarray, cuts: np.ndarray, slopes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    k, x = len(cuts), np.append(cuts, slopes)
-    best, move, length = (x, np.zeros((0, 0)), -np.inf), np.zeros(len(x)), 1.0
-    for _ in range(30):
-        trial = best[0] + length * move
-        rows, gradient, curvature = _derivatives(
-            features, steps, trial[:k], trial[k:] @ features, _NORMAL
-        )
-        likelihood = np.log(rows[0]).sum()
-        if not likelihood > best[2]:
-            length /= 3
-            if length < 0.03:
-                break
-            continue
-        best, length = (trial, rows, likelihood), 1.0
-        gradient[k:] = features @ rows[1]
-        curvature[k:, k:] = (features * rows[2]) @ features.T
-        move = np.linalg.solve(curvature + 1e-3 * np.eye(len(x)), gradient)
-        if move @ gradient < 0.1:
-            break
-    return best[0][:k].copy(), best[0][k:], best[1]
+def _fit(
+    features: np.ndarray, steps: np.ndarray, start: np.ndarray
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """The cuts and slopes, the log-likelihood, and the rows of `_rows`."""
+    k = len(start) - len(features)
+
+    def likelihood(x: np.ndarray) -> tuple[float, np.ndarray]:
+        rows = _rows(steps, x[:k], x[k:] @ features, _NORMAL)
+        return np.log(rows[MASS]).sum(), rows
+
+    def derivatives(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gradient, curvature = _by_step(features, steps, rows, k)
+        gradient[k:] = features @ (rows[LOW] - rows[HIGH])
+        scaled = features * np.sqrt(rows[LOWER] + rows[UPPER])
+        curvature[k:, k:] = scaled @ scaled.T
+        curvature.flat[:: len(x) + 1] += 1e-3
+        return gradient, curvature
+
+    return maximise(likelihood, derivatives, start)
 
 
 @compiled
-def _derivatives(
-    features: np.ndarray,
-    steps: np.ndarray,
-    cuts: np.ndarray,
-    fitted: np.ndarray,
-    normal: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The gradient and curvature, but for the slopes' own; and four numbers for each row.
-
-    Those are its step's chance, the slope and curvature of that chance's log in the fitted value,
-    and the chance of a lower step.
-    """
-    k, (p, n) = len(cuts), features.shape
-    rows, shifts = np.empty((4, n)), np.empty((2, n))
-    gradient, curvature = np.zeros(k + p), np.zeros((k + p, k + p))
+def _rows(
+    steps: np.ndarray, cuts: np.ndarray, fitted: np.ndarray, normal: np.ndarray
+) -> np.ndarray:
+    k, n = len(cuts), len(steps)
+    rows = np.empty((6, n))
     for i in range(n):
         step = steps[i]
         a = max(-FAR, min(FAR, cuts[step - 1] - fitted[i])) if step else -FAR
@@ -144,28 +132,39 @@ def _derivatives(
         mass = max(side * (above - below), 0.0) + 1 / (n * (k + 1) * 10)
         low = (normal[1, u] + (at_a - u) * (normal[1, u + 1] - normal[1, u])) / mass
         high = (normal[1, v] + (at_b - v) * (normal[1, v + 1] - normal[1, v])) / mass
-        lower, upper = max(low * (low - a), low * high), max(high * (high + b), low * high)
-        shifts[0, i], shifts[1, i] = low * high - lower, low * high - upper
-        rows[0, i], rows[1, i] = mass, low - high
-        rows[2, i], rows[3, i] = lower + upper - 2 * low * high, below if side > 0 else 1 - below
+        rows[MASS, i], rows[BELOW, i] = mass, below if side > 0 else 1 - below
+        rows[LOW, i], rows[LOWER, i] = low, max(low * (low - high - a), 0.0)
+        rows[HIGH, i], rows[UPPER, i] = high, max(high * (high - low + b), 0.0)
+    return rows
+
+
+@compiled
+def _by_step(
+    features: np.ndarray, steps: np.ndarray, rows: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The entries of the gradient and curvature that concern a cut."""
+    p, n = features.shape
+    gradient, curvature = np.zeros(k + p), np.zeros((k + p, k + p))
+    for i in range(n):
+        step, both = steps[i], rows[LOW, i] * rows[HIGH, i]
         if step:
-            gradient[step - 1] -= low
-            curvature[step - 1, step - 1] += lower
+            gradient[step - 1] -= rows[LOW, i]
+            curvature[step - 1, step - 1] += rows[LOWER, i] + both
         if step < k:
-            gradient[step] += high
-            curvature[step, step] += upper
+            gradient[step] += rows[HIGH, i]
+            curvature[step, step] += rows[UPPER, i] + both
         if 0 < step < k:
-            curvature[step, step - 1] -= low * high
-            curvature[step - 1, step] -= low * high
-    sums = np.empty((k + 1, 2))
+            curvature[step, step - 1] -= both
+            curvature[step - 1, step] -= both
+    lower, upper, sums = rows[LOWER], rows[UPPER], np.empty((k + 1, 2))
     for f in range(p):
         for step in range(k + 1):
             sums[step, 0] = sums[step, 1] = 0.0
         feature = features[f]
         for i in range(n):
             step = np.uint64(steps[i])
-            sums[step, 0] += shifts[0, i] * feature[i]
-            sums[step, 1] += shifts[1, i] * feature[i]
+            sums[step, 0] -= lower[i] * feature[i]
+            sums[step, 1] -= upper[i] * feature[i]
         for cut in range(k):
             curvature[cut, k + f] = curvature[k + f, cut] = sums[cut + 1, 0] + sums[cut, 1]
-    return rows, gradient, curvature
+    return gradient, curvature

@@ -16,6 +16,10 @@ from castle_rit.mechanisms.arrays import (
     opened,
 )
 from castle_rit.mechanisms.gram import extend
+from castle_rit.mechanisms.scales import BULK
+
+# A residual is wild beyond this many times the mean size: 4 deviations, if they are normal.
+WILD = 5.0
 
 
 @compiled
@@ -55,59 +59,77 @@ def least_squares(
             for i in range(n):
                 kept[i] |= aside[i] & VOID
     for i in range(len(kept)):
-        if not kept[i]:
+        if kept[i]:
+            _remove(handle, terms, i, row, sums, moments)
+        else:
             kept[m] = i
             m += 1
-            continue
+    local, pivots = np.empty(size, np.int64), np.empty(size, np.int64)
+    covariance, basis = np.empty((size, size)), np.empty((size, size))
+    weights, own, residual = np.empty((width, count + 1)), np.empty((width, m)), np.empty((width, m))
+    fitted, table, left = np.empty(n), np.empty(int(arrays.numbers[0, CELLS])), max(m, 1)
+    for turn in range(2):
+        rank = 0
         for a in range(size):
-            column, form = arrays.features[0, terms[a]], arrays.features[1, terms[a]]
-            if form == LINE:
-                row[a] = arrays.values[column, i]
-            else:
-                cell = arrays.bins[column, i]
-                row[a] = arrays.curves[terms[a], cell] if form == CURVED else 1.0 * (cell == form)
-        for a in range(size):
-            if row[a] != 0:
-                weight, line = row[a], moments[a]
-                sums[a] -= weight
-                for b in range(size):
-                    line[b] -= weight * row[b]
-    local, pivots, rank = np.empty(size, np.int64), np.empty(size, np.int64), 0
-    for a in range(size):
-        local[a] = a
-        for b in range(size):
-            moments[a, b] = (moments[a, b] - sums[a] * sums[b] / max(m, 1)) / n
-    basis = np.empty((size, size))
-    for a in range(count):
-        rank = extend(moments, local, basis, pivots, rank, a)
-
-    weights, own, residual = (
-        np.empty((width, count + 1)),
-        np.empty((width, m)),
-        np.empty((width, m)),
-    )
-    fitted, table = np.empty(n), np.empty(int(arrays.numbers[0, CELLS]))
-    for k in range(width):
+            local[a] = a
+            for b in range(size):
+                covariance[a, b] = (moments[a, b] - sums[a] * sums[b] / left) / n
         for a in range(count):
-            weights[k, a] = 0.0
-        mean = sums[count + k]
-        for t in range(rank - 1, -1, -1):
-            entry = basis[t, count + k]
-            for u in range(t + 1, rank):
-                entry -= basis[t, pivots[u]] * weights[k, pivots[u]]
-            weights[k, pivots[t]] = entry / basis[t, pivots[t]]
-            mean -= weights[k, pivots[t]] * sums[pivots[t]]
-        weights[k, count] = mean / max(m, 1)
-        _combine(handle, terms[:count], weights[k], table, fitted)
-        values = arrays.values[arrays.features[0, terms[count + k]]]
-        mine, rest = own[k], residual[k]
-        if gaps:
-            for i in range(m):
-                mine[i], rest[i] = values[kept[i]], values[kept[i]] - fitted[kept[i]]
-        else:
-            for i in range(m):
-                mine[i], rest[i] = values[i], values[i] - fitted[i]
+            rank = extend(covariance, local, basis, pivots, rank, a)
+        for k in range(width):
+            for a in range(count):
+                weights[k, a] = 0.0
+            mean = sums[count + k]
+            for t in range(rank - 1, -1, -1):
+                entry = basis[t, count + k]
+                for u in range(t + 1, rank):
+                    entry -= basis[t, pivots[u]] * weights[k, pivots[u]]
+                weights[k, pivots[t]] = entry / basis[t, pivots[t]]
+                mean -= weights[k, pivots[t]] * sums[pivots[t]]
+            weights[k, count] = mean / left
+            _combine(handle, terms[:count], weights[k], table, fitted)
+            values = arrays.values[arrays.features[0, terms[count + k]]]
+            mine, rest = own[k], residual[k]
+            if gaps:
+                for i in range(m):
+                    mine[i], rest[i] = values[kept[i]], values[kept[i]] - fitted[kept[i]]
+            else:
+                for i in range(m):
+                    mine[i], rest[i] = values[i], values[i] - fitted[i]
+        if turn or view != BULK:
+            break
+        # Where a table has gross errors, smaller ones hide among the other values.
+        bar, rest = 0.0, residual[0]
+        for i in range(m):
+            bar += WILD * abs(rest[i]) / m
+        for i in range(m):
+            if abs(rest[i]) > bar:
+                _remove(handle, terms, kept[i] if gaps else i, row, sums, moments)
+                left -= 1
+        if left >= m:
+            break
     return terms[:count], weights, kept[:m], own, residual
+
+
+@inner
+def _remove(
+    handle: int, terms: np.ndarray, i: int, row: np.ndarray, sums: np.ndarray, moments: np.ndarray
+) -> None:
+    """Take row i out of the terms' sums and moments."""
+    arrays = opened(handle)
+    for a in range(len(terms)):
+        column, form = arrays.features[0, terms[a]], arrays.features[1, terms[a]]
+        if form == LINE:
+            row[a] = arrays.values[column, i]
+        else:
+            cell = arrays.bins[column, i]
+            row[a] = arrays.curves[terms[a], cell] if form == CURVED else 1.0 * (cell == form)
+    for a in range(len(terms)):
+        if row[a] != 0:
+            weight, line = row[a], moments[a]
+            sums[a] -= weight
+            for b in range(len(terms)):
+                line[b] -= weight * row[b]
 
 
 @inner

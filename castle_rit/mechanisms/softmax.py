@@ -4,11 +4,12 @@ import numpy as np
 from scipy.special import xlogy
 
 from castle_rit.gradient.lbfgs import minimise
+from castle_rit.mechanisms.newton import PRECISION, maximise
 
 # Keeps the weights finite where a level is ruled out, at a cost of about a nat.
 RIDGE = 0.01
-# Descent stops when a step gains less than this many nats.
-PRECISION = 0.02
+# With more weights than this, a Hessian costs more than the steps that it saves.
+NEWTON_WEIGHTS = 80
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -18,39 +19,76 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def fit_softmax(features: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """From (terms, cells) and (levels, cells): the weights, intercept first; chances; the gain."""
-    totals, margin = counts.sum(axis=0), counts.sum(axis=1)
-    n = margin.sum()
-    means = features @ totals / n
-    centred = features - means[:, None]
-    spectrum, vectors = np.linalg.eigh((centred * totals) @ centred.T / n)
-    kept = spectrum > 1e-10
-    whitener = (vectors[:, kept] / spectrum[kept] ** 0.5).T
-    design = np.vstack([np.ones(len(totals)), whitener @ centred])
-    observed, shares = counts @ design.T, (margin + 0.01) / n
-    prior = np.zeros(observed.shape)
-    prior[:, 0] = np.log(shares)
-    curvature = np.repeat(n * shares * (1 - shares), len(design)).clip(0) + RIDGE
-    design, weights = design.astype(np.float32), totals.astype(np.float32)
+    problem = _Whitened(features, counts)
+    size = problem.prior[1:].size
+    if size <= NEWTON_WEIGHTS:  # against the first level, which fixes the Hessian's null space
+        x, value, chances = maximise(problem.likelihood, problem.derivatives, np.zeros(size))
+    else:
+        zeros = np.zeros(problem.prior.size)
+        # Sampling noise grows with the root of the weights, and so may the error.
+        tolerance = PRECISION * np.sqrt(size) / 20 / problem.rows
+        x = minimise(problem.loss, zeros, zeros, tolerance, max_steps=40)
+        value, chances = problem.likelihood(x)
+    weights = problem.weights(x)
+    slopes = weights[:, 1:] @ problem.whitener
+    weights = np.column_stack([weights[:, 0] - slopes @ problem.means, slopes])
+    return weights, chances, value + RIDGE / 2 * x @ x - problem.root
 
-    def odds_of(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The odds of each level against the likeliest, their sum, and the likeliest's logit."""
-        odds = (prior + x.reshape(prior.shape)).astype(np.float32) @ design
-        top = odds.max(axis=0)
-        odds -= top
+
+class _Whitened:
+    """The likelihood on uncorrelated features, in single precision. `x` is added to the margin."""
+
+    def __init__(self, features: np.ndarray, counts: np.ndarray) -> None:
+        counts, margin = counts.astype(np.float32), counts.sum(axis=1)
+        self.totals, self.rows = counts.sum(axis=0), float(margin.sum())
+        self.root = float(xlogy(margin, margin / self.rows).sum())
+        self.means = features @ self.totals / self.rows
+        centred = np.subtract(features, self.means[:, None], dtype=np.float32)
+        covariance = ((centred * self.totals) @ centred.T).astype(float) / self.rows
+        scales = (np.diag(covariance) + 1e-12) ** -0.5
+        spectrum, vectors = np.linalg.eigh(covariance * scales * scales[:, None])
+        kept = spectrum > 1e-5
+        self.whitener = (vectors[:, kept] / spectrum[kept] ** 0.5).T * scales
+        self.design = np.ones((kept.sum() + 1, len(self.totals)), np.float32)
+        np.matmul(self.whitener.astype(np.float32), centred, out=self.design[1:])
+        self.weighted = self.design * self.totals
+        self.observed = (counts @ self.design.T).astype(float)
+        self.counts, shares = counts, (margin + 0.01) / self.rows
+        self.prior = np.zeros(self.observed.shape)
+        self.prior[:, 0] = np.log(shares)
+        self.diagonal = np.repeat(self.rows * shares * (1 - shares), len(self.design)).clip(RIDGE)
+
+    def weights(self, x: np.ndarray) -> np.ndarray:
+        weights = self.prior.copy()
+        weights.ravel()[-len(x) :] += x
+        return weights
+
+    def likelihood(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = self.weights(x).astype(np.float32) @ self.design
+        odds -= odds.max(axis=0)
+        value = np.einsum("lc,lc->c", odds, self.counts)
         np.exp(np.maximum(odds, -30, out=odds), out=odds)
-        return odds, odds.sum(axis=0), top
+        norm = odds.sum(axis=0)
+        odds /= norm
+        value -= self.totals * np.log(norm)
+        return float(value.sum(dtype=float) - RIDGE / 2 * x @ x), odds
 
-    def loss(x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        odds, norm, top = odds_of(x)
-        # The offset n makes the relative tolerance about an absolute one.
-        value = n + totals @ (top + np.log(norm)) - observed.ravel() @ (prior.ravel() + x)
-        gradient = (odds @ (design * (weights / norm)).T - observed).ravel()
-        return float(value + RIDGE / 2 * x @ x), gradient + RIDGE * x, curvature
+    def gradient(self, x: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        return (self.observed - chances @ self.weighted.T).ravel()[-len(x) :] - RIDGE * x
 
-    zeros = np.zeros(prior.size)
-    x = minimise(loss, zeros, zeros, PRECISION / n, max_steps=60)
-    odds, norm, _ = odds_of(x)
-    fitted = prior + x.reshape(prior.shape)
-    slopes = fitted[:, 1:] @ whitener
-    gain = n - loss(x)[0] + RIDGE / 2 * x @ x - xlogy(margin, margin / n).sum()
-    return np.column_stack([fitted[:, 0] - slopes @ means, slopes]), odds / norm, float(gain)
+    def derivatives(self, x: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        count, width = len(chances) - 1, len(self.design)
+        curvature = np.zeros((len(x), len(x)))
+        if count > 1:
+            products = ((chances[1:] * np.sqrt(self.totals))[:, None] * self.design).reshape(len(x), -1)
+            curvature -= products @ products.T
+        for k, own in enumerate(chances[1:]):
+            block = slice(k * width, (k + 1) * width)
+            curvature[block, block] = (self.weighted * (own * (1 - own))) @ self.design.T
+        curvature.flat[:: len(x) + 1] += RIDGE + 1e-7 * self.rows
+        return self.gradient(x, chances), curvature
+
+    def loss(self, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """Offset by the rows, which makes a relative tolerance about an absolute one."""
+        value, chances = self.likelihood(x)
+        return self.rows - value, -self.gradient(x, chances), self.diagonal

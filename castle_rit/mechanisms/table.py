@@ -1,55 +1,217 @@
-"""The table: one distribution of the child's levels for each combination of its parents' levels."""
+"""The table: a distribution of the child's levels for each combination of its parents' levels.
+
+Each combination has its own or, where that does not pay, the product of one factor for each parent.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import prod
 
 import numpy as np
-from scipy.special import xlogy
 
+from castle_rit._runtime.compiled import compiled, inner
+from castle_rit.mechanisms.arrays import PARAMETER, SINGLE, START, WIDTH, opened
+from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.design import Inputs
 from castle_rit.mechanisms.discrete import Discrete, levels_in
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.newton import MAX_TRIALS, PRECISION
 from castle_rit.mechanisms.scales import RANKS
+
+# No table is made that would have more entries than this for each row.
+ENTRIES_PER_ROW = 64
 
 
 class Table(Discrete):
     """Its charge is the same for all graphs of a Markov equivalence class, so they tie."""
 
-    def __init__(self, family: Family, cells: int) -> None:
-        self.family, design, block = family, family.design, family.block
-        assert block.codes is not None
-        self.codes, levels = block.codes, len(block.levels)
-        self.cells = self._cells({j: design.blocks[j].codes for j in family.parents})
-        counts = np.bincount(self.codes * cells + self.cells, minlength=levels * cells)
-        counts = counts.reshape(levels, cells)
-        totals, margin = counts.sum(axis=0), counts.sum(axis=1)
-        self.chances = np.where(
-            totals, counts / np.maximum(totals, 1), margin[:, None] / design.rows
+    def __init__(self, family: Family) -> None:
+        assert family.block.codes is not None
+        self.family, self.codes = family, family.block.codes
+        self.cost, self.cells, chances, self._factors = tabulate(
+            family.design.handle, family.child, family.members
         )
-        gain = xlogy(counts, self.chances).sum() - xlogy(margin, margin / design.rows).sum()
-        sizes = [len(design.blocks[j].levels) - 1 for j in family.parents]
-        interactions = (levels - 1) * (cells - 1 - sum(sizes))
-        charge = family.edge_charges([size * (levels - 1) for size in sizes])
-        self.cost = charge + design.parameter * interactions - gain
+        self.chances = chances.T
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
-        cells = prod(len(family.design.blocks[j].levels) for j in family.parents)
-        if family.block.levels and 0 < cells <= family.design.rows:
-            yield cls(family, cells)
+        if family.block.levels and family.is_discrete and (fit := cls(family)).cost < np.inf:
+            yield fit
 
     @cached_property
     def regression(self) -> Regression:  # type: ignore[override]
         return self.family.regression(RANKS, self.family.design.levels[self.family.child])
 
     def chances_at(self, inputs: Inputs) -> np.ndarray:
-        blocks = self.family.design.blocks
-        return self.chances[:, self._cells({j: levels_in(blocks[j], inputs[j]) for j in inputs})]
+        blocks = [self.family.design.blocks[j] for j in self.family.parents]
+        codes = [levels_in(block, inputs[j]) for block, j in zip(blocks, self.family.parents)]
+        sizes, margin = [len(block.levels) for block in blocks], np.bincount(self.codes, minlength=len(self.chances))
+        if len(self._factors):
+            firsts = np.cumsum([0, *sizes[:-1]])
+            odds = margin * np.prod(self._factors[codes + firsts[:, None]], axis=0)
+            return odds.T / odds.sum(axis=1)
+        table = np.tile(margin[:, None] / len(self.codes), np.prod(sizes))
+        examples = np.empty(self.chances.shape[1], np.int64)
+        examples[self.cells] = np.arange(len(self.cells))
+        table[:, np.ravel_multi_index([block.codes[examples] for block in blocks], sizes)] = self.chances
+        return table[:, np.ravel_multi_index(codes, sizes)]
 
-    def _cells(self, codes: dict) -> np.ndarray:
-        first, *others = self.family.parents
-        cells = codes[first]
-        for j in others:
-            cells = cells * len(self.family.design.blocks[j].levels) + codes[j]
-        return cells
+
+@compiled
+def tabulate(
+    handle: int, child: int, parents: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    """The cost; each row's cell; the chances, (cells, levels); and the factors, if those are used."""
+    arrays = opened(handle)
+    own, n = arrays.bins[_column(handle, child)], arrays.bins.shape[1]
+    levels, single = _count(handle, child), arrays.numbers[0, SINGLE]
+    cells, size, combinations, effects, charge = np.empty(n, np.uint32), 1, 1.0, 0, 0.0
+    for i in range(n):
+        cells[i] = 0
+    firsts = np.empty(len(parents) + 1, np.int64)
+    firsts[0], examples, nothing = 0, np.empty(n, np.int64), np.empty((0, 0))
+    for k in range(len(parents)):
+        codes, count = arrays.bins[_column(handle, parents[k])], _count(handle, parents[k])
+        for i in range(n):
+            cells[i] = cells[i] * np.uint32(count) + codes[i]
+        size, combinations, effects = size * count, combinations * count, effects + count - 1
+        firsts[k + 1] = firsts[k] + count
+        charge += arrays.surcharges[child, parents[k]] * edge_charge(single, (count - 1) * (levels - 1))
+        if size > ENTRIES_PER_ROW * n:
+            return np.inf, cells, nothing, nothing
+        if size > n or k == len(parents) - 1:
+            size = _renumber(cells, np.empty(size, np.int64), examples)
+    if size * levels > ENTRIES_PER_ROW * n:
+        return np.inf, cells, nothing, nothing
+    counts, chances, margin = np.empty((size, levels)), np.empty((size, levels)), np.empty(levels)
+    totals, root = np.empty(size), 0.0
+    _tally(cells, own, counts, totals, margin)
+    for level in range(levels):
+        root += margin[level] * np.log(max(margin[level], 1.0) / n)
+    cost = np.inf
+    if combinations <= n:
+        for cell in range(size):
+            for level in range(levels):
+                chances[cell, level] = counts[cell, level] / totals[cell]
+        interactions = (levels - 1) * (combinations - 1 - effects)
+        cost = charge + arrays.numbers[0, PARAMETER] * interactions + root - _likelihood(counts, chances)
+    if len(parents) > 1 or combinations > n:
+        places, work = np.empty((len(parents), size), np.int64), np.empty((3, firsts[-1], levels))
+        for k in range(len(parents)):
+            codes = arrays.bins[_column(handle, parents[k])]
+            for cell in range(size):
+                places[k, cell] = firsts[k] + codes[examples[cell]]
+        products = np.empty((size, levels))
+        _fit_factors(counts, totals, margin, places, firsts, work, products)
+        other = charge + root - _likelihood(counts, products)
+        if other < cost:
+            return other, cells, products, work[0]
+    return cost, cells, chances, nothing
+
+
+@inner
+def _column(handle: int, concept: int) -> int:
+    arrays = opened(handle)
+    return arrays.features[0, arrays.spans[arrays.levels[0, concept], START]]
+
+
+@inner
+def _count(handle: int, concept: int) -> int:
+    arrays = opened(handle)
+    return arrays.spans[arrays.levels[0, concept], WIDTH] + 1
+
+
+@inner
+def _renumber(cells: np.ndarray, numbers: np.ndarray, examples: np.ndarray) -> int:
+    """Number the cells that have rows, and find a row of each."""
+    for cell in range(len(numbers)):
+        numbers[cell] = -1
+    for i in range(len(cells)):
+        numbers[cells[i]] = i
+    size = 0
+    for cell in range(len(numbers)):
+        if numbers[cell] >= 0:
+            examples[size], numbers[cell] = numbers[cell], size
+            size += 1
+    for i in range(len(cells) if size < len(numbers) else 0):
+        cells[i] = numbers[cells[i]]
+    return size
+
+
+@inner
+def _tally(
+    cells: np.ndarray, own: np.ndarray, counts: np.ndarray, totals: np.ndarray, margin: np.ndarray
+) -> None:
+    for cell in range(len(counts)):
+        totals[cell] = 0.0
+        for level in range(len(margin)):
+            counts[cell, level] = margin[level] = 0.0
+    for i in range(len(cells)):
+        counts[cells[i], own[i]] += 1
+    for cell in range(len(counts)):
+        for level in range(len(margin)):
+            totals[cell] += counts[cell, level]
+            margin[level] += counts[cell, level]
+
+
+@inner
+def _likelihood(counts: np.ndarray, chances: np.ndarray) -> float:
+    total = 0.0
+    for cell in range(len(counts)):
+        for level in range(counts.shape[1]):
+            if counts[cell, level]:
+                total += counts[cell, level] * np.log(chances[cell, level])
+    return total
+
+
+@inner
+def _fit_factors(
+    counts: np.ndarray,
+    totals: np.ndarray,
+    margin: np.ndarray,
+    places: np.ndarray,
+    firsts: np.ndarray,
+    work: np.ndarray,
+    chances: np.ndarray,
+) -> None:
+    """Iterative proportional fitting: each parent's two-way table with the child is matched in turn.
+
+    `places[k, cell]` is that cell's row in the factors of parent k, which are left in `work[0]`.
+    """
+    factors, observed, expected, levels = work[0], work[1], work[2], len(margin)
+    n = 0.0
+    for level in range(levels):
+        n += margin[level]
+        for place in range(len(factors)):
+            factors[place, level], observed[place, level] = 1.0, 1e-6
+    for cell in range(len(counts)):
+        for level in range(levels):
+            chances[cell, level] = margin[level] / n
+            for k in range(len(places)):
+                observed[places[k, cell], level] += counts[cell, level]
+    for _ in range(MAX_TRIALS):
+        progress = 0.0
+        for k in range(len(places)):
+            for place in range(firsts[k], firsts[k + 1]):
+                for level in range(levels):
+                    expected[place, level] = 1e-6
+            for cell in range(len(counts)):
+                place, total = np.uint64(places[k, cell]), totals[cell]
+                for level in range(levels):
+                    expected[place, level] += total * chances[cell, level]
+            for place in range(firsts[k], firsts[k + 1]):
+                for level in range(levels):
+                    seen, fitted = observed[place, level], expected[place, level]
+                    progress += (seen - fitted) ** 2 / (seen + fitted)
+                    expected[place, level] = seen / fitted
+                    factors[place, level] *= seen / fitted
+            for cell in range(len(counts)):
+                place, total = np.uint64(places[k, cell]), 0.0
+                for level in range(levels):
+                    chances[cell, level] *= expected[place, level]
+                    total += chances[cell, level]
+                total = 1 / total
+                for level in range(levels):
+                    chances[cell, level] *= total
+        # The steps shrink slowly, so those still to come add up to several times the last.
+        if progress < PRECISION / 5 * np.sqrt(factors.size / 8):
+            break

@@ -34,7 +34,7 @@ def computations(
     blocks: Sequence[Block], constraints: Constraints, given: np.ndarray
 ) -> list[Computation]:
     """`given` is each concept's place in the user's table: of two copies, the first is the original."""
-    sample, order = subsample(blocks, ROWS, 0), np.argsort(given).tolist()
+    sample, order = subsample(blocks, ROWS), np.argsort(given).tolist()
     found: dict[int, Computation] = {}
     dag = constraints.required.copy()
 
@@ -58,6 +58,8 @@ def computations(
     rest = [j for j in order if j not in found]
     for pair in _logarithms(_columns(sample, rest, False), _columns(sample, rest, True)):
         accept(sorted(pair, key=order.index, reverse=True), "copy")
+    for pair in _readings(sample, _columns(sample, [j for j in rest if j not in found], False)):
+        accept(pair, "copy")
     return list(found.values())
 
 
@@ -174,3 +176,14 @@ def _logarithms(plain: _Columns, logged: _Columns) -> Iterator[list[int]]:
         pair = [plain.concepts[a], logged.concepts[b]]
         if pair[0] != pair[1] and left @ left < SLACK * (plain.errors[a] + logged.errors[b]):
             yield pair
+
+
+def _readings(blocks: Sequence[Block], columns: _Columns) -> Iterator[list[int]]:
+    """Pairs that agree to within one step of the coarser, such as a dial's setting and a sensor's
+    reading of it. Noise spreads a reading over more values, and it comes first.
+    """
+    misfits = 1 - (columns.values @ columns.values.T) ** 2
+    steps = 12 * np.maximum(columns.errors, columns.errors[:, None])
+    for pair in np.argwhere(np.triu(misfits < np.minimum(steps, TIGHT), 1)):
+        concepts = [columns.concepts[c] for c in pair[::-1]]
+        yield sorted(concepts, key=lambda j: -len(np.unique(blocks[j].raw)))

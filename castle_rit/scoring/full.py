@@ -1,7 +1,7 @@
 """The score that decides: each family costs what its cheapest mechanism does."""
 
-from copy import copy
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 
@@ -22,25 +22,33 @@ MECHANISMS: tuple[type[Mechanism], ...] = (Additive, Joint, Grouped, Probit, Tab
 KEPT_ROWS = 2_000_000
 
 
+class Fitter(Protocol):
+    """What the evidence asks of a score."""
+
+    @property
+    def design(self) -> Design: ...
+
+    def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism: ...
+
+
+def losses(score: Fitter, child: int, parents: tuple[int, ...]) -> np.ndarray:
+    return score.fit(child, parents).losses() if parents else np.zeros(score.design.rows)
+
+
 class FullScore(PythonScore):
     """Residuals are mutually independent exactly when the sum of their entropies is least, so the
     graph with the lowest total cost is the one that RIT's criterion prefers.
     """
 
-    def __init__(
-        self, design: Design, mechanisms: tuple[type[Mechanism], ...] = MECHANISMS
-    ) -> None:
+    def __init__(self, design: Design) -> None:
         super().__init__(len(design.blocks))
-        self.design, self._mechanisms = design, mechanisms
+        self.design = design
         self._costs: dict[tuple[int, tuple[int, ...]], float] = {}
         self._marks: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
-        self.fit = lru_cache(max(4, KEPT_ROWS // design.rows))(self._fit)
+        self.best_of = lru_cache(max(2, KEPT_ROWS // design.rows))(self._fit)
 
-    def restricted(self, flexible: np.ndarray) -> "FullScore":
-        """A view in which the other concepts have the additive mechanism alone."""
-        view, additive = copy(self), FullScore(self.design, (Additive,))
-        view.fit = lambda child, parents: (self if flexible[child] else additive).fit(child, parents)
-        return view
+    def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
+        return self.best_of(MECHANISMS, child, parents)
 
     def cost(self, child: int, parents: tuple[int, ...]) -> float:
         if (child, parents) not in self._costs:
@@ -53,12 +61,11 @@ class FullScore(PythonScore):
             self._marks[child, parents] = suggested_marks(self.design, child, fit)
         return self._marks[child, parents]
 
-    def losses(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
-        return self.fit(child, parents).losses() if parents else np.zeros(self.design.rows)
-
-    def _fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
+    def _fit(
+        self, mechanisms: tuple[type[Mechanism], ...], child: int, parents: tuple[int, ...]
+    ) -> Mechanism:
         family, best = Family(self.design, child, parents), None
-        for mechanism in self._mechanisms:
+        for mechanism in mechanisms:
             for fit in mechanism.fits(family, best):
                 if best is None or fit.cost < best.cost:
                     best = fit

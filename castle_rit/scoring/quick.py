@@ -1,26 +1,33 @@
-"""The score that explores: the additive mechanism alone, wholly compiled."""
+"""The score that explores: the mechanisms that are wholly compiled."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from castle_rit._runtime.compiled import callback
-from castle_rit._runtime.native import array_at, directory_of
+from castle_rit._runtime.native import array_at, call, directory_of
 from castle_rit.mechanisms.additive import SCALE_PARAMETERS, noise_costs
 from castle_rit.mechanisms.arrays import DISCRETE, FORM, PARAMETER, SINGLE, Arrays, opened
 from castle_rit.mechanisms.gram import SAVING, regress
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.scales import RANKS
+from castle_rit.mechanisms.table import tabulate
 from castle_rit.search.score import promise
 
 
 class QuickScore:
-    """Where noise is not additive, least squares stands in for the likelihood."""
+    """Families among the categories `labels` get a table, and numbers their additive noise.
 
-    def __init__(self, arrays: Arrays) -> None:
+    Elsewhere, least squares stands in for the likelihood.
+    """
+
+    def __init__(self, arrays: Arrays, labels: Sequence[int] = ()) -> None:
         self._arrays, self._directory = arrays, directory_of(arrays)
-        entry = _compiled(_answer).address, self._directory.ctypes.data
-        self.entries = np.tile(entry, (arrays.views.shape[1], 1))
+        self._entry = np.array([_compiled(_answer).address, self._directory.ctypes.data])
+        self.entries = np.tile(self._entry, (arrays.views.shape[1], 1))
+        if len(labels) > 1:
+            self.entries[labels] = _compiled(_answer_by_table).address, self._entry.ctypes.data
 
     def check(self) -> None:
         pass
@@ -63,3 +70,21 @@ def _answer(handle: int, child: int, marks: int, cost: int) -> None:
         best = min(best, value)
     if cost:
         array_at(cost, 1, np.float64)[0] = best
+
+
+def _answer_by_table(context: int, child: int, marks: int, cost: int) -> None:
+    """`context` is the address of the entry that answers where a table cannot."""
+    entry = array_at(context, 2, np.int64)
+    arrays = opened(entry[1])
+    row, count, labels = array_at(marks, arrays.views.shape[1], np.int8), 0, True
+    parents = np.empty(len(row), np.int64)
+    for j in range(len(row)):
+        parents[count] = j
+        count += row[j] < 0
+        labels &= row[j] >= 0 or arrays.levels[0, j] == arrays.views[0, j]
+    if cost and count and labels:
+        answer = array_at(cost, 1, np.float64)
+        answer[0] = tabulate(entry[1], child, parents[:count])[0]
+        if answer[0] < np.inf:
+            return
+    call(entry[0], entry[1], child, marks, cost)

@@ -10,13 +10,15 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.family import Mechanism
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.mechanisms.versions import is_stepped
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.quick import QuickScore
 from castle_rit.search.families import TRIES
 from castle_rit.search.moves import Ordering
-from castle_rit.search.score import TIE, WITH_ANOTHER
+from castle_rit.search.score import TIE
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +27,22 @@ class SplitScore:
     full: FullScore
     flexible: np.ndarray
 
+    @classmethod
+    def of(cls, design: Design, flexible: np.ndarray) -> "SplitScore":
+        return cls(QuickScore(design.arrays, design.labels), FullScore(design), flexible)
+
     @property
     def entries(self) -> np.ndarray:
         return np.where(self.flexible[:, None], self.full.entries, self.quick.entries)
+
+    @property
+    def design(self) -> Design:
+        return self.full.design
+
+    def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
+        if self.flexible[child] or self.design.blocks[child].levels:
+            return self.full.fit(child, parents)
+        return self.full.best_of((Additive,), child, parents)
 
     def check(self) -> None:
         self.full.check()
@@ -43,7 +58,10 @@ def needing_more(full: FullScore, ordering: Ordering, nodes: np.ndarray, workers
     def reached(child: int) -> list[int]:
         block, parents = design.blocks[child], ordering.parents(child)
         family = [child, *parents, *dag[child].nonzero()[0]]
-        if block.kind not in ("numeric", "vector") or (
+        if block.kind == "categorical":
+            if any(design.blocks[j].kind != "categorical" for j in family):
+                return family
+        elif block.kind not in ("numeric", "vector") or (
             block.is_scalar and is_stepped(design.versions[design.views[GIVEN, child]])
         ):
             return family
@@ -53,7 +71,6 @@ def needing_more(full: FullScore, ordering: Ordering, nodes: np.ndarray, workers
         # Only what least squares has not offered already.
         new = np.flatnonzero((marks > 0) & (ordering.marks[child] == 0))
         steps = [[j] for j in new[np.argsort(-marks[new], kind="stable")][:TRIES].tolist()]
-        steps += [np.flatnonzero(marks == WITH_ANOTHER)[:2].tolist()]
         # A vector's axes are arbitrary, so a curve along one direction of it is not additive in them,
         # and the additive search may have turned that edge round.
         steps += [[j] for j in dag[child].nonzero()[0].tolist() if design.blocks[j].kind == "vector"]

@@ -1,78 +1,93 @@
 """From a first graph to the best one: ever truer scores, each starting where the last one ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from knob import KNOB
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.mechanisms.design import Design
-from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
 from castle_rit.scoring.split import SplitScore, needing_more
-from castle_rit.search.climb import move_concepts, reverse_edges, shake
+from castle_rit.search.climb import move_concepts, offer_parents, reverse_edges, shake
 from castle_rit.search.climber import Climber
 from castle_rit.search.moves import Ordering
-from castle_rit.values.blocks import subsample
-from castle_rit.values.graphs import topological_order
+from castle_rit.values.graphs import descendants, topological_order
 from castle_rit.values.knowledge import Constraints
 
-# The wide exploration sees this many rows. The last stage always sees all.
-EXPLORING_ROWS = 2500
 # Shakes for each concept under the straight score, and under the quick one.
-SHAKES = (3, 1)
+SHAKES = (KNOB("sh0", 3), KNOB("sh1", 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Searched:
-    score: FullScore
+    score: SplitScore
     climber: Climber
     ordering: Ordering
-    repairs: bool
-    """Whether a rival graph is worth searching round."""
+
+    def widened(self, more: np.ndarray) -> "Searched":
+        """With the full score for `more` concepts, which choose their parents again."""
+        score = self.score.widened(more)
+        return Searched(score, self.climber.rescored(score), self.ordering).at(self.ordering)
+
+    def at(self, ordering: Ordering) -> "Searched":
+        """In the order of an ordering under another score."""
+        return replace(self, ordering=self.climber.start(ordering.order, ordering.dag()))
 
 
 def best_graph(
-    design: Design, start: np.ndarray, constraints: Constraints, seed: int, workers: Workers
-) -> Searched:
-    short, everything = design, np.ones(len(start), dtype=bool)
-    if design.rows > EXPLORING_ROWS:
-        blocks = subsample(design.blocks, EXPLORING_ROWS, seed)
-        short = Design(blocks, design.edge_penalty, design.reluctance)
+    sample: Design, whole: Design, start: np.ndarray, constraints: Constraints, seed: int, workers: Workers
+) -> tuple[Searched, Searched]:
+    """The best graph for all the rows, and what the sample of them makes of its order."""
+    everything = np.ones(len(start), dtype=bool)
 
     def explored(climber: Climber, ordering: Ordering, shakes: int) -> Ordering:
         ordering = move_concepts(climber, ordering, everything, workers)
-        ordering = reverse_edges(climber, ordering, everything, False, workers)
+        ordering = reverse_edges(climber, ordering, everything, workers)
         return shake(climber, ordering, everything, shakes, seed, workers)
 
     first = topological_order(start)
-    climber = Climber(QuickScore(design.straight()), constraints)
+    climber = Climber(QuickScore(whole.straight()), constraints)
     linear = explored(climber, climber.start(first, start), SHAKES[0])
-    climber = Climber(QuickScore(short.arrays), constraints)
+    score = SplitScore.of(sample, ~everything)
+    climber = Climber(score, constraints)
     starts = climber.start(linear.order, linear.dag()), climber.start(first, start)
     ordering = explored(climber, min(starts, key=lambda ordering: ordering.cost), SHAKES[1])
-
-    score = SplitScore(QuickScore(short.arrays), FullScore(short), ~everything)
-    score, climber, ordering = _refined(score, climber, ordering, True, workers)
-    if short is not design:
-        score = SplitScore(QuickScore(design.arrays), FullScore(design), score.flexible)
-        climber = Climber(score, constraints)
-        ordering = climber.start(ordering.order, ordering.dag())
-        score, climber, ordering = _refined(score, climber, ordering, False, workers)
-    return Searched(score.full.restricted(score.flexible), climber, ordering, short is design)
+    sampled = _refined(Searched(score, climber, ordering), workers)
+    if whole is sample:
+        return sampled, sampled
+    found = _on_all_rows(sampled, whole, workers)
+    return found, sampled.widened(found.score.flexible).at(found.ordering)
 
 
-def _refined(
-    score: SplitScore, climber: Climber, ordering: Ordering, moving: bool, workers: Workers
-) -> tuple[SplitScore, Climber, Ordering]:
+def _refined(found: Searched, workers: Workers) -> Searched:
     """Give the full score to the concepts that need it and search round them, until none does."""
-    changed = fresh = np.ones(len(score.flexible), dtype=bool)
+    changed = np.ones(found.climber.size, dtype=bool)
     while changed.any():
-        wanted = needing_more(score.full, ordering, changed & ~score.flexible, workers)
-        score, before = score.widened(wanted), ordering
-        climber = climber.rescored(score)
-        ordering = climber.start(ordering.order, ordering.dag())
-        if moving:
-            ordering = move_concepts(climber, ordering, wanted, workers)
-        ordering = reverse_edges(climber, ordering, fresh | wanted, moving and not wanted.any(), workers)
-        changed, fresh = ordering.differences(before), ~fresh & fresh
-    return score, climber, ordering
+        before, full = found.ordering, found.score.full
+        wanted = needing_more(full, before, changed & ~found.score.flexible, workers)
+        allowed = found.climber.constraints.allowed.T & ~descendants(before.dag(), before.order)
+        children = changed.nonzero()[0].tolist()
+        groups = workers.map(lambda child: leap(full, child, before.parents(child), allowed[child]), children, "search")
+        offers = [offer for offer in zip(children, groups) if offer[1]]
+        for child, causes in offers:
+            wanted[[child, *causes, *before.parents(child)]] = True
+        wanted &= ~found.score.flexible
+        found = found.widened(wanted)
+        ordering = offer_parents(found.climber, found.ordering, offers, workers)
+        if KNOB("move", 1):
+            ordering = move_concepts(found.climber, ordering, wanted, workers)
+        ordering = reverse_edges(found.climber, ordering, np.ones_like(changed), workers)
+        found, changed = replace(found, ordering=ordering), ordering.differences(before)
+    return found
+
+
+def _on_all_rows(sampled: Searched, whole: Design, workers: Workers) -> Searched:
+    """Every concept chooses its parents again. Costly mechanisms keep the sample's directions."""
+    score = SplitScore.of(whole, sampled.score.flexible)
+    found = Searched(score, Climber(score, sampled.climber.constraints), sampled.ordering).at(sampled.ordering)
+    found = found.widened(needing_more(score.full, found.ordering, ~score.flexible, workers))
+    flexible, known = found.score.flexible, sampled.ordering.dag()
+    pairs = ~(known & (flexible | flexible[:, None]))
+    return replace(found, ordering=reverse_edges(found.climber, found.ordering, pairs, workers))

@@ -1,6 +1,7 @@
 """Score tests on a fit's residual, which say which costly fits are worth making next."""
 
 import numpy as np
+from knob import KNOB
 
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.additive import Additive
@@ -18,9 +19,7 @@ LENIENCE = 0.3
 DOUBT = 4.0
 # A concept that the parents explain all but this share of may do better in the place of one.
 NEAR_COPY = 0.15
-# Pairs that act only together are sought among at most this many columns, and as partners of at
-# most this many columns of the parents.
-PAIRED_COLUMNS = 120
+# Other concepts are tested as partners of the parents, if those have at most this many columns.
 PARTNERED_COLUMNS = 3
 
 
@@ -42,18 +41,18 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     offers = [_offers(family, v, t, NO_MATRIX) for v, t in dict.fromkeys(tests)]
     drops, novelty, gains = offers[0][members, SAVING], offers[0][:, NOVELTY], offers[0][:, GAIN]
     if not plain:
-        offers, drops = offers[1:] * isinstance(fit, Additive), np.maximum(drops, -bars[members])
+        # Least squares may misjudge a parent by a good part of what it does the whole family.
+        doubt = abs(fit.cost - fit.regression.cost) * KNOB("miss", 0.25)
+        offers, drops = offers[1:] * isinstance(fit, Additive), np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
     if fit:
-        outside = covariances(design.handle, view, _white(influence), not plain)
+        outside = covariances(design.handle, view, white(influence), not plain)
         offers.append(_offers(family, view, target, outside))
         gains = offers[-1][:, GAIN]
     savings = np.max([offer[:, SAVING] for offer in offers], axis=0)
-    residual = _white(residual)
-    together = np.zeros(len(savings), dtype=bool)
+    residual = white(residual)
     if len(residual):
         savings = np.maximum(savings, _other_savings(family, residual, bars))
-        together[_hidden_pair(family, residual[0])] = True
-    together |= (novelty < NEAR_COPY) & (gains > 0.25 * design.single)
+    together = (novelty < NEAR_COPY) & (gains > 0.25 * design.single)
     savings[members] = drops
     marks = np.zeros(len(savings), np.int8)
     marks[members] = PARENT
@@ -69,7 +68,7 @@ def _offers(family: Family, view: int, target: int, outside: np.ndarray) -> np.n
     return offers
 
 
-def _white(rows: np.ndarray) -> np.ndarray:
+def white(rows: np.ndarray) -> np.ndarray:
     rows = rows - rows.mean(axis=1, keepdims=True)
     if len(rows) == 1:
         return rows / (np.sqrt(rows[0] @ rows[0] / rows.size) + 1e-300)
@@ -107,31 +106,6 @@ def _discrete(design: Design) -> np.ndarray:
     return np.array([block.codes is not None for block in design.blocks])
 
 
-def _hidden_pair(family: Family, residual: np.ndarray) -> list[int]:
-    """Two concepts whose product explains the residual, as in XOR, where neither does alone."""
-    design = family.design
-    if len(family.parents) > 1 or (found := design.kept(_pairable)) is None:
-        return []
-    columns, squares, owners = found
-    weights = residual.astype(np.float32)
-    gains = ((columns * weights) @ columns.T) ** 2 / (2 * (squares * weights**2) @ squares.T + 2)
-    free = ~np.isin(owners, [family.child, *family.parents])
-    gains *= free & free[:, None] & (owners[:, None] != owners)
-    pair = list(np.unravel_index(np.argmax(gains), gains.shape))
-    bar = design.single * design.arrays.surcharges[family.child, owners[pair]].sum()
-    return owners[pair].tolist() if gains.max() > bar else []
-
-
-def _pairable(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    lines = [design.own(version)[:4] for version in design.views[RANKS]]
-    terms = np.concatenate(lines)
-    if len(terms) > PAIRED_COLUMNS:
-        return None
-    columns = (design.expand(terms) - design.arrays.means[0, terms, None]).astype(np.float32)
-    columns /= columns.std(axis=1, keepdims=True) + 1e-9
-    return columns, columns**2, np.repeat(np.arange(len(lines)), list(map(len, lines)))
-
-
 @compiled
 def _write_marks(
     marks: np.ndarray, savings: np.ndarray, bars: np.ndarray, together: np.ndarray
@@ -139,8 +113,8 @@ def _write_marks(
     for j in range(len(marks)):
         if marks[j] < 0:
             if savings[j] > -DOUBT * bars[j]:
-                marks[j] = -promise(savings[j], savings[j] > np.inf)
+                marks[j] = -promise(savings[j], False)
         elif savings[j] > -LENIENCE * bars[j]:
-            marks[j] = promise(savings[j], savings[j] > np.inf)
+            marks[j] = promise(savings[j], False)
         elif together[j]:
             marks[j] = WITH_ANOTHER

@@ -26,19 +26,25 @@ def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, worke
     return _climb(lambda state, node: climber.settled(state, [node]), ordering, waiting, workers)
 
 
-def reverse_edges(
-    climber: Climber, ordering: Ordering, nodes: np.ndarray, repair: bool, workers: Workers
-) -> Ordering:
-    """Try the edges at `nodes` the other way round, and again wherever the graph has changed."""
+def reverse_edges(climber: Climber, ordering: Ordering, pairs: np.ndarray, workers: Workers) -> Ordering:
+    """Try the edges in the mask `pairs` the other way round, and again where the graph changes."""
 
     def attempt(state: Ordering, edge: tuple[int, int]) -> Ordering:
-        return climber.reversed(state, edge, repair, True) if state.marks.T[edge] < 0 else state
+        return climber.reversed(state, edge, False, True) if state.marks.T[edge] < 0 else state
 
+    nodes, pairs = np.ones(climber.size, dtype=bool), pairs & climber.constraints.allowed.T
     while nodes.any():
-        edges = edges_of(ordering.dag() & (nodes | nodes[:, None]) & climber.constraints.allowed.T)
+        edges = edges_of(ordering.dag() & (nodes | nodes[:, None]) & pairs)
         ordering, before = _climb(attempt, ordering, edges, workers), ordering
         nodes = ordering.differences(before)
     return ordering
+
+
+def offer_parents(
+    climber: Climber, ordering: Ordering, offers: Sequence[tuple[int, list[int]]], workers: Workers
+) -> Ordering:
+    """Try each child with a group of further parents."""
+    return _climb(lambda state, offer: climber.offered(state, *offer), ordering, offers, workers)
 
 
 def shake(

@@ -67,6 +67,16 @@ class Climber:
             settle(self._work, state, touched, rng.permutation(self.size))
         return self._checked(state)
 
+    def offered(self, ordering: Ordering, child: int, causes: Sequence[int]) -> Ordering:
+        """With `causes` moved before `child`, which takes them all and then chooses again."""
+        state, touched = ordering.copy(), np.zeros(self.size, np.int8)
+        for cause in causes:
+            if state.rank[cause] > state.rank[child]:
+                rearrange(self._work, state, tuck(state, state.marks, child, cause, True), touched)
+        state.marks[child, causes], touched[child] = PARENT, 1
+        rearrange(self._work, state, state.order, touched)
+        return self._checked(state)
+
     def reversed(
         self,
         ordering: Ordering,

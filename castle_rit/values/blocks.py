@@ -101,12 +101,15 @@ class EncodedTable:
         return full
 
 
-def subsample(blocks: Sequence[Block], rows: int, seed: int) -> Sequence[Block]:
-    """At most `rows` rows, drawn without replacement."""
-    n = len(blocks[0].values)
-    if n <= rows:
-        return blocks
-    chosen = np.sort(np.random.default_rng(seed).choice(n, rows, replace=False))
+def subsample(blocks: Sequence[Block], rows: int) -> Sequence[Block]:
+    """At most `rows` rows, chosen and shuffled by their contents: the table's order plays no part.
+
+    They are spread evenly along one fixed projection of all the columns.
+    """
+    rng, n = np.random.default_rng(0), len(blocks[0].values)
+    projection = sum(block.values @ rng.normal(size=block.width) for block in blocks)
+    places = (rng.permutation(rows := min(rows, n)) + 0.5) * n / rows
+    chosen = np.argsort(projection, kind="stable")[places.astype(int)]
     return [block.take(chosen) for block in blocks]
 
 

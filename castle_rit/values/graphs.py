@@ -28,6 +28,14 @@ def topological_order(dag: np.ndarray) -> list[int]:
     return list(nx.lexicographical_topological_sort(digraph(dag)))
 
 
+def descendants(dag: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """`[i, j]`: whether j is i or follows from it. `order` is a topological order."""
+    reached = np.eye(len(dag), dtype=bool)
+    for node in order[::-1]:
+        reached[node] |= reached[dag[node]].any(axis=0)
+    return reached
+
+
 def block_sums(matrix: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
     """Sum a column-level matrix over concepts; `groups[c]` is the concept of column c."""
     cells = (groups[:, None] * size + groups).ravel()

@@ -1,0 +1,76 @@
+"""Groups of concepts that explain a child only together, so that no single step finds them."""
+
+import numpy as np
+
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.joint import MAX_COLUMNS
+from castle_rit.mechanisms.scales import RANKS
+from castle_rit.scoring.full import FullScore
+from castle_rit.scoring.suggestions import white
+
+# Each concept is tested by this many features, and each child against this many concepts.
+FEATURES = 3
+CANDIDATES = 40
+# A group is tried if its chi-square is this many deviations above its mean.
+SURPRISE = 5.0
+
+
+def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndarray) -> list[int]:
+    """Further parents among `allowed` that pay as a group, or nearly; or none.
+
+    The test is of the residual against their features, and the products of two concepts' features.
+    """
+    design = full.design
+    rows = full.fit(child, parents).residual() if parents else design.expand(design.own(design.views[RANKS, child])[:1])
+    residual, features = white(np.nan_to_num(rows[:1]))[0].astype(np.float32), design.kept(_features)
+    singles = ((features @ residual) ** 2).sum(axis=1) / design.rows
+    singles[~allowed], singles[list(parents)] = -np.inf, np.inf
+    concepts = np.argsort(-singles, kind="stable")[: min(CANDIDATES, (singles > -np.inf).sum())]
+    if len(concepts) <= len(parents) or len(parents) >= MAX_COLUMNS:
+        return []
+    flat = features[concepts].reshape(-1, design.rows)
+    scaled = flat * residual
+    squares = (scaled * scaled) @ (flat * flat).T
+    tests = np.array([(scaled @ flat.T) ** 2 / (squares + 1), squares > 1])
+    tests = tests.reshape(2, len(concepts), FEATURES, len(concepts), FEATURES).sum(axis=(2, 4))
+    pairs, freedom = tests[0] - tests[1], tests[1]
+    widths = design.kept(_widths)[concepts]
+    found = _surprising(singles[concepts] - widths, widths, pairs, freedom, len(parents))
+    group = concepts[found].tolist()
+    bar = full.cost(child, parents) + design.single
+    return group if group and full.cost(child, tuple(sorted([*parents, *group]))) < bar else []
+
+
+def _surprising(
+    singles: np.ndarray, widths: np.ndarray, pairs: np.ndarray, freedom: np.ndarray, known: int
+) -> list[int]:
+    """Grow a group from the best pair, where the first `known` concepts are in it already.
+
+    `singles` and `pairs` are chi-squares less their degrees of freedom, `widths` and `freedom`.
+    """
+    gains, sizes = singles + pairs[:known].sum(axis=0), widths + freedom[:known].sum(axis=0)
+    gains[:known] = -np.inf
+    seeds = (gains + gains[:, None] + pairs) / np.sqrt(sizes + sizes[:, None] + freedom + 1)
+    np.fill_diagonal(seeds, -np.inf)
+    step, group, excess, size, best = int(np.argmax(seeds.max(axis=0))), [], 0.0, 1.0, (SURPRISE, 0)
+    while known + len(group) < min(MAX_COLUMNS, len(gains)) and gains[step] > -np.inf:
+        group.append(step)
+        excess, size = excess + gains[step], size + sizes[step]
+        best = max(best, (excess / np.sqrt(2 * size) * (len(group) > 1), len(group)))
+        gains, sizes = gains + pairs[step], sizes + freedom[step]
+        gains[step] = -np.inf
+        step = int(np.argmax((excess + gains) / np.sqrt(size + sizes)))
+    return group[: best[1]]
+
+
+def _features(design: Design) -> np.ndarray:
+    """(concepts, FEATURES, rows): uncorrelated within a concept, and 0 where it has fewer."""
+    features = np.zeros((len(design.blocks), FEATURES, design.rows), np.float32)
+    for own, (start, stop) in zip(features, design.arrays.spans[design.views[RANKS], :2]):
+        rows = white(design.expand(np.arange(start, min(stop, start + FEATURES))))
+        own[: len(rows)] = rows
+    return features
+
+
+def _widths(design: Design) -> np.ndarray:
+    return design.kept(_features).any(axis=2).sum(axis=1)
