@@ -5,7 +5,6 @@ edge stays if H > 0, and is otherwise reversed, unless that would close a cycle.
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -15,11 +14,11 @@ from sklearn.base import clone
 from castle_rit._runtime.progress import Tick
 from castle_rit.evidence.findings import described
 from castle_rit.evidence.residuals import ResidualTests, strength, weigh
-from castle_rit.evidence.verdicts import clearly_better
+from castle_rit.evidence.verdicts import pair_is_decided
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.family import Family, Mechanism
 from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.scoring.full import FullScore, losses
+from castle_rit.scoring.full import FullScore
 from castle_rit.search.score import TIE
 from castle_rit.values.evidence import Computation, Dependence, Direction, Findings
 from castle_rit.values.graphs import digraph, edges_of, parents_of
@@ -106,7 +105,7 @@ def _verdict(
     if np.isnan(forward.hsic):  # a table or a logit can write any law, so its winning shows nothing
         decided = False
     elif np.isnan(backward.hsic):
-        decided = clearly_better(partial(losses, score), score.cost(x, (y,)) - score.cost(y, (x,)), [(y, (x,))], [(x, (y,))], alpha)
+        decided = pair_is_decided(score, x, y, (), alpha)
     else:
         # Both p-values move together, so one just under the level and one just over it is no sign.
         decided = forward.p_value >= alpha and backward.p_value < alpha**2

@@ -29,18 +29,31 @@ def clearly_better(losses: Losses, lead: float, ours: Families, theirs: Families
     return lead > z * np.sqrt(len(differences)) * differences.std()
 
 
+def pair_is_decided(score: Fitter, cause: int, effect: int, others: tuple[int, ...], alpha: float) -> bool:
+    """Whether the two, given `others`, are clearly better written this way round."""
+    ours, theirs = (
+        [(first, others), (second, tuple(sorted((*others, first))))]
+        for first, second in [(cause, effect), (effect, cause)]
+    )
+    if not score.fit(*ours[1]).has_noise:  # a table or a logit can write any law
+        return False
+    costs = [sum(score.fit(*family).cost for family in families if family[1]) for families in (ours, theirs)]
+    return clearly_better(partial(losses, score), costs[1] - costs[0], ours, theirs, alpha)
+
+
 def doubtful_edges(found: Searched, sampled: Searched, alpha: float, workers: Workers) -> np.ndarray:
     """The edges that point the other way in some graph that is not clearly worse.
 
-    The sample judges first. All the rows judge the edges that it lacks, and those of its doubts
-    that need no costly mechanism.
+    The sample judges first. All the rows judge again what it lacks or doubts, unless that needs a
+    costly mechanism.
     """
     edges = found.ordering.dag() & found.climber.constraints.allowed.T
     symmetric = _without_asymmetry(sampled.score, found.ordering) & found.climber.reversible(found.ordering)
     shown, flexible = edges & sampled.ordering.dag(), found.score.flexible
     doubtful = _turned(sampled, shown, alpha, workers) & shown
     if found is not sampled:
-        again = edges & ~symmetric & (~shown | doubtful & ~flexible & ~flexible[:, None])
+        doubtful |= ~shown
+        again = edges & doubtful & ~symmetric & ~flexible & ~flexible[:, None]
         doubtful = doubtful & ~again | _turned(found, again, alpha, workers)
     return edges & (symmetric | doubtful)
 
@@ -51,7 +64,14 @@ def _turned(searched: Searched, edges: np.ndarray, alpha: float, workers: Worker
     by_row = partial(losses, searched.score)
     repair = searched.score.design.rows <= 2500 and (KNOB("rep", 0) or not flexible.any()) and KNOB("rep", 0) >= 0
 
+    crowded = searched.crowded()
+
     def turned(edge: tuple[int, int]) -> np.ndarray | bool:
+        if crowded[edge]:
+            others = tuple(j for j in ordering.parents(edge[1]) if j != edge[0])
+            alone = np.zeros_like(edges)
+            alone[edge] = not pair_is_decided(searched.score, *edge, others, alpha)
+            return alone
         rival = searched.climber.reversed(ordering, edge, repair)
         changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))

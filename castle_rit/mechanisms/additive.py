@@ -17,7 +17,7 @@ from castle_rit.mechanisms.arrays import (
     STEP,
     opened,
 )
-from castle_rit.mechanisms.design import NO_ROWS, Inputs
+from castle_rit.mechanisms.design import CHUNK, NO_ROWS, Inputs
 from castle_rit.mechanisms.entropy import entropy
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
 from castle_rit.mechanisms.hurdle import Hurdle
@@ -145,9 +145,18 @@ class Additive(Mechanism):
 
     def locations(self, inputs: Inputs) -> np.ndarray:
         """The fitted values on the mechanism's scale."""
-        design, weights = self.family.design, self.fitted.weights
-        terms = design.expand(self.fitted.terms, of=design.encoded(self.regression.view, inputs))
-        return weights[:, :-1] @ terms + weights[:, -1:]
+        weights = self.fitted.weights
+        return weights[:, :-1] @ self.features(inputs) + weights[:, -1:]
+
+    def features(self, inputs: Inputs) -> np.ndarray:
+        design = self.family.design
+        return design.expand(self.fitted.terms, of=design.encoded(self.regression.view, inputs))
+
+    def parts(self) -> Iterator[tuple[slice, slice | np.ndarray]]:
+        """The fitted rows, some at a time: their places in `errors`, and in the table."""
+        for start in range(0, self.own.shape[1], CHUNK // 100):
+            part = slice(start, start + CHUNK // 100)
+            yield part, part if isinstance(self.rows, slice) else self.rows[part]
 
     @property
     def scale(self) -> str:

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from math import prod
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from castle_rit.mechanisms.arrays import START, WIDTH
 from castle_rit.mechanisms.charges import edge_charge
@@ -30,6 +30,14 @@ class Regression(NamedTuple):
     @property
     def cost(self) -> float:
         return self.charge - self.gain
+
+
+def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys numbered from 0, and a row that has each."""
+    numbers, found = pd.factorize(keys)
+    examples = np.empty(len(found), np.int64)
+    examples[numbers] = np.arange(len(keys))
+    return numbers, examples
 
 
 class Family(Keeping):
@@ -90,18 +98,15 @@ class Family(Keeping):
     @cached_property
     def cells(self) -> tuple[np.ndarray, slice | np.ndarray]:
         """Each row's combination of parents, and a row for each: in a census there are few."""
-        blocks, n = [self.design.blocks[j] for j in self.parents], self.design.rows
-        if not self.is_discrete or prod(len(block.levels) for block in blocks) >= 2**62:
-            return np.arange(n), slice(None)
-        cells = np.zeros(n, np.int64)
-        for block in blocks:
-            cells = cells * len(block.levels) + block.codes
-        if cells.max() > 8 * n:
-            _, examples, cells = np.unique(cells, return_index=True, return_inverse=True)
-            return cells, examples
-        examples = np.full(cells.max() + 1, -1)
-        examples[cells] = np.arange(n)
-        return (np.cumsum(examples >= 0) - 1)[cells], examples[examples >= 0]
+        cells, size = np.zeros(self.design.rows, np.int64), 1
+        if not self.is_discrete:
+            return np.arange(len(cells)), slice(None)
+        for block in (self.design.blocks[j] for j in self.parents):
+            cells, size = cells * len(block.levels) + block.codes, size * len(block.levels)
+            if size > len(cells):
+                cells, examples = distinct(cells)
+                size = len(examples)
+        return distinct(cells)
 
     def designs(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
         """The terms and charge of a regression and, if it has curves, of its straight part.
@@ -114,8 +119,9 @@ class Family(Keeping):
             np.arange(start, start + size) for start, size in zip(spans[:, START], regression.sizes)
         ]
         yield np.concatenate(terms), regression.charge
-        if (regression.sizes > spans[:, WIDTH]).any():
-            width = design.versions[regression.target].width
+        width = design.versions[regression.target].width
+        # Into many levels, a curve costs so much that it is not taken for a link's sake.
+        if (regression.sizes > spans[:, WIDTH]).any() and width <= 4:
             yield design.lines(regression.view, self.parents), self.straight_charge(width)
 
 

@@ -1,15 +1,19 @@
 """Score tests for interactions, from the mean residual in each cell of a small two-way table."""
 
+from itertools import combinations, product
+
 import numpy as np
 
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family
+from castle_rit.mechanisms.family import Family, Mechanism
 from castle_rit.mechanisms.scales import RANKS
 
 # Each column is cut into this many groups, at these normal scores.
 GROUPS = 4
 CUTS = (-0.8, 0.0, 0.8)
+# More products than this could not pay for their parameters in a table of ordinary length.
+MAX_PRODUCTS = 40
 
 
 def groups_of(design: Design) -> tuple[np.ndarray, np.ndarray]:
@@ -25,9 +29,18 @@ def groups_of(design: Design) -> tuple[np.ndarray, np.ndarray]:
     return np.vstack(groups), np.array(owners)
 
 
-def interaction_share(family: Family, residual: np.ndarray) -> float:
-    """The share of `residual` that pairs of the parents' columns explain beyond chance, or 0."""
-    groups, owners = family.design.kept(groups_of)
+def product_pairs(family: Family, view: int) -> np.ndarray:
+    """(2, pairs): the own columns of each two parents, or none if they are too many."""
+    spans = [family.design.lines(view, [j]).tolist() for j in family.parents]
+    blocks = list(combinations(spans, 2))
+    few = sum(len(one) * len(other) for one, other in blocks) <= MAX_PRODUCTS
+    pairs = [pair for block in blocks * few for pair in product(*block)]
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+
+
+def interaction_share(family: Family, fit: Mechanism) -> float:
+    """The share of a fit's residual that pairs of the parents' columns explain beyond chance, or 0."""
+    (groups, owners), residual = family.design.kept(groups_of), fit.unscaled_residual()
     columns = np.flatnonzero((owners[:, None] == family.members).any(axis=1))
     one, other = (np.arange(len(columns))[:, None] < np.arange(len(columns))).nonzero()
     total = np.zeros(2)

@@ -21,8 +21,9 @@ SHAPING_ROWS = 1000
 FITTED_ROWS = 10_000
 # With more input columns than this, the centres are too far apart to follow anything.
 MAX_COLUMNS = 8
-# A fit is tried if pairs of parents explain this share of what the additive mechanism leaves.
-WORTH = 0.01
+# A fit is tried if pairs of parents explain this share of what the cheaper mechanisms leave.
+from knob import KNOB
+WORTH = KNOB("worth", 0.03)
 
 
 class Joint(Additive):
@@ -45,7 +46,7 @@ class Joint(Additive):
         k = len(lines)
         if not 1 < k <= min(MAX_COLUMNS, n / 20):
             return
-        if interaction_share(family, best.unscaled_residual()) < WORTH:
+        if family.kept(interaction_share, best) < WORTH:
             return
         inputs, rows = design.expand(lines, best.rows), design.kept(_shuffled, n)
         charge = CURVE + family.straight_charge(len(best.own))
@@ -53,7 +54,7 @@ class Joint(Additive):
         given = inputs[:, some], best.own[:, some]
         metric = np.diag(1 / (inputs.std(axis=1) + 1e-9)) / np.sqrt(LENGTH * k)
         ridge = KernelRidge(*given, metric, count, -5)
-        bar = len(some) / 2 * log_det(best.errors[:, some]) + best.regression.charge - charge
+        bar = len(some) / 2 * log_det(best.errors[:, some]) + best.fitted.charge - charge
         shaping = 0.0
         for _ in range(2):
             if ridge.cost > bar + 2 * design.single + (ridge.straight_cost - bar) / 4:
@@ -71,13 +72,11 @@ class Joint(Additive):
             errors = best.own - ridge.predict(inputs)
         errors[:, rows] = ridge.residual
         charge += shaping + ridge.occam
-        if n / 2 * (log_det(errors) - log_det(best.errors)) + charge < best.regression.charge:
+        if n / 2 * (log_det(errors) - log_det(best.errors)) + charge < best.fitted.charge:
             yield cls(best, ridge, best.fitted._replace(terms=lines, errors=errors, charge=charge))
 
     def locations(self, inputs: Inputs) -> np.ndarray:
-        design = self.family.design
-        encoded = design.encoded(self.regression.view, inputs)
-        return self._ridge.predict(design.expand(self.fitted.terms, of=encoded))
+        return self._ridge.predict(self.features(inputs))
 
 
 def _shuffled(design: Design, n: int) -> np.ndarray:

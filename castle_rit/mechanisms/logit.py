@@ -1,18 +1,15 @@
 """A multinomial logit on the parents' features, with their pairwise products if those pay."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
 from castle_rit.mechanisms.design import Inputs
 from castle_rit.mechanisms.discrete import Discrete
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.interactions import product_pairs
 from castle_rit.mechanisms.scales import RANKS
 from castle_rit.mechanisms.softmax import fit_softmax, softmax
-
-# More products than this could not pay for their parameters in a table of ordinary length.
-MAX_PRODUCTS = 40
 
 
 class Logit(Discrete):
@@ -75,13 +72,9 @@ class Logit(Discrete):
 
     def _with_products(self) -> Iterator["Logit"]:
         family, design = self.family, self.family.design
-        spans = [design.lines(self.regression.view, [j]) for j in family.parents]
-        count = sum(len(one) * len(other) for one, other in combinations(spans, 2))
-        if not 0 < count <= MAX_PRODUCTS:
+        pairs = product_pairs(family, self.regression.view).T
+        if not len(pairs):
             return
-        pairs = np.array(
-            [(a, b) for one, other in combinations(spans, 2) for a in one for b in other]
-        )
         residual = self.residual()
         products = design.expand(pairs[:, 0]) * design.expand(pairs[:, 1])
         scores = (residual @ products.T) ** 2 / (residual**2 @ (products**2).T + 1e-9)

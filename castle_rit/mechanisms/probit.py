@@ -11,9 +11,9 @@ from scipy.special import ndtr, ndtri, xlogy
 
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.design import Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.family import Family, Mechanism, Regression, distinct
 from castle_rit.mechanisms.newton import maximise
-from castle_rit.mechanisms.scales import GIVEN, RANKS
+from castle_rit.mechanisms.scales import GIVEN, RANKS, normal_scores
 from castle_rit.mechanisms.versions import is_stepped
 
 # Rarer values are merged into steps of about this share of the rows, and less in the tails.
@@ -35,7 +35,9 @@ class Probit(Mechanism):
         design = family.design
         self._steps, self._counts = design.kept(_steps, family.child)
         own, means = design.own(regression.target), design.arrays.means[0, terms]
-        features = design.expand(terms) - means[:, None]
+        self._cells, examples = family.kept(_cells)
+        features = design.expand(terms, examples)
+        features -= means[:, None]
         # Least squares on the normal scores is a start from which two or three steps are enough.
         gram = design.arrays.gram
         slopes = np.linalg.solve(
@@ -43,7 +45,8 @@ class Probit(Mechanism):
         )
         noise = np.sqrt(max(1 - slopes @ gram[terms, own], 0.05))
         cuts = ndtri(np.cumsum(self._counts)[:-1] / design.rows)
-        x, likelihood, self._rows = _fit(features, self._steps, np.append(cuts, slopes) / noise)
+        start, counts = np.append(cuts, slopes) / noise, np.bincount(self._cells).astype(float)
+        x, likelihood, self._by_cell = _fit(features, self._steps[examples], counts, start)
         self._slopes = x[len(cuts) :]
         self._cuts = x[: len(cuts)] + self._slopes @ means
         self.cost = charge - likelihood + xlogy(self._counts, self._counts / design.rows).sum()
@@ -55,8 +58,16 @@ class Probit(Mechanism):
             design.versions[design.views[GIVEN, family.child]]
         ):
             regression = family.best_regression(design.views[RANKS, family.child])
+            # Steps keep only part of the normal law's variance, and so of a least-squares gain.
+            kept = design.kept(_kept_variance, family.child)
+            if best and best.cost < regression.charge - regression.gain / kept**3 - design.single:
+                return
             for terms, charge in family.designs(regression):
                 yield cls(family, regression, terms, charge)
+
+    @property
+    def _rows(self) -> np.ndarray:
+        return self._by_cell[:, self._cells]
 
     def losses(self) -> np.ndarray:
         return np.log(self._counts[self._steps] / len(self._steps) / self._rows[MASS])
@@ -92,18 +103,30 @@ def _steps(design: Design, child: int) -> tuple[np.ndarray, np.ndarray]:
     return index, np.bincount(index)
 
 
+def _cells(family: Family) -> tuple[np.ndarray, slice | np.ndarray]:
+    """Rows with the same parents and step are fitted as one."""
+    steps, counts = family.design.kept(_steps, family.child)
+    return distinct(family.cells[0] * len(counts) + steps) if family.is_discrete else family.cells
+
+
+def _kept_variance(design: Design, child: int) -> float:
+    counts = design.kept(_steps, child)[1]
+    return counts @ normal_scores(counts) ** 2 / design.rows
+
+
 def _fit(
-    features: np.ndarray, steps: np.ndarray, start: np.ndarray
+    features: np.ndarray, steps: np.ndarray, counts: np.ndarray, start: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The cuts and slopes, the log-likelihood, and the rows of `_rows`."""
     k = len(start) - len(features)
+    floor = 0.1 / (counts.sum() * (k + 1))  # a row that the model rules out is still possible
 
     def likelihood(x: np.ndarray) -> tuple[float, np.ndarray]:
-        rows = _rows(steps, x[:k], x[k:] @ features, _NORMAL)
-        return np.log(rows[MASS]).sum(), rows
+        rows = _rows(steps, x[:k], x[k:] @ features, _NORMAL, floor)
+        return counts @ np.log(rows[MASS]), rows
 
     def derivatives(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient, curvature = _by_step(features, steps, rows, k)
+        gradient, curvature = _by_step(features, steps, rows := rows * counts, counts, k)
         gradient[k:] = features @ (rows[LOW] - rows[HIGH])
         scaled = features * np.sqrt(rows[LOWER] + rows[UPPER])
         curvature[k:, k:] = scaled @ scaled.T
@@ -115,7 +138,7 @@ def _fit(
 
 @compiled
 def _rows(
-    steps: np.ndarray, cuts: np.ndarray, fitted: np.ndarray, normal: np.ndarray
+    steps: np.ndarray, cuts: np.ndarray, fitted: np.ndarray, normal: np.ndarray, floor: float
 ) -> np.ndarray:
     k, n = len(cuts), len(steps)
     rows = np.empty((6, n))
@@ -128,8 +151,7 @@ def _rows(
         u, v = int(at_a), int(at_b)
         below = normal[0, u] + (at_a - u) * (normal[0, u + 1] - normal[0, u])
         above = normal[0, v] + (at_b - v) * (normal[0, v + 1] - normal[0, v])
-        # A row that the model rules out is as likely as one in n that fell anywhere.
-        mass = max(side * (above - below), 0.0) + 1 / (n * (k + 1) * 10)
+        mass = max(side * (above - below), 0.0) + floor
         low = (normal[1, u] + (at_a - u) * (normal[1, u + 1] - normal[1, u])) / mass
         high = (normal[1, v] + (at_b - v) * (normal[1, v + 1] - normal[1, v])) / mass
         rows[MASS, i], rows[BELOW, i] = mass, below if side > 0 else 1 - below
@@ -140,13 +162,13 @@ def _rows(
 
 @compiled
 def _by_step(
-    features: np.ndarray, steps: np.ndarray, rows: np.ndarray, k: int
+    features: np.ndarray, steps: np.ndarray, rows: np.ndarray, counts: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The entries of the gradient and curvature that concern a cut."""
     p, n = features.shape
     gradient, curvature = np.zeros(k + p), np.zeros((k + p, k + p))
     for i in range(n):
-        step, both = steps[i], rows[LOW, i] * rows[HIGH, i]
+        step, both = steps[i], rows[LOW, i] * rows[HIGH, i] / counts[i]
         if step:
             gradient[step - 1] -= rows[LOW, i]
             curvature[step - 1, step - 1] += rows[LOWER, i] + both

@@ -155,10 +155,14 @@ def _logs(
     )
 
 
-def _ranks(values: np.ndarray, counts: np.ndarray) -> Scale:
-    """Normal scores: each value's mean, if the column were a normal law cut at its quantiles."""
+def normal_scores(counts: np.ndarray) -> np.ndarray:
+    """Each value's mean, if the column were a normal law cut at its quantiles."""
     heights = np.exp(-0.5 * ndtri(np.append(0, np.cumsum(counts)) / counts.sum()) ** 2)
-    scores = -np.diff(heights) * counts.sum() / counts / np.sqrt(2 * np.pi)
+    return -np.diff(heights) * counts.sum() / counts / np.sqrt(2 * np.pi)
+
+
+def _ranks(values: np.ndarray, counts: np.ndarray) -> Scale:
+    scores = normal_scores(counts)
     # A thousand knots follow any column closely, and keep a long one's look-ups in cache.
     knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], 1000)))
     values, scores = values[knots], scores[knots]

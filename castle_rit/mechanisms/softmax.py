@@ -10,6 +10,8 @@ from castle_rit.mechanisms.newton import PRECISION, maximise
 RIDGE = 0.01
 # With more weights than this, a Hessian costs more than the steps that it saves.
 NEWTON_WEIGHTS = 80
+# A Hessian only steers, so it is estimated from at most this many cells.
+HESSIAN_CELLS = 20_000
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -77,14 +79,16 @@ class _Whitened:
         return (self.observed - chances @ self.weighted.T).ravel()[-len(x) :] - RIDGE * x
 
     def derivatives(self, x: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        count, width = len(chances) - 1, len(self.design)
+        step = 1 + len(self.totals) // HESSIAN_CELLS
+        design, some = np.ascontiguousarray(self.design[:, ::step]), chances[1:, ::step]
+        totals, width = step * self.totals[::step], len(design)
         curvature = np.zeros((len(x), len(x)))
-        if count > 1:
-            products = ((chances[1:] * np.sqrt(self.totals))[:, None] * self.design).reshape(len(x), -1)
+        if len(some) > 1:
+            products = ((some * np.sqrt(totals))[:, None] * design).reshape(len(x), -1)
             curvature -= products @ products.T
-        for k, own in enumerate(chances[1:]):
+        for k, own in enumerate(some):
             block = slice(k * width, (k + 1) * width)
-            curvature[block, block] = (self.weighted * (own * (1 - own))) @ self.design.T
+            curvature[block, block] = (design * (totals * own * (1 - own))) @ design.T
         curvature.flat[:: len(x) + 1] += RIDGE + 1e-7 * self.rows
         return self.gradient(x, chances), curvature
 

@@ -17,7 +17,9 @@ from castle_rit.values.graphs import descendants, topological_order
 from castle_rit.values.knowledge import Constraints
 
 # Shakes for each concept under the straight score, and under the quick one.
-SHAKES = (KNOB("sh0", 3), KNOB("sh1", 1))
+SHAKES = (int(KNOB("sh0", 3)), int(KNOB("sh1", 1)))
+# An edge is crowded if its two ends have more parents than this between them.
+CROWD = KNOB("crowd", 6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,12 @@ class Searched:
     score: SplitScore
     climber: Climber
     ordering: Ordering
+
+    def crowded(self) -> np.ndarray:
+        """The edges whose reversal would take many costly fits. They keep the quick score's way."""
+        dag, flexible = self.ordering.dag(), self.score.flexible
+        parents = dag.sum(axis=0)
+        return dag & (flexible | flexible[:, None]) & (parents + parents[:, None] > CROWD)
 
     def widened(self, more: np.ndarray) -> "Searched":
         """With the full score for `more` concepts, which choose their parents again."""
@@ -57,7 +65,7 @@ def best_graph(
     sampled = _refined(Searched(score, climber, ordering), workers)
     if whole is sample:
         return sampled, sampled
-    found = _on_all_rows(sampled, whole, workers)
+    found = _on_all_rows(sampled, whole, linear, workers)
     return found, sampled.widened(found.score.flexible).at(found.ordering)
 
 
@@ -76,18 +84,21 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         wanted &= ~found.score.flexible
         found = found.widened(wanted)
         ordering = offer_parents(found.climber, found.ordering, offers, workers)
-        if KNOB("move", 1):
-            ordering = move_concepts(found.climber, ordering, wanted, workers)
-        ordering = reverse_edges(found.climber, ordering, np.ones_like(changed), workers)
+        crowded = found.crowded()
+        ordering = move_concepts(found.climber, ordering, wanted & ~(crowded | crowded.T).any(axis=0), workers)
+        ordering = reverse_edges(found.climber, ordering, ~crowded & ~crowded.T, workers)
         found, changed = replace(found, ordering=ordering), ordering.differences(before)
     return found
 
 
-def _on_all_rows(sampled: Searched, whole: Design, workers: Workers) -> Searched:
-    """Every concept chooses its parents again. Costly mechanisms keep the sample's directions."""
-    score = SplitScore.of(whole, sampled.score.flexible)
-    found = Searched(score, Climber(score, sampled.climber.constraints), sampled.ordering).at(sampled.ordering)
+def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Workers) -> Searched:
+    """Every concept chooses its parents again. Costly mechanisms keep the sample's directions.
+
+    Where the sample's graph leaves the order open, the `linear` one has seen the weak edges.
+    """
+    score, dag = SplitScore.of(whole, sampled.score.flexible), sampled.ordering.dag()
+    climber = Climber(score, sampled.climber.constraints)
+    found = Searched(score, climber, climber.start(topological_order(dag, linear.rank), dag))
     found = found.widened(needing_more(score.full, found.ordering, ~score.flexible, workers))
-    flexible, known = found.score.flexible, sampled.ordering.dag()
-    pairs = ~(known & (flexible | flexible[:, None]))
-    return replace(found, ordering=reverse_edges(found.climber, found.ordering, pairs, workers))
+    plain = ~found.score.flexible
+    return replace(found, ordering=reverse_edges(found.climber, found.ordering, plain & plain[:, None], workers))

@@ -23,7 +23,7 @@ Move = TypeVar("Move")
 def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> Ordering:
     """Move each concept in the mask `nodes` to its best position."""
     waiting = ordering.order[nodes[ordering.order]].tolist()
-    return _climb(lambda state, node: climber.settled(state, [node]), ordering, waiting, workers)
+    return _climb(lambda state, node: climber.settled(state, node, nodes), ordering, waiting, workers)
 
 
 def reverse_edges(climber: Climber, ordering: Ordering, pairs: np.ndarray, workers: Workers) -> Ordering:

@@ -1,7 +1,7 @@
 """`Climber`: the moves of the search, each a pure function from one ordering to another."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,11 +43,11 @@ class Climber:
         rearrange(self._work, state, positions, np.ones(self.size, np.int8))
         return self._checked(state)
 
-    def settled(self, ordering: Ordering, nodes: Iterable[int]) -> Ordering:
-        """With each of `nodes`, and whatever they disturb, moved to its best position."""
+    def settled(self, ordering: Ordering, node: int, movable: np.ndarray) -> Ordering:
+        """With `node`, and those in the mask `movable` that it disturbs, at their best positions."""
         state, waiting = ordering.copy(), np.zeros(self.size, np.int8)
-        waiting[list(nodes)] = 1
-        settle(self._work, state, waiting, ordering.order)
+        waiting[node] = 1
+        settle(self._work, state, waiting, ordering.order[movable[ordering.order]])
         return self._checked(state)
 
     def shaken(self, ordering: Ordering, centre: int, seed: int) -> Ordering:

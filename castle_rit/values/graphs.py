@@ -24,8 +24,10 @@ def is_dag(matrix: np.ndarray) -> bool:
     return nx.is_directed_acyclic_graph(digraph(matrix))
 
 
-def topological_order(dag: np.ndarray) -> list[int]:
-    return list(nx.lexicographical_topological_sort(digraph(dag)))
+def topological_order(dag: np.ndarray, ranks: np.ndarray | None = None) -> list[int]:
+    """Where there is a choice, the node of least rank comes first."""
+    key = None if ranks is None else ranks.__getitem__
+    return list(nx.lexicographical_topological_sort(digraph(dag), key))
 
 
 def descendants(dag: np.ndarray, order: np.ndarray) -> np.ndarray:
