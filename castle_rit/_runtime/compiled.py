@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import cfunc, njit
+from numba.core.types import unliteral
 
 # The two fast-math flags let sums be vectorised; the full set would assume away infinities and NaN.
 OPTIONS: dict[str, Any] = {
@@ -17,9 +18,9 @@ OPTIONS: dict[str, Any] = {
 def compiled(function: Callable) -> Any:
     """For a function that Python calls. Its machine code is kept if any folder can be written."""
     try:
-        return njit(cache=True, **OPTIONS)(function)
+        return _once(njit(cache=True, **OPTIONS)(function))
     except RuntimeError:
-        return njit(**OPTIONS)(function)
+        return _once(njit(**OPTIONS)(function))
 
 
 def callback(function: Callable) -> Any:
@@ -37,4 +38,11 @@ def inner(function: Callable) -> Any:
 
     Without a wrapper for Python or reference counts, it compiles in half of the time.
     """
-    return njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function)
+    return _once(njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function))
+
+
+def _once(dispatcher: Any) -> Any:
+    """numba would compile a callee anew for each constant that an argument might be at first."""
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: template(tuple(map(unliteral, args)), keywords)
+    return dispatcher

@@ -4,7 +4,6 @@ With each centred kernel matrix factored as K ≈ F·Fᵀ,  HSIC = tr(K·L)/n² 
 """
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
 from castle_rit._runtime.compiled import compiled
@@ -12,9 +11,9 @@ from castle_rit.values.evidence import Dependence
 
 # The factor grows until it misses this share of the kernel's trace. Scalars need a rank of 10 to
 # 30; vectors of over four columns reach the cap.
-TOLERANCE = 1e-4
+TOLERANCE = 3e-4
 MAX_RANK = 80
-BANDWIDTH_ROWS = 200
+BANDWIDTH_ROWS = 40
 
 
 def hsic(x: np.ndarray, y: np.ndarray, max_rank: int = MAX_RANK) -> Dependence:
@@ -23,27 +22,30 @@ def hsic(x: np.ndarray, y: np.ndarray, max_rank: int = MAX_RANK) -> Dependence:
 
 
 def bandwidth(x: np.ndarray) -> float:
-    """σ² in exp(-‖a - b‖²/σ²): the median squared distance between rows that differ."""
-    distances = pdist(x[:: -(-len(x) // BANDWIDTH_ROWS)], "sqeuclidean")
-    distances = distances[distances > 1e-12 * distances.max()]
-    return float(np.median(distances) if len(distances) else x.var(axis=0).sum() or 1.0)
+    """σ² in exp(-‖a - b‖²/σ²): the median squared distance between rows that differ.
+
+    It is taken among a few rows, evenly spread along the first column.
+    """
+    step = -(-len(x) // BANDWIDTH_ROWS)
+    some = np.sort(x, axis=0) if x.shape[1] == 1 else x[np.argsort(x[:, 0])]
+    distances = ((some[step // 2 :: step, None] - some[step // 2 :: step]) ** 2).sum(axis=2).ravel()
+    distances = np.sort(distances[distances > 1e-12 * distances.max()])
+    return float(distances[len(distances) // 2] if len(distances) else x.var(axis=0).sum() or 1.0)
 
 
 def kernel_factor(x: np.ndarray, max_rank: int = MAX_RANK) -> np.ndarray:
     """Fᵀ, (rank, n), with centred rows."""
     x = np.asarray(x, dtype=float).reshape(len(x), -1)
-    factor = _pivoted_cholesky(np.array(x.T / np.sqrt(bandwidth(x)), order="C"), max_rank)
-    factor -= factor.mean(axis=1, keepdims=True)
-    return factor
+    return _centred_factor(np.array(x.T / np.sqrt(bandwidth(x)), order="C"), max_rank)
 
 
 def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     """HSIC from two factors. The p-value matches a gamma law to the null's mean and variance."""
-    n = f.shape[1]
-    statistic = float(np.sum((f @ g.T / n) ** 2))
-    first, second = f @ f.T / n, g @ g.T / n
-    null_mean = float(np.trace(first) * np.trace(second)) / (n - 1)
-    norm = float(np.linalg.norm(first) * np.linalg.norm(second))
+    n, both = f.shape[1], np.vstack([f, g])
+    moments = both @ both.T / n
+    first, cross, second = moments[: len(f), : len(f)], moments[: len(f), len(f) :], moments[len(f) :, len(f) :]
+    statistic, null_mean = float(np.vdot(cross, cross)), float(first.trace() * second.trace()) / (n - 1)
+    norm = float(np.vdot(first, first) * np.vdot(second, second)) ** 0.5
     if norm < 1e-20:  # a constant is independent of everything
         return Dependence(0.0, 1.0, 0.0)
     scale = 2 * (norm / n) ** 2 / null_mean
@@ -52,24 +54,41 @@ def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
 
 
 @compiled
-def _pivoted_cholesky(points: np.ndarray, max_rank: int) -> np.ndarray:
+def _centred_factor(points: np.ndarray, max_rank: int) -> np.ndarray:
+    """By pivoted Cholesky."""
     width, n = points.shape
-    factor, missed = np.empty((min(n, max_rank), n)), np.ones(n)
-    rank = 0
-    while rank < len(factor) and missed.mean() > TOLERANCE:
-        pivot, row = np.argmax(missed), factor[rank]
-        for i in range(n):
-            distance = 0.0
-            for c in range(width):
-                distance += (points[c, i] - points[c, pivot]) ** 2
-            row[i] = np.exp(-min(distance, 200.0))
+    factor, missed = np.empty((min(n, max_rank), n)), np.empty(n)
+    rank, pivot, total = 0, 0, 1.0 * n
+    while rank < len(factor) and total > TOLERANCE * n:
+        row, total = factor[rank], 0.0
+        for c in range(width):
+            column = points[c]
+            centre = column[pivot]
+            for i in range(n):
+                row[i] = (row[i] if c else 0.0) + (column[i] - centre) ** 2
+        for i in range(n):  # exp(-d) as the 256th power of a series, which unlike exp is vectorised
+            small = (row[i] if row[i] < 40 else 40.0) / 256
+            value = 1 - small * (1 - small / 2 * (1 - small / 3 * (1 - small / 4)))
+            for _ in range(8):
+                value *= value
+            row[i] = value
         for earlier in factor[:rank]:
             weight = earlier[pivot]
             for i in range(n):
                 row[i] -= weight * earlier[i]
-        scale = missed[pivot] ** -0.5
+        scale, largest = row[pivot] ** -0.5, 0.0
         for i in range(n):
             row[i] *= scale
-            missed[i] -= row[i] ** 2
+            missed[i] = (missed[i] if rank else 1.0) - row[i] ** 2
+            total += missed[i]
+        for i in range(n):
+            if missed[i] > largest:
+                pivot, largest = i, missed[i]
         rank += 1
+    for row in factor[:rank]:
+        total = 0.0
+        for i in range(n):
+            total += row[i]
+        for i in range(n):
+            row[i] -= total / n
     return factor[:rank]

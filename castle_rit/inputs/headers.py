@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_float_dtype, is_integer_dtype
 
 from castle_rit._runtime.notices import DataWarning, listing, warn
+from castle_rit.inputs.text import PLAIN_NUMBER
 
 UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|")
 INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")
@@ -18,10 +19,10 @@ def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
     """Refuse a table that `read_csv` split or headed wrongly. `trusted` columns are not judged."""
     head = frame.head(200)
     head = head[[name for name in head if isinstance(name, str) and name not in trusted]]
-    for name in head:
-        _check_separator(name, head[name], alone=frame.shape[1] == 1)
+    for name, column in (columns := dict(head.items())).items():
+        _check_separator(name, column, alone=frame.shape[1] == 1)
     _check_shape(frame)
-    filled = [name for name in head if head[name].notna().any()]
+    filled = list(head.columns[head.notna().any()])
     unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
     if unnamed and 2 * len(unnamed) >= len(filled) - 1:
         raise ValueError(
@@ -29,7 +30,7 @@ def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
             "under a title. Read the file with skiprows= or header=."
         )
     numbered = filled in ([str(i + first) for i in range(len(filled))] for first in (0, 1))
-    cells = [name for name in filled if _could_be_cell(name, head[name])]
+    cells = [name for name in filled if _could_be_cell(name, columns[name])]
     if not numbered and len(cells) > 0.75 * frame.shape[1]:
         raise ValueError(
             f"The column names {listing(cells)} look like cells, so the file has no header row or "
@@ -85,10 +86,11 @@ def _could_be_cell(name: str, cells: pd.Series) -> bool:
     # pandas appends .1, .2 and so on to a name that repeats.
     spellings = [name, re.sub(r"\.\d+$", "", name)]
     if not is_any_real_numeric_dtype(cells):
-        return bool(cells.astype(str).str.strip().isin(spellings).any())
-    numbers = pd.to_numeric(pd.Series(spellings), errors="coerce").dropna()
+        return any(str(cell).strip() in spellings for cell in cells.unique())
+    if not (numbers := [float(text) for text in spellings if PLAIN_NUMBER.fullmatch(text.strip())]):
+        return False
     low, high = float(cells.min()), float(cells.max())
-    return len(numbers) > 0 and 2 * low - high <= numbers.iloc[0] <= 2 * high - low
+    return 2 * low - high <= numbers[0] <= 2 * high - low
 
 
 def without_file_debris(frame: pd.DataFrame, trusted: Collection[Hashable]) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """One numeric column on one scale: its standardised values, its bins, and curves over the bins."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from castle_rit.mechanisms.scales import HIGH, Scale
@@ -51,7 +53,7 @@ class Axis:
                 rough[:, bins] = np.cos(np.pi * np.arange(2, len(values) + 1)[:, None] * positions)
             else:
                 centred = softened - bulk @ softened / ends[-1]
-                rough = _bumps(self._width / (np.sqrt(bulk @ centred**2 / ends[-1]) + 1e-12))
+                rough = _bumps(round(self._width / (np.sqrt(bulk @ centred**2 / ends[-1]) + 1e-6), 1))
             shares, sums = (
                 np.bincount(bins, w / counts.sum(), BINS) for w in (counts, counts * standard)
             )
@@ -80,6 +82,7 @@ class Axis:
         return np.arcsinh((standard - self._middle) / self._spread)
 
 
+@lru_cache(200)
 def _bumps(width: float) -> np.ndarray:
     """A root of the Gaussian kernel over the bulk's bins, which span `width` deviations."""
     knots, points = np.linspace(0, width, KNOTS), (np.arange(BULK_BINS) + 0.5) * width / BULK_BINS

@@ -7,7 +7,7 @@ import numpy as np
 from castle_rit._runtime.compiled import compiled
 
 # Paid once by an edge that is not linear, so that chance curvature seldom breaks a tie.
-CURVE = 1.0
+CURVE = 2.0
 # Up to this many rows, sampling noise hides what a model that is only nearly right leaves behind.
 TRUSTED_ROWS = 1000
 

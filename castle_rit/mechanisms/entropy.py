@@ -14,6 +14,8 @@ GRID = 192
 BANDWIDTHS = (0.12, 0.3, 0.75)
 # A kernel at least this many rounding steps wide smooths the steps away.
 STEP_WIDTH = 0.6
+# What a free shape pays, so that the chance bumps of normal noise seldom break a tie.
+SHAPE = 3.0
 # The least variance of a residual: what is left of an exact relation in double precision.
 NOISE_FLOOR = 1e-26
 
@@ -48,7 +50,7 @@ def entropy(
         for multiple in BANDWIDTHS:
             width = min(max(narrowest, multiple * n**-0.2 * deviation), GRID / 4)
             if width > previous:
-                cost = _log_density(counts, width, n, stretch, work[4], logs)
+                cost = SHAPE + _log_density(counts, width, n, stretch, work[4], logs)
                 if cost < best:
                     best, normal, logs, chosen = cost, False, chosen, logs
             previous = width

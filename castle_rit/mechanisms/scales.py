@@ -127,7 +127,11 @@ def _logs(
 ) -> Scale | None:
     """±log(±(x - origin)), with the origin that makes the bulk most nearly normal."""
     sample = quantiles(rest, counts, np.linspace(0.0025, 0.9975, 200))
-    side = 1.0 if sample[10] + sample[-11] > 2 * sample[100] else -1.0
+    centred = sample - sample.mean()
+    skew = np.mean(centred**3) / (np.mean(centred**2) ** 1.5 + 1e-300)
+    if skew**2 / 12 < SKEW_GAIN / 3:  # about what a logarithm could gain
+        return None
+    side = np.sign(skew)
     floor = np.min(
         side * values, where=side * values >= min(side * np.array(fence)), initial=np.inf
     )

@@ -23,31 +23,32 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
     design = full.design
     rows = full.fit(child, parents).residual() if parents else design.expand(design.own(design.views[RANKS, child])[:1])
     residual, features = white(np.nan_to_num(rows[:1]))[0].astype(np.float32), design.kept(_features)
-    singles = ((features @ residual) ** 2).sum(axis=1) / design.rows
+    singles = ((features @ residual) ** 2).sum(axis=0, dtype=float) / design.rows
     singles[~allowed], singles[list(parents)] = -np.inf, np.inf
     concepts = np.argsort(-singles, kind="stable")[: min(CANDIDATES, (singles > -np.inf).sum())]
     if len(concepts) <= len(parents) or len(parents) >= MAX_COLUMNS:
         return []
-    flat = features[concepts].reshape(-1, design.rows)
-    scaled = flat * residual
-    squares = (scaled * scaled) @ (flat * flat).T
-    tests = np.array([(scaled @ flat.T) ** 2 / (squares + 1), squares > 1])
-    tests = tests.reshape(2, len(concepts), FEATURES, len(concepts), FEATURES).sum(axis=(2, 4))
-    pairs, freedom = tests[0] - tests[1], tests[1]
-    widths = design.kept(_widths)[concepts]
-    found = _surprising(singles[concepts] - widths, widths, pairs, freedom, len(parents))
+    flat = features[:, concepts].reshape(-1, design.rows)
+    at = (np.arange(FEATURES)[:, None] * len(allowed) + concepts).ravel()
+    tests = ((flat * residual) @ flat.T) ** 2 * design.kept(_precisions)[at][:, at]
+    tests = tests.reshape(FEATURES, -1).sum(axis=0).reshape(len(concepts), FEATURES, -1).sum(axis=1)
+    widths, overlaps = design.kept(_widths)[concepts], design.correlations[concepts][:, concepts] ** 2
+    pairs = tests - widths * widths[:, None]
+    found = _surprising(singles[concepts] - widths, pairs, widths, overlaps, len(parents))
     group = concepts[found].tolist()
     bar = full.cost(child, parents) + design.single
     return group if group and full.cost(child, tuple(sorted([*parents, *group]))) < bar else []
 
 
 def _surprising(
-    singles: np.ndarray, widths: np.ndarray, pairs: np.ndarray, freedom: np.ndarray, known: int
+    singles: np.ndarray, pairs: np.ndarray, widths: np.ndarray, overlaps: np.ndarray, known: int
 ) -> list[int]:
     """Grow a group from the best pair, where the first `known` concepts are in it already.
 
-    `singles` and `pairs` are chi-squares less their degrees of freedom, `widths` and `freedom`.
+    `singles` and `pairs` are chi-squares less their degrees of freedom. Concepts that overlap,
+    by their squared correlation, count one fluke several times.
     """
+    freedom = widths * widths[:, None]
     gains, sizes = singles + pairs[:known].sum(axis=0), widths + freedom[:known].sum(axis=0)
     gains[:known] = -np.inf
     seeds = (gains + gains[:, None] + pairs) / np.sqrt(sizes + sizes[:, None] + freedom + 1)
@@ -56,7 +57,9 @@ def _surprising(
     while known + len(group) < min(MAX_COLUMNS, len(gains)) and gains[step] > -np.inf:
         group.append(step)
         excess, size = excess + gains[step], size + sizes[step]
-        best = max(best, (excess / np.sqrt(2 * size) * (len(group) > 1), len(group)))
+        members = [*range(known), *group]
+        repeats = overlaps[group][:, members].sum() / len(group)
+        best = max(best, (excess / np.sqrt(2 * size) / repeats * (len(group) > 1), len(group)))
         gains, sizes = gains + pairs[step], sizes + freedom[step]
         gains[step] = -np.inf
         step = int(np.argmax((excess + gains) / np.sqrt(size + sizes)))
@@ -64,13 +67,19 @@ def _surprising(
 
 
 def _features(design: Design) -> np.ndarray:
-    """(concepts, FEATURES, rows): uncorrelated within a concept, and 0 where it has fewer."""
-    features = np.zeros((len(design.blocks), FEATURES, design.rows), np.float32)
-    for own, (start, stop) in zip(features, design.arrays.spans[design.views[RANKS], :2]):
+    """(FEATURES, concepts, rows): uncorrelated within a concept, and 0 where it has fewer."""
+    features = np.zeros((FEATURES, len(design.blocks), design.rows), np.float32)
+    for own, (start, stop) in zip(features.swapaxes(0, 1), design.arrays.spans[design.views[RANKS], :2]):
         rows = white(design.expand(np.arange(start, min(stop, start + FEATURES))))
         own[: len(rows)] = rows
     return features
 
 
 def _widths(design: Design) -> np.ndarray:
-    return design.kept(_features).any(axis=2).sum(axis=1)
+    return design.kept(_features).any(axis=2).sum(axis=0)
+
+
+def _precisions(design: Design) -> np.ndarray:
+    """Of the product of each two features, summed over the rows."""
+    squares = design.kept(_features).reshape(-1, design.rows) ** 2
+    return 1 / (squares @ squares.T + 1)

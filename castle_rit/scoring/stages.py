@@ -6,7 +6,10 @@ import numpy as np
 from knob import KNOB
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.mechanisms.arrays import WIDTH
 from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.rows import least_squares
+from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
 from castle_rit.scoring.split import SplitScore, needing_more
@@ -16,8 +19,11 @@ from castle_rit.search.moves import Ordering
 from castle_rit.values.graphs import descendants, topological_order
 from castle_rit.values.knowledge import Constraints
 
-# Shakes for each concept under the straight score, and under the quick one.
-SHAKES = (int(KNOB("sh0", 3)), int(KNOB("sh1", 1)))
+# Where noise has a shape, single moves find the way. Normal noise and categories leave plateaus and
+# false optima, so those concepts are shaken: the first this often, since their score is so cheap.
+SHAKES = 3
+# Noise is normal if Jarque and Bera's statistic is under this, which chance passes once in 20,000.
+NORMAL = 20.0
 # An edge is crowded if its two ends have more parents than this between them.
 CROWD = KNOB("crowd", 6)
 
@@ -50,23 +56,38 @@ def best_graph(
     """The best graph for all the rows, and what the sample of them makes of its order."""
     everything = np.ones(len(start), dtype=bool)
 
-    def explored(climber: Climber, ordering: Ordering, shakes: int) -> Ordering:
+    def explored(climber: Climber, ordering: Ordering) -> Ordering:
         ordering = move_concepts(climber, ordering, everything, workers)
-        ordering = reverse_edges(climber, ordering, everything, workers)
-        return shake(climber, ordering, everything, shakes, seed, workers)
+        return reverse_edges(climber, ordering, everything, workers)
 
     first = topological_order(start)
     climber = Climber(QuickScore(whole.straight()), constraints)
-    linear = explored(climber, climber.start(first, start), SHAKES[0])
+    linear = explored(climber, climber.start(first, start))
+    normal = np.array([_has_normal_noise(sample, j, linear.parents(j)) for j in range(len(start))])
+    linear = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, ~everything)
     climber = Climber(score, constraints)
     starts = climber.start(linear.order, linear.dag()), climber.start(first, start)
-    ordering = explored(climber, min(starts, key=lambda ordering: ordering.cost), SHAKES[1])
+    ordering = explored(climber, min(starts, key=lambda ordering: ordering.cost))
+    labels = np.isin(range(len(start)), sample.labels)
+    ordering = shake(climber, ordering, labels, int(KNOB("sh1", 1)), seed, workers)
     sampled = _refined(Searched(score, climber, ordering), workers)
     if whole is sample:
         return sampled, sampled
     found = _on_all_rows(sampled, whole, linear, workers)
     return found, sampled.widened(found.score.flexible).at(found.ordering)
+
+
+def _has_normal_noise(design: Design, child: int, parents: tuple[int, ...]) -> bool:
+    if design.blocks[child].kind == "categorical":
+        return False
+    members = np.array(parents, dtype=np.int64)
+    widths = design.arrays.spans[design.views[GIVEN, members], WIDTH]
+    errors = least_squares(design.handle, GIVEN, design.views[GIVEN, child], members, widths)[-1][0]
+    squares, n = errors * errors, len(errors)
+    variance = squares.sum() / max(n, 1) + 1e-30
+    skew, kurtosis = squares @ errors / variance**1.5, squares @ squares / variance**2 - 3 * n
+    return skew**2 / 6 + kurtosis**2 / 24 < NORMAL * n
 
 
 def _refined(found: Searched, workers: Workers) -> Searched:

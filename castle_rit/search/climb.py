@@ -59,7 +59,7 @@ def shake(
     while len(waiting):
         moves = list(zip(rng.permutation(waiting).tolist(), rng.integers(2**62, size=len(waiting)).tolist()))
         ordering, before = _climb(lambda state, move: climber.shaken(state, *move), ordering, moves, workers), ordering
-        waiting = np.repeat(ordering.differences(before).nonzero()[0], rounds)
+        waiting = np.repeat((ordering.differences(before) & nodes).nonzero()[0], rounds)
     return ordering
 
 
