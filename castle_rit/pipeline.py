@@ -23,8 +23,7 @@ from castle_rit.values.knowledge import Constraints
 # An edge out of a computed column pays this much more, so that its inputs win a tie.
 COMPUTED_RELUCTANCE = 1.5
 # The wide exploration sees this many rows. Every concept then chooses its parents on all of them.
-from knob import KNOB
-SAMPLE_ROWS = int(KNOB("rows", 2000))
+SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)

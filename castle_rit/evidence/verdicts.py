@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from knob import KNOB
 from scipy.special import ndtri
 
 from castle_rit._runtime.threads import Workers
@@ -50,19 +49,18 @@ def doubtful_edges(found: Searched, sampled: Searched, alpha: float, workers: Wo
     edges = found.ordering.dag() & found.climber.constraints.allowed.T
     symmetric = _without_asymmetry(sampled.score, found.ordering) & found.climber.reversible(found.ordering)
     shown, flexible = edges & sampled.ordering.dag(), found.score.flexible
-    doubtful = _turned(sampled, shown, alpha, workers) & shown
+    doubtful = _turned(sampled, shown, sampled.movable(), alpha, workers) & shown
     if found is not sampled:
         doubtful |= ~shown
         again = edges & doubtful & ~symmetric & ~flexible & ~flexible[:, None]
-        doubtful = doubtful & ~again | _turned(found, again, alpha, workers)
+        doubtful = doubtful & ~again | _turned(found, again, found.movable() & found.score.design.is_label, alpha, workers)
     return edges & (symmetric | doubtful)
 
 
-def _turned(searched: Searched, edges: np.ndarray, alpha: float, workers: Workers) -> np.ndarray:
+def _turned(searched: Searched, edges: np.ndarray, movable: np.ndarray, alpha: float, workers: Workers) -> np.ndarray:
     """What is reversed in the rivals that reverse one of `edges` and are not clearly worse."""
-    ordering, flexible = searched.ordering, searched.score.flexible
+    ordering = searched.ordering
     by_row = partial(losses, searched.score)
-    repair = searched.score.design.rows <= 2500 and (KNOB("rep", 0) or not flexible.any()) and KNOB("rep", 0) >= 0
 
     crowded = searched.crowded()
 
@@ -72,7 +70,7 @@ def _turned(searched: Searched, edges: np.ndarray, alpha: float, workers: Worker
             alone = np.zeros_like(edges)
             alone[edge] = not pair_is_decided(searched.score, *edge, others, alpha)
             return alone
-        rival = searched.climber.reversed(ordering, edge, repair)
+        rival = searched.climber.reversed(ordering, edge, movable)
         changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
         return not clearly_better(by_row, rival.cost - ordering.cost, ours, theirs, alpha) and rival.dag().T

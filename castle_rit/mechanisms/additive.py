@@ -72,6 +72,9 @@ class Additive(Mechanism):
         self.regression, _, _, self.rows, self.own, self.errors, _, self.hurdle = fitted
         self.version = family.design.versions[self.regression.target]
 
+    interactions = 0.0
+    """The share of the additive residual that has been explained by interactions."""
+
     @staticmethod
     def of(family: Family, regression: Regression) -> "Additive":
         design, (view, target, sizes, _, charge) = family.design, regression
@@ -125,8 +128,13 @@ class Additive(Mechanism):
         return self._on_all_rows(self._noise[1])
 
     @property
+    def spreads(self) -> np.ndarray:
+        """Each fitted row's relative spread."""
+        return self._noise[2]
+
+    @property
     def spread_varies(self) -> bool:
-        return bool(np.ptp(self._noise[2]) > 0)
+        return bool(np.ptp(self.spreads) > 0)
 
     def influence(self) -> np.ndarray:
         _, errors, spreads = self._noise

@@ -44,9 +44,11 @@ class Arrays(NamedTuple):
     """By version: its rounding step, and its cost with no parents."""
     levels: np.ndarray
     """(1, concepts): for one that is categorical or ordered, the version that holds its levels."""
+    correlations: np.ndarray
+    """How closely each two concepts are related at the margin, from 0 to 1."""
 
 
 opened = opener(
-    Arrays, [float, int, int, float, float, int, float, float, float, np.uint16, np.int8, float, int]
+    Arrays, [float, int, int, float, float, int, float, float, float, np.uint16, np.int8, float, int, float]
 )
 """The arrays whose directory is at a given address."""

@@ -1,7 +1,6 @@
 """`Design`: the rows of a table as features, with their Gram matrix."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -43,9 +42,8 @@ class Design(Keeping):
         self.views = np.array([[number[version] for version in view] for view in by_view])
         self.states: dict[int, int] = {}
         """For a version with atoms or extremes, the version that holds each row's state."""
-        self.labels = [j for j, block in enumerate(blocks) if block.kind == "categorical"]
-        self.levels = np.full(len(blocks), -1)
-        self.levels[self.labels] = self.views[GIVEN, self.labels]
+        self.is_label = np.array([block.kind == "categorical" for block in blocks])
+        self.levels = np.where(self.is_label, self.views[GIVEN], -1)
         """For a categorical or ordered concept, the version that holds each row's level."""
         values, bins, aside = self._encode()
         self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
@@ -56,10 +54,11 @@ class Design(Keeping):
         self.arrays = Arrays(
             np.zeros((size, size)), spans, self.views, np.ones((d, d)), numbers, features,
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 2)),
-            self.levels[None],
+            self.levels[None], np.zeros((d, d)),
         )  # fmt: skip
         self._accumulate()
-        self.arrays.surcharges[:] = surcharges(self.rows, self.correlations) * reluctance
+        self.arrays.correlations[:] = self._correlations()
+        self.arrays.surcharges[:] = surcharges(self.rows, self.arrays.correlations) * reluctance
         self._cost_roots()
         self._directory = directory_of(self.arrays)
         self.handle = self._directory.ctypes.data
@@ -101,9 +100,7 @@ class Design(Keeping):
                 row[:] = values[column][rows] if form == LINE else bins[column][rows] == form
         return out
 
-    @cached_property
-    def correlations(self) -> np.ndarray:
-        """How closely each pair is related at the margin, from 0 to 1."""
+    def _correlations(self) -> np.ndarray:
         lines = self.lines(RANKS, range(len(self.blocks)))
         squares = self.arrays.gram[np.ix_(lines, lines)]
         variances = np.diag(squares) + 1e-300

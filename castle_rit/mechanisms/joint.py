@@ -21,9 +21,8 @@ SHAPING_ROWS = 1000
 FITTED_ROWS = 10_000
 # With more input columns than this, the centres are too far apart to follow anything.
 MAX_COLUMNS = 8
-# A fit is tried if pairs of parents explain this share of what the cheaper mechanisms leave.
-from knob import KNOB
-WORTH = KNOB("worth", 0.03)
+# A fit is tried if pairs of parents explain this share of what the additive mechanism leaves.
+WORTH = 0.03
 
 
 class Joint(Additive):
@@ -46,15 +45,16 @@ class Joint(Additive):
         k = len(lines)
         if not 1 < k <= min(MAX_COLUMNS, n / 20):
             return
-        if family.kept(interaction_share, best) < WORTH:
+        if best.interactions + family.kept(interaction_share, best) < WORTH:
             return
         inputs, rows = design.expand(lines, best.rows), design.kept(_shuffled, n)
         charge = CURVE + family.straight_charge(len(best.own))
         some, count = rows[:SHAPING_ROWS], min(CENTRES_PER_COLUMN * k, MAX_CENTRES, n // 5)
-        given = inputs[:, some], best.own[:, some]
+        trust = np.exp(np.log(best.spreads).mean()) / best.spreads
+        given = inputs[:, some], best.own[:, some], trust[some]
         metric = np.diag(1 / (inputs.std(axis=1) + 1e-9)) / np.sqrt(LENGTH * k)
         ridge = KernelRidge(*given, metric, count, -5)
-        bar = len(some) / 2 * log_det(best.errors[:, some]) + best.fitted.charge - charge
+        bar = len(some) / 2 * log_det(best.errors[:, some] * trust[some]) + best.fitted.charge - charge
         shaping = 0.0
         for _ in range(2):
             if ridge.cost > bar + 2 * design.single + (ridge.straight_cost - bar) / 4:
@@ -66,13 +66,13 @@ class Joint(Additive):
             if gain < 5 * design.single:
                 break
         if len(rows) > len(some):
-            ridge = KernelRidge(inputs[:, rows], best.own[:, rows], ridge.metric, count, ridge.power)
+            ridge = KernelRidge(inputs[:, rows], best.own[:, rows], trust[rows], ridge.metric, count, ridge.power)
         errors = np.empty(best.own.shape)
         if n > len(rows):
             errors = best.own - ridge.predict(inputs)
         errors[:, rows] = ridge.residual
         charge += shaping + ridge.occam
-        if n / 2 * (log_det(errors) - log_det(best.errors)) + charge < best.fitted.charge:
+        if n / 2 * (log_det(errors * trust) - log_det(best.errors * trust)) + charge < best.fitted.charge:
             yield cls(best, ridge, best.fitted._replace(terms=lines, errors=errors, charge=charge))
 
     def locations(self, inputs: Inputs) -> np.ndarray:

@@ -18,23 +18,24 @@ def log_det(rows: np.ndarray) -> float:
 class KernelRidge:
     """`cost` is the negative log marginal likelihood, and `occam` its part that is not the fit.
 
-    The centres are the first rows. The search for the best ridge starts at `power`.
+    Each row is multiplied by its `trust`. The centres are the first rows. The search for the best ridge starts at `power`.
     """
 
     def __init__(
-        self, inputs: np.ndarray, own: np.ndarray, metric: np.ndarray, count: int, power: int
+        self, inputs: np.ndarray, own: np.ndarray, trust: np.ndarray, metric: np.ndarray, count: int, power: int
     ) -> None:
         width, n = own.shape
         self._inputs, self.metric, self._centres = inputs, metric, (metric @ inputs[:, :count]).T
-        self._kernel = kernel = self._kernel_at(inputs)
-        line = np.vstack([np.ones(n), inputs])
+        kernel = self._kernel_at(inputs)
+        self._kernel, prior = kernel[:, :500].copy(), n * (kernel[:, :count] + 1e-5 * np.eye(count))
+        kernel *= trust
+        line, own = np.vstack([trust, inputs * trust]), own * trust
         projector = np.linalg.inv(line @ line.T + 1e-9 * np.eye(len(line)))
         straight = own @ line.T @ projector
         target = own - straight @ line
         whitener = np.linalg.inv(np.linalg.cholesky(target @ target.T / n + 1e-20 * np.eye(width)))
         slopes, loadings = np.split(kernel @ np.vstack([line, target]).T, [len(line)], axis=1)
         gram = kernel @ kernel.T - slopes @ projector @ slopes.T
-        prior = n * (kernel[:, :count] + 1e-5 * np.eye(count))
         prior_size = np.log(dpotrf(prior)[0].diagonal()).sum()
 
         def solved(power: int) -> tuple[float, float, np.ndarray, np.ndarray]:
@@ -56,10 +57,11 @@ class KernelRidge:
         self._weights = dtrtrs(best[2], best[3])[0]
         self._white_weights = self._weights @ whitener.T
         self._line = straight - self._weights.T @ slopes @ projector
-        self.residual = own - self._weights.T @ kernel - self._line @ line
+        residual = own - self._weights.T @ kernel - self._line @ line
+        self.residual = residual / trust
         self.straight_cost = n / 2 * log_det(target)
         self.cost = self.straight_cost + best[0]
-        self.occam = self.cost - n / 2 * log_det(self.residual)
+        self.occam = self.cost - n / 2 * log_det(residual)
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         parts = np.split(inputs, range(CHUNK, inputs.shape[1], CHUNK), axis=1)
@@ -68,7 +70,7 @@ class KernelRidge:
 
     def stretched(self) -> np.ndarray:
         """A metric that is long where the fit is flat, at the same spread."""
-        points, kernel = self.metric @ self._inputs[:, :500], self._kernel[:, :500]
+        points, kernel = self.metric @ self._inputs[:, :500], self._kernel
         outer, cubes = np.zeros((len(points),) * 2), kernel * kernel * kernel
         for weights in self._white_weights.T:
             gradient = (self._centres.T * weights) @ cubes - points * (weights @ cubes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.mechanisms.arrays import PARAMETER, SINGLE, START, WIDTH, opened
-from castle_rit.mechanisms.charges import edge_charge
+from castle_rit.mechanisms.charges import CURVE, edge_charge
 from castle_rit.mechanisms.design import Inputs
 from castle_rit.mechanisms.discrete import Discrete, levels_in
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
@@ -70,9 +70,7 @@ def tabulate(
     firsts = np.empty(len(parents) + 1, np.int64)
     firsts[0], examples, nothing = 0, np.empty(n, np.int64), np.empty((0, 0))
     for k in range(len(parents)):
-        codes, count = arrays.bins[_column(handle, parents[k])], _count(handle, parents[k])
-        for i in range(n):
-            cells[i] = cells[i] * np.uint32(count) + codes[i]
+        count = _extend_cells(handle, parents[k], cells)
         size, combinations, effects = size * count, combinations * count, effects + count - 1
         firsts[k + 1] = firsts[k] + count
         charge += arrays.surcharges[child, parents[k]] * edge_charge(single, (count - 1) * (levels - 1))
@@ -102,10 +100,71 @@ def tabulate(
                 places[k, cell] = firsts[k] + codes[examples[cell]]
         products = np.empty((size, levels))
         _fit_factors(counts, totals, margin, places, firsts, work, products)
-        other = charge + root - _likelihood(counts, products)
+        # Causes are written so backwards too, when their effects happen to be unrelated.
+        other = charge + CURVE + root - _likelihood(counts, products)
         if other < cost:
             return other, cells, products, work[0]
     return cost, cells, chances, nothing
+
+
+@compiled
+def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndarray) -> None:
+    """What a full table would save by each further category, where there are rows enough for it.
+
+    One that is no more than by chance related to any of the family is passed over.
+    """
+    arrays = opened(handle)
+    own, n, levels = arrays.bins[_column(handle, child)], arrays.bins.shape[1], _count(handle, child)
+    cells, size = np.empty(n, np.uint32), levels
+    for i in range(n):
+        cells[i] = 0
+    for parent in parents:
+        size *= _extend_cells(handle, parent, cells)
+        if size > n:
+            return
+    for i in range(n):
+        cells[i] = cells[i] * np.uint32(levels) + own[i]
+    counts = np.empty(2 * n, np.uint32)
+    before = _entropy(cells, own, 0, size, levels, counts)
+    for j in range(len(savings)):
+        count = _count(handle, j) if arrays.levels[0, j] == arrays.views[0, j] else n
+        related = arrays.correlations[j, child]
+        for parent in parents:
+            related = max(related, arrays.correlations[j, parent])
+        if count * size <= len(counts) and n * related**2 > 2 * count * levels:
+            after = _entropy(cells, arrays.bins[_column(handle, j)], size, size * count, levels, counts)
+            charge = edge_charge(arrays.numbers[0, SINGLE], (count - 1) * (levels - 1))
+            interactions = (count - 1) * (size // levels - 1) * (levels - 1)
+            savings[j] = before - after - arrays.surcharges[child, j] * charge
+            savings[j] -= arrays.numbers[0, PARAMETER] * interactions
+
+
+@inner
+def _entropy(
+    cells: np.ndarray, codes: np.ndarray, stride: int, size: int, levels: int, counts: np.ndarray
+) -> float:
+    """Of the child's level, the last digit of `cells`, given the other digits and `codes`."""
+    for entry in range(size):
+        counts[entry] = 0
+    for i in range(len(cells)):
+        counts[cells[i] + np.uint32(stride) * codes[i]] += np.uint32(1)
+    entropy = 0.0
+    for first in range(0, size, levels):
+        total = 0.0
+        for count in counts[first : first + levels]:
+            total += count
+            entropy -= count * np.log(1.0 * count) if count > 1 else 0.0
+        entropy += total * np.log(total) if total > 1 else 0.0
+    return entropy
+
+
+@inner
+def _extend_cells(handle: int, parent: int, cells: np.ndarray) -> int:
+    """Give each row's cell a last digit, the parent's level. Returns how many levels it has."""
+    codes, count = opened(handle).bins[_column(handle, parent)], _count(handle, parent)
+    for i in range(len(cells)):
+        cells[i] = cells[i] * np.uint32(count) + codes[i]
+    return count
 
 
 @inner

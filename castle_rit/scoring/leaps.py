@@ -32,7 +32,7 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
     at = (np.arange(FEATURES)[:, None] * len(allowed) + concepts).ravel()
     tests = ((flat * residual) @ flat.T) ** 2 * design.kept(_precisions)[at][:, at]
     tests = tests.reshape(FEATURES, -1).sum(axis=0).reshape(len(concepts), FEATURES, -1).sum(axis=1)
-    widths, overlaps = design.kept(_widths)[concepts], design.correlations[concepts][:, concepts] ** 2
+    widths, overlaps = design.kept(_widths)[concepts], design.arrays.correlations[concepts][:, concepts] ** 2
     pairs = tests - widths * widths[:, None]
     found = _surprising(singles[concepts] - widths, pairs, widths, overlaps, len(parents))
     group = concepts[found].tolist()

@@ -1,6 +1,5 @@
 """The score that explores: the mechanisms that are wholly compiled."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -12,21 +11,21 @@ from castle_rit.mechanisms.arrays import DISCRETE, FORM, PARAMETER, SINGLE, Arra
 from castle_rit.mechanisms.gram import SAVING, regress
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.scales import RANKS
-from castle_rit.mechanisms.table import tabulate
+from castle_rit.mechanisms.table import table_savings, tabulate
 from castle_rit.search.score import promise
 
 
 class QuickScore:
-    """Families among the categories `labels` get a table, and numbers their additive noise.
+    """Families among the categories in the mask `labels` get a table, and numbers their additive noise.
 
     Elsewhere, least squares stands in for the likelihood.
     """
 
-    def __init__(self, arrays: Arrays, labels: Sequence[int] = ()) -> None:
+    def __init__(self, arrays: Arrays, labels: np.ndarray | None = None) -> None:
         self._arrays, self._directory = arrays, directory_of(arrays)
         self._entry = np.array([_compiled(_answer).address, self._directory.ctypes.data])
         self.entries = np.tile(self._entry, (arrays.views.shape[1], 1))
-        if len(labels) > 1:
+        if labels is not None and labels.sum() > 1:
             self.entries[labels] = _compiled(_answer_by_table).address, self._entry.ctypes.data
 
     def check(self) -> None:
@@ -88,3 +87,13 @@ def _answer_by_table(context: int, child: int, marks: int, cost: int) -> None:
         if answer[0] < np.inf:
             return
     call(entry[0], entry[1], child, marks, cost)
+    if labels and not cost:  # least squares misses interactions, and takes their proxies for causes
+        savings = np.empty(len(row))
+        for j in range(len(row)):
+            savings[j] = 0.0
+        table_savings(entry[1], child, parents[:count], savings)
+        for j in range(len(row)):
+            if row[j] < 0:
+                row[j] = min(row[j], -promise(-np.inf, False))
+            elif j != child and savings[j] > 0:
+                row[j] = max(row[j], promise(savings[j], True))

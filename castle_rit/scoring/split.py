@@ -29,7 +29,7 @@ class SplitScore:
 
     @classmethod
     def of(cls, design: Design, flexible: np.ndarray) -> "SplitScore":
-        return cls(QuickScore(design.arrays, design.labels), FullScore(design), flexible)
+        return cls(QuickScore(design.arrays, design.is_label), FullScore(design), flexible)
 
     @property
     def entries(self) -> np.ndarray:
@@ -59,9 +59,8 @@ def needing_more(full: FullScore, ordering: Ordering, nodes: np.ndarray, workers
         block, parents = design.blocks[child], ordering.parents(child)
         family = [child, *parents, *dag[child].nonzero()[0]]
         if block.kind == "categorical":
-            if any(design.blocks[j].kind != "categorical" for j in family):
-                return family
-        elif block.kind not in ("numeric", "vector") or (
+            return [] if design.is_label[family].all() else family
+        if block.kind not in ("numeric", "vector") or (
             block.is_scalar and is_stepped(design.versions[design.views[GIVEN, child]])
         ):
             return family

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from knob import KNOB
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.mechanisms.arrays import WIDTH
@@ -20,12 +19,12 @@ from castle_rit.values.graphs import descendants, topological_order
 from castle_rit.values.knowledge import Constraints
 
 # Where noise has a shape, single moves find the way. Normal noise and categories leave plateaus and
-# false optima, so those concepts are shaken: the first this often, since their score is so cheap.
+# false optima, so those concepts are shaken this often.
 SHAKES = 3
 # Noise is normal if Jarque and Bera's statistic is under this, which chance passes once in 20,000.
 NORMAL = 20.0
 # An edge is crowded if its two ends have more parents than this between them.
-CROWD = KNOB("crowd", 6)
+CROWD = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,11 @@ class Searched:
         dag, flexible = self.ordering.dag(), self.score.flexible
         parents = dag.sum(axis=0)
         return dag & (flexible | flexible[:, None]) & (parents + parents[:, None] > CROWD)
+
+    def movable(self) -> np.ndarray:
+        """The concepts that can be moved at little cost: no neighbour has the full score."""
+        dag, flexible = self.ordering.dag(), self.score.flexible
+        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0)
 
     def widened(self, more: np.ndarray) -> "Searched":
         """With the full score for `more` concepts, which choose their parents again."""
@@ -58,19 +62,17 @@ def best_graph(
 
     def explored(climber: Climber, ordering: Ordering) -> Ordering:
         ordering = move_concepts(climber, ordering, everything, workers)
-        return reverse_edges(climber, ordering, everything, workers)
+        return reverse_edges(climber, ordering, everything, everything, workers)
 
     first = topological_order(start)
     climber = Climber(QuickScore(whole.straight()), constraints)
     linear = explored(climber, climber.start(first, start))
-    normal = np.array([_has_normal_noise(sample, j, linear.parents(j)) for j in range(len(start))])
+    normal = np.array([_is_shapeless(sample, j, linear.parents(j)) for j in range(len(start))])
     linear = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, ~everything)
     climber = Climber(score, constraints)
     starts = climber.start(linear.order, linear.dag()), climber.start(first, start)
     ordering = explored(climber, min(starts, key=lambda ordering: ordering.cost))
-    labels = np.isin(range(len(start)), sample.labels)
-    ordering = shake(climber, ordering, labels, int(KNOB("sh1", 1)), seed, workers)
     sampled = _refined(Searched(score, climber, ordering), workers)
     if whole is sample:
         return sampled, sampled
@@ -78,9 +80,9 @@ def best_graph(
     return found, sampled.widened(found.score.flexible).at(found.ordering)
 
 
-def _has_normal_noise(design: Design, child: int, parents: tuple[int, ...]) -> bool:
+def _is_shapeless(design: Design, child: int, parents: tuple[int, ...]) -> bool:
     if design.blocks[child].kind == "categorical":
-        return False
+        return True
     members = np.array(parents, dtype=np.int64)
     widths = design.arrays.spans[design.views[GIVEN, members], WIDTH]
     errors = least_squares(design.handle, GIVEN, design.views[GIVEN, child], members, widths)[-1][0]
@@ -107,7 +109,7 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         ordering = offer_parents(found.climber, found.ordering, offers, workers)
         crowded = found.crowded()
         ordering = move_concepts(found.climber, ordering, wanted & ~(crowded | crowded.T).any(axis=0), workers)
-        ordering = reverse_edges(found.climber, ordering, ~crowded & ~crowded.T, workers)
+        ordering = reverse_edges(found.climber, ordering, ~crowded & ~crowded.T, found.movable(), workers)
         found, changed = replace(found, ordering=ordering), ordering.differences(before)
     return found
 
@@ -122,4 +124,6 @@ def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Wo
     found = Searched(score, climber, climber.start(topological_order(dag, linear.rank), dag))
     found = found.widened(needing_more(score.full, found.ordering, ~score.flexible, workers))
     plain = ~found.score.flexible
-    return replace(found, ordering=reverse_edges(found.climber, found.ordering, plain & plain[:, None], workers))
+    # A table with many parents may pay only on all the rows.
+    ordering = move_concepts(found.climber, found.ordering, found.movable() & whole.is_label, workers)
+    return replace(found, ordering=reverse_edges(found.climber, ordering, plain & plain[:, None], found.movable() & whole.is_label, workers))

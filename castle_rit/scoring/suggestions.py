@@ -1,7 +1,6 @@
 """Score tests on a fit's residual, which say which costly fits are worth making next."""
 
 import numpy as np
-from knob import KNOB
 
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.additive import Additive
@@ -42,7 +41,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     drops, novelty, gains = offers[0][members, SAVING], offers[0][:, NOVELTY], offers[0][:, GAIN]
     if not plain:
         # Least squares may misjudge a parent by a good part of what it does the whole family.
-        doubt = abs(fit.cost - fit.regression.cost) * KNOB("miss", 0.25)
+        doubt = abs(fit.cost - fit.regression.cost) / 4
         offers, drops = offers[1:] * isinstance(fit, Additive), np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
     if fit:
         outside = covariances(design.handle, view, white(influence), not plain)

@@ -19,6 +19,9 @@ from castle_rit.values.graphs import edges_of
 
 Move = TypeVar("Move")
 
+# A small graph is quick to search, and is shaken about this many times in all.
+SMALL_GRAPH = 60
+
 
 def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> Ordering:
     """Move each concept in the mask `nodes` to its best position."""
@@ -26,11 +29,17 @@ def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, worke
     return _climb(lambda state, node: climber.settled(state, node, nodes), ordering, waiting, workers)
 
 
-def reverse_edges(climber: Climber, ordering: Ordering, pairs: np.ndarray, workers: Workers) -> Ordering:
-    """Try the edges in the mask `pairs` the other way round, and again where the graph changes."""
+def reverse_edges(climber: Climber, ordering: Ordering, pairs: np.ndarray, movable: np.ndarray, workers: Workers) -> Ordering:
+    """Try the edges in the mask `pairs` the other way round, and again where the graph changes.
+
+    An edge that its equivalence class leaves open gains nothing by itself, but may let those
+    concepts in the mask `movable` that it upsets find better places.
+    """
 
     def attempt(state: Ordering, edge: tuple[int, int]) -> Ordering:
-        return climber.reversed(state, edge, False, True) if state.marks.T[edge] < 0 else state
+        if state.marks.T[edge] >= 0:
+            return state
+        return climber.reversed(state, edge, movable & climber.reversible(state)[edge], True)
 
     nodes, pairs = np.ones(climber.size, dtype=bool), pairs & climber.constraints.allowed.T
     while nodes.any():
@@ -55,7 +64,7 @@ def shake(
     That is done `rounds` times, and once more wherever it has paid.
     """
     rng = np.random.default_rng(seed)
-    waiting = np.repeat(nodes.nonzero()[0], rounds)
+    waiting = np.repeat(nodes.nonzero()[0], max(rounds, SMALL_GRAPH // len(nodes)))
     while len(waiting):
         moves = list(zip(rng.permutation(waiting).tolist(), rng.integers(2**62, size=len(waiting)).tolist()))
         ordering, before = _climb(lambda state, move: climber.shaken(state, *move), ordering, moves, workers), ordering

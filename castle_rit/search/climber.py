@@ -12,7 +12,7 @@ from castle_rit.values.graphs import reversible_edges
 from castle_rit.values.knowledge import Constraints
 
 # A shake reorders this many connected concepts: enough to turn a collider with its neighbours.
-SHAKEN = (3, 9)
+SHAKEN = (4, 15)
 
 
 class Climber:
@@ -81,13 +81,13 @@ class Climber:
         self,
         ordering: Ordering,
         edge: tuple[int, int],
-        repair: bool,
+        movable: np.ndarray,
         release: bool = False,
     ) -> Ordering:
         """The best ordering nearby in which `edge` points the other way.
 
-        `repair` settles the concepts that the reversal upset, and `release` then lets the reversed
-        edge go.
+        Those in the mask `movable` that the reversal upset are settled, and `release` then lets
+        the reversed edge go.
         """
         (cause, effect), work, reversible = edge, self._work, self.reversible(ordering)
         orders = [tuck(ordering, ordering.marks, cause, effect, whole) for whole in (False, True)]
@@ -102,8 +102,7 @@ class Climber:
             if rearrange(work, state, order, touched):
                 rivals.append((state, touched))
         best, touched = min(rivals, key=lambda rival: round(rival[0].cost, 3))
-        if repair:
-            settle(work, best, touched, ordering.order)
+        settle(work, best, touched, ordering.order[movable[ordering.order]])
         work.rules[edge] = rule
         if release:
             touched[:] = 0
