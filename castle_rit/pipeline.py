@@ -1,7 +1,7 @@
 """What every learner does: an encoded table and frozen settings in, findings out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from castle_rit.mechanisms.design import Design
 from castle_rit.scoring.computed import computations, constrained
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.stages import best_graph
+from castle_rit.scoring.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Findings
 from castle_rit.values.knowledge import Constraints
@@ -62,8 +63,10 @@ def discover(
         return Outcome(
             None, Solution(weights), empty, Findings(empty, (), {}, weights, ("",) * size), weights
         )
-    problem = Problem.of(table.blocks, constraints, settings.aggregation, settings.unscaled)
+    draft = settings.orientation == "search"
+    problem = Problem.of(table.blocks, constraints, settings.aggregation, settings.unscaled, draft)
     solution = settings.phase1(table, problem, settings.seed, tick)
+    problem = replace(problem, columns=problem.columns[:0].copy())  # a long table's are large
     weights = problem.concept_weights(solution.weights)
     strong = np.abs(weights) > settings.threshold
     start = constraints.nearest_dag(np.abs(weights) * strong, settings.orientation is not None)
@@ -91,6 +94,7 @@ def _phase2(
         options = settings.regressor, settings.alpha, threads.tick
         return pairwise(FullScore(sample), FullScore(design), start, knowledge, computed, *options)
     constraints = constrained(knowledge, computed) if computed else knowledge
+    constraints = with_steep_edges(sample, constraints, threads)
     searched = best_graph(
         sample, design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, threads
     )

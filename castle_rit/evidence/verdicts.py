@@ -64,20 +64,21 @@ def _turned(searched: Searched, edges: np.ndarray, movable: np.ndarray, alpha: f
 
     crowded = searched.crowded()
 
-    def turned(edge: tuple[int, int]) -> np.ndarray | bool:
+    def turned(edge: tuple[int, int]) -> list[tuple[int, int]]:
         if crowded[edge]:
             others = tuple(j for j in ordering.parents(edge[1]) if j != edge[0])
-            alone = np.zeros_like(edges)
-            alone[edge] = not pair_is_decided(searched.score, *edge, others, alpha)
-            return alone
+            return [] if pair_is_decided(searched.score, *edge, others, alpha) else [edge]
         rival = searched.climber.reversed(ordering, edge, movable)
         changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
-        return not clearly_better(by_row, rival.cost - ordering.cost, ours, theirs, alpha) and rival.dag().T
+        if clearly_better(by_row, rival.cost - ordering.cost, ours, theirs, alpha):
+            return []
+        return [(child, parent) for child, parents in theirs for parent in parents]
 
     doubtful = np.zeros_like(edges)
     for reversed_edges in workers.map(turned, edges_of(edges), "evidence"):
-        doubtful |= reversed_edges
+        for edge in reversed_edges:
+            doubtful[edge] = True
     return doubtful
 
 

@@ -19,10 +19,11 @@ MEMORY = 8
 WINDOW = 4
 SUFFICIENT_DECREASE = 1e-4
 MAX_BACKTRACKS = 30
+MAX_STEPS = 5000
 
 
 def minimise(
-    smooth: Smooth, x: np.ndarray, l1: np.ndarray, tolerance: float, max_steps: int = 5000
+    smooth: Smooth, x: np.ndarray, l1: np.ndarray, tolerance: float, max_steps: int = MAX_STEPS
 ) -> np.ndarray:
     """Descend from `x` until the objective falls by less than the share `tolerance` a step."""
     moves, changes = np.zeros((2, MEMORY, len(x)))

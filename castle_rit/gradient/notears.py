@@ -7,7 +7,7 @@ import numpy as np
 from castle_rit._runtime.compiled import compiled
 from castle_rit._runtime.progress import Tick
 from castle_rit.gradient.dual_ascent import Schedule, dual_ascent
-from castle_rit.gradient.lbfgs import minimise
+from castle_rit.gradient.lbfgs import MAX_STEPS, minimise
 from castle_rit.gradient.problem import Problem, Solution
 
 # Two standardised columns explain each other equally well, and descent from there shrinks both
@@ -29,8 +29,9 @@ class Model(Protocol):
 
 
 def solve(
-    model: Model, problem: Problem, lambda1: float, schedule: Schedule, tick: Tick
+    model: Model, problem: Problem, lambda1: float, schedule: Schedule, tick: Tick, steps: int = MAX_STEPS
 ) -> Solution:
+    """Each round of descent takes at most `steps`."""
     p = len(problem.free)
 
     def weights(vector: np.ndarray) -> np.ndarray:
@@ -54,7 +55,7 @@ def solve(
 
         weights(x)[:] *= tilt
         with np.errstate(over="ignore", invalid="ignore"):  # such a trial step is just rejected
-            x = minimise(lagrangian, x, l1, model.tolerance)
+            x = minimise(lagrangian, x, l1, model.tolerance, steps)
         return problem.acyclicity(_squares(weights(x)))[0]
 
     h = dual_ascent(descend, schedule, tick)

@@ -25,10 +25,12 @@ class Problem:
     free: np.ndarray
     """(p, p): the weights that may be non-zero. Those inside a concept may not."""
     acyclicity: Acyclicity
+    draft: bool = False
+    """Whether the answer only starts a search."""
 
     @classmethod
     def of(
-        cls, blocks: Sequence[Block], constraints: Constraints, aggregation: Aggregation, raw: bool
+        cls, blocks: Sequence[Block], constraints: Constraints, aggregation: Aggregation, raw: bool, draft: bool = False
     ) -> "Problem":
         parts = [block.raw if raw else block.values for block in blocks]
         for block, part in zip(blocks, parts):
@@ -39,11 +41,12 @@ class Problem:
                 )
         groups = np.repeat(np.arange(len(blocks)), [part.shape[1] for part in parts])
         return cls(
-            np.hstack(parts),
+            np.hstack(parts, dtype=float),
             tuple(label for b in blocks for label in (b.raw_labels if raw else b.labels)),
             groups,
             np.ascontiguousarray(constraints.allowed.T[groups][:, groups]),
             Acyclicity(groups, aggregation, np.ascontiguousarray(constraints.required.T)),
+            draft,
         )
 
     def concept_weights(self, weights: np.ndarray) -> np.ndarray:

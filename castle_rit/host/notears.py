@@ -14,6 +14,11 @@ from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import Options, check_choice, check_number
 from castle_rit.values.blocks import EncodedTable
 
+# A draft's tolerance on h, for each column: one cycle of weights at the usual threshold gives 0.008.
+DRAFT_H = 1e-3
+# Each of its rounds updates about this many weights in all.
+DRAFT_WEIGHTS = 200_000
+
 
 class NotearsLearner(ConceptLearner):
     """What the linear and nonlinear NOTEARS learners have in common."""
@@ -66,11 +71,22 @@ class NotearsRIT(NotearsLearner, Notears):
         return not (self.standardize and self._is_linear)
 
     def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
+        if self._is_linear and problem.draft:
+            return self._draft(problem, tick)
         if self._is_linear:
             return self._solve(LeastSquares(problem.columns), problem, tick)
         return self._solve(
             GeneralisedLinear(problem, self.loss_type, self.standardize), problem, tick
         )
+
+    def _draft(self, problem: Problem, tick: Tick) -> Solution:
+        """The search redoes a linear model's work, so this stops once the strong edges stand out."""
+        p = len(problem.free)
+        schedule = Schedule(int(self.max_iter), max(self.h_tol, DRAFT_H * p), self.rho_max)
+        steps = max(3, DRAFT_WEIGHTS // p**2)
+        # Weights that would stay under the threshold would only slow the early, dense rounds.
+        penalty = max(self.lambda1, self.w_threshold) if steps < p else self.lambda1
+        return solve(LeastSquares(problem.columns), problem, penalty, schedule, tick, steps)
 
     def _check(self) -> None:
         super()._check()

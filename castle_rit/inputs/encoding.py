@@ -102,14 +102,14 @@ def content_key(values: np.ndarray) -> tuple[float, ...]:
 def _unit_free(matrix: np.ndarray) -> np.ndarray:
     # Scaling by a power of two is exact, and keeps the squares of 1e300 and 1e-300 in range.
     _, exponent = np.frexp(np.abs(matrix).max(axis=0))
-    return np.round(standardise(np.ldexp(matrix, -exponent)) / GRID) * GRID
+    return np.round(standardise(np.ldexp(matrix, -exponent, dtype=float, order="F")) / GRID) * GRID
 
 
 def _levels(cells: np.ndarray) -> tuple[np.ndarray, list]:
     """Codes by falling frequency and then first appearance, and their labels."""
     codes, labels = pd.factorize(cells)
     order = np.argsort(-np.bincount(codes), kind="stable")
-    return np.argsort(order)[codes], labels[order].tolist()
+    return np.argsort(order).astype(np.int32)[codes], labels[order].tolist()
 
 
 def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.ndarray, list[str]]:
@@ -119,7 +119,7 @@ def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.nd
         codes, names = np.minimum(codes, common), [*names[:common], "(other)"]
     check_size(len(codes), len(names))
     shown = [f"{name:g}" if isinstance(name, float) else name for name in names[1:]]
-    matrix = (codes[:, None] == np.arange(1, len(names))).astype(float)
+    matrix = (codes[:, None] == np.arange(1, len(names))).astype(np.float32)
     return matrix, [f"{prefix}={name}" for name in shown]
 
 

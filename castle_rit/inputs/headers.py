@@ -86,7 +86,7 @@ def _could_be_cell(name: str, cells: pd.Series) -> bool:
     # pandas appends .1, .2 and so on to a name that repeats.
     spellings = [name, re.sub(r"\.\d+$", "", name)]
     if not is_any_real_numeric_dtype(cells):
-        return any(str(cell).strip() in spellings for cell in cells.unique())
+        return any(str(cell).strip() in spellings for cell in cells.tolist())
     if not (numbers := [float(text) for text in spellings if PLAIN_NUMBER.fullmatch(text.strip())]):
         return False
     low, high = float(cells.min()), float(cells.max())

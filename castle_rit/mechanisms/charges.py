@@ -10,6 +10,8 @@ from castle_rit._runtime.compiled import compiled
 CURVE = 2.0
 # Up to this many rows, sampling noise hides what a model that is only nearly right leaves behind.
 TRUSTED_ROWS = 1000
+# Misfit does not grow with the coefficients, so only this many single charges are surcharged.
+SURCHARGED = 5
 
 
 def single_charge(rows: int, concepts: int, edge_penalty: float) -> float:
@@ -33,10 +35,11 @@ def surcharges(rows: int, correlations: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def edge_charge(single: float, coefficients: int) -> float:
+def edge_charge(single: float, coefficients: int, surcharge: float) -> float:
     """The charge that a false edge with this many coefficients passes as rarely as one with one.
 
     It follows the chi-square quantile, a little above it for wide blocks, whose tails are heavier.
     """
     q = max(coefficients, 1)
-    return single + 0.6 * (q - 1) + (sqrt(q) - 1) * sqrt(single)
+    charge = single + 0.6 * (q - 1) + (sqrt(q) - 1) * sqrt(single)
+    return charge + (surcharge - 1) * min(charge, SURCHARGED * single)

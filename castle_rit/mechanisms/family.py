@@ -16,6 +16,8 @@ from castle_rit.mechanisms.memory import Keeping
 from castle_rit.mechanisms.scales import RANKS, VIEWS
 
 NO_MATRIX = np.zeros((0, 3))
+# Bands of a twentieth of a deviation lose under a thousandth of what a number explains.
+GRADES = 200
 
 
 class Regression(NamedTuple):
@@ -30,6 +32,15 @@ class Regression(NamedTuple):
     @property
     def cost(self) -> float:
         return self.charge - self.gain
+
+
+def _grades(design: Design, concept: int) -> tuple[np.ndarray, int]:
+    """Each row's level, or the narrow band of ranks that its numbers are in; and how many exist."""
+    block = design.blocks[concept]
+    if block.codes is not None:
+        return block.codes, len(block.levels)
+    bands = (design.expand(design.own(design.views[RANKS, concept])) + 5) * (GRADES / 10)
+    return np.ravel_multi_index(tuple(bands.astype(int)), [GRADES] * block.width, "clip").astype(np.int32), GRADES**block.width
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,21 +103,28 @@ class Family(Keeping):
         """What the edges pay, if each has so many coefficients."""
         single, surcharges = self.design.single, self.design.arrays.surcharges[self.child]
         return sum(
-            surcharges[j] * edge_charge(single, q) for j, q in zip(self.parents, coefficients)
+            edge_charge(single, q, surcharges[j]) for j, q in zip(self.parents, coefficients)
         )
 
     @cached_property
     def cells(self) -> tuple[np.ndarray, slice | np.ndarray]:
         """Each row's combination of parents, and a row for each: in a census there are few."""
         cells, size = np.zeros(self.design.rows, np.int64), 1
-        if not self.is_discrete:
+        if not self.has_cells:
             return np.arange(len(cells)), slice(None)
-        for block in (self.design.blocks[j] for j in self.parents):
-            cells, size = cells * len(block.levels) + block.codes, size * len(block.levels)
-            if size > len(cells):
-                cells, examples = distinct(cells)
-                size = len(examples)
+        for parent in self.parents:
+            codes, count = self.design.kept(_grades, parent)
+            if size * count > 2**62:
+                cells, size = distinct(cells)[0], len(cells)
+            cells, size = cells * count + codes, size * count
         return distinct(cells)
+
+    @property
+    def has_cells(self) -> bool:
+        """In a very long table, rows that agree in the grades of one or two numbers count as alike."""
+        blocks = [self.design.blocks[j] for j in self.parents]
+        columns = sum(block.width for block in blocks if not block.levels)
+        return GRADES**columns * 20 < self.design.rows or self.is_discrete
 
     def designs(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
         """The terms and charge of a regression and, if it has curves, of its straight part.

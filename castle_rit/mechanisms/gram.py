@@ -15,6 +15,8 @@ from castle_rit.mechanisms.charges import CURVE, edge_charge
 COLLINEAR = 1e-13
 # A mechanism may use one curve for this many rows.
 ROWS_PER_FEATURE = 4
+# With more levels than this, exact offers would cost more than the fits that they save.
+WIDE = 40
 # The columns of `offers`.
 SAVING, GAIN, NOVELTY = range(3)
 
@@ -106,13 +108,11 @@ def regress(
     charge = 0.0
     for k in range(len(parents)):
         curved = sizes[k] > spans[versions[parents[k]], WIDTH]
-        paid = edge_charge(single, used[k] * rank) + CURVE * curved
-        paid *= crowding * arrays.surcharges[child, parents[k]]
+        paid = crowding * _charge(single, used[k] * rank, curved, arrays.surcharges[child, parents[k]])
         charge += paid
         if len(offers):
-            lost = _loss_without(
-                basis, pivots, owners, size, both, k, scratch, np.empty((used[k], size))
-            )
+            columns = np.empty((used[k] * (used[k] <= WIDE), size))
+            lost = _loss_without(basis, pivots, owners, size, both, k, columns) if len(columns) else 0.0
             offers[parents[k], SAVING], offers[parents[k], GAIN] = paid - n * lost, n * lost
             offers[parents[k], NOVELTY] = -1.0
     if len(outside):
@@ -128,7 +128,7 @@ def regress(
             stop = min(firsts[c + 1], first + max(step, int(n) // ROWS_PER_FEATURE - size))
             factor = crowding * arrays.surcharges[child, c]
             offers[c, SAVING], offers[c, GAIN], _ = _best_prefix(
-                gram, local, basis, size, both, first, stop, step, size * 0, size * 0, rank,
+                gram, local, basis, size, both, first, stop, step, 0, 0, rank,
                 n, single, factor, scratch,
             )  # fmt: skip
             offers[c, NOVELTY] = max(left[first], 0.0) / (gram[local[first], local[first]] + 1e-300)
@@ -151,6 +151,11 @@ def extend(
         row[f] *= scale
     pivots[size] = at
     return size + 1
+
+
+@inner
+def _charge(single: float, coefficients: int, curved: bool, surcharge: float) -> float:
+    return edge_charge(single, coefficients, surcharge) + CURVE * curved * surcharge
 
 
 @inner
@@ -211,15 +216,17 @@ def _best_prefix(
         line = n / 2 * explained[first] / max(left[first], COLLINEAR) if count > 0 else 0.0
         return -np.inf, line, 0
     best, gain = (-np.inf, 0.0, 0), 0.0
+    if step > WIDE and not taken:
+        return rough - _charge(single, count * rank, False, factor), rough, count
     if step == 1 and not taken:  # close enough for a suggestion
         share = 0.0
         for a in range(count):
             share += explained[first + a] / max(left[first + a], COLLINEAR)
             gain = n / 2 * share * (1 + share / 2 + share * share)
-            saving = gain - factor * (edge_charge(single, (a + 1) * rank) + CURVE * (a > 0))
+            saving = gain - _charge(single, (a + 1) * rank, a > 0, factor)
             best = (saving, gain, a + 1) if saving > best[0] else best
         return best
-    paid = edge_charge(single, used * rank) + CURVE * (taken > step) if taken else 0.0
+    paid = _charge(single, used * rank, taken > step, factor) if taken else 0.0
     for a in range(count):
         alone, given = scratch[2 * a], scratch[2 * a + 1]
         for b in range(a, count):
@@ -246,9 +253,8 @@ def _best_prefix(
                     for c in range(b, count):
                         row[c] -= weight * pivot[c]
         if (a + 1) % step == 0:
-            charge = edge_charge(single, used * rank) + CURVE * (taken + a >= step)
-            if gain - factor * (charge - paid) > best[0]:
-                best = (gain - factor * (charge - paid), gain, a + 1)
+            saving = gain + paid - _charge(single, used * rank, taken + a >= step, factor)
+            best = (saving, gain, a + 1) if saving > best[0] else best
     return best
 
 
@@ -260,7 +266,6 @@ def _loss_without(
     size: int,
     both: int,
     parent: int,
-    scratch: np.ndarray,
     columns: np.ndarray,
 ) -> float:
     """The gain a row that one parent's terms add to all the others.

@@ -106,7 +106,7 @@ def _steps(design: Design, child: int) -> tuple[np.ndarray, np.ndarray]:
 def _cells(family: Family) -> tuple[np.ndarray, slice | np.ndarray]:
     """Rows with the same parents and step are fitted as one."""
     steps, counts = family.design.kept(_steps, family.child)
-    return distinct(family.cells[0] * len(counts) + steps) if family.is_discrete else family.cells
+    return distinct(family.cells[0] * len(counts) + steps) if family.has_cells else family.cells
 
 
 def _kept_variance(design: Design, child: int) -> float:

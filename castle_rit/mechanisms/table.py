@@ -73,7 +73,7 @@ def tabulate(
         count = _extend_cells(handle, parents[k], cells)
         size, combinations, effects = size * count, combinations * count, effects + count - 1
         firsts[k + 1] = firsts[k] + count
-        charge += arrays.surcharges[child, parents[k]] * edge_charge(single, (count - 1) * (levels - 1))
+        charge += edge_charge(single, (count - 1) * (levels - 1), arrays.surcharges[child, parents[k]])
         if size > ENTRIES_PER_ROW * n:
             return np.inf, cells, nothing, nothing
         if size > n or k == len(parents) - 1:
@@ -133,9 +133,9 @@ def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndar
             related = max(related, arrays.correlations[j, parent])
         if count * size <= len(counts) and n * related**2 > 2 * count * levels:
             after = _entropy(cells, arrays.bins[_column(handle, j)], size, size * count, levels, counts)
-            charge = edge_charge(arrays.numbers[0, SINGLE], (count - 1) * (levels - 1))
+            charge = edge_charge(arrays.numbers[0, SINGLE], (count - 1) * (levels - 1), arrays.surcharges[child, j])
             interactions = (count - 1) * (size // levels - 1) * (levels - 1)
-            savings[j] = before - after - arrays.surcharges[child, j] * charge
+            savings[j] = before - after - charge
             savings[j] -= arrays.numbers[0, PARAMETER] * interactions
 
 

@@ -5,6 +5,7 @@ of writing it fits alike. It is settled before the search.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -38,9 +39,9 @@ def computations(
     found: dict[int, Computation] = {}
     dag = constraints.required.copy()
 
-    def accept(members: list[int], formula: str) -> None:
+    def accept(members: list[int], formula: str, choices: int | None = None) -> None:
         """Take the first of `members` that may be computed from the rest."""
-        for child in members:
+        for child in members[:choices]:
             parents = [j for j in members if j != child]
             joined, tied = dag.copy(), (dag | constraints.linked)[:, child].nonzero()[0]
             joined[parents, child] = True
@@ -51,6 +52,8 @@ def computations(
 
     for pair in _recodings(blocks, order):
         accept(pair, "copy")
+    for pair in _nestings(blocks):
+        accept(pair, "function", 1)
     for logs, formula in (False, "sum"), (True, "product"):
         columns = _columns(sample, [j for j in order if j not in found], logs)
         for members in _relations(columns):
@@ -84,6 +87,17 @@ def _recodings(blocks: Sequence[Block], order: list[int]) -> Iterator[list[int]]
             first[codes[::-1]] = np.arange(len(codes))[::-1]
             if (original := seen.setdefault(first[codes].tobytes(), j)) != j:
                 yield [j, original]
+
+
+def _nestings(blocks: Sequence[Block]) -> Iterator[list[int]]:
+    """A category, then a finer one that settles it, where their table is too large to fit."""
+    coded = [(len(b.levels), j, b.codes) for j, b in enumerate(blocks) if b.codes is not None]
+    for (few, outer, groups), (many, inner, codes) in combinations(sorted(coded), 2):
+        if few * many > len(codes) / 10 > many / 4 and few > 2:
+            group_of = np.empty(many, groups.dtype)
+            group_of[codes] = groups
+            if (group_of[codes] == groups).all() and 2 * np.bincount(groups).max() < len(codes):
+                yield [outer, inner]
 
 
 def _columns(blocks: Sequence[Block], concepts: list[int], logs: bool) -> _Columns:
@@ -182,7 +196,7 @@ def _readings(blocks: Sequence[Block], columns: _Columns) -> Iterator[list[int]]
     """Pairs that agree to within one step of the coarser, such as a dial's setting and a sensor's
     reading of it. Noise spreads a reading over more values, and it comes first.
     """
-    misfits = 1 - (columns.values @ columns.values.T) ** 2
+    misfits = np.maximum(1 - (columns.values @ columns.values.T) ** 2, 1e-13)
     steps = 12 * np.maximum(columns.errors, columns.errors[:, None])
     for pair in np.argwhere(np.triu(misfits < np.minimum(steps, TIGHT), 1)):
         concepts = [columns.concepts[c] for c in pair[::-1]]

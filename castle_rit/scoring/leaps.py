@@ -6,11 +6,10 @@ from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.joint import MAX_COLUMNS
 from castle_rit.mechanisms.scales import RANKS
 from castle_rit.scoring.full import FullScore
-from castle_rit.scoring.suggestions import white
+from castle_rit.scoring.suggestions import CANDIDATES, white
 
-# Each concept is tested by this many features, and each child against this many concepts.
+# Each concept is tested by this many features.
 FEATURES = 3
-CANDIDATES = 40
 # A group is tried if its chi-square is this many deviations above its mean.
 SURPRISE = 5.0
 
@@ -30,11 +29,13 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
         return []
     flat = features[:, concepts].reshape(-1, design.rows)
     at = (np.arange(FEATURES)[:, None] * len(allowed) + concepts).ravel()
-    tests = ((flat * residual) @ flat.T) ** 2 * design.kept(_precisions)[at][:, at]
+    tests = ((flat * residual) @ flat.T) ** 2 * design.kept(_precisions)[at[:, None], at]
     tests = tests.reshape(FEATURES, -1).sum(axis=0).reshape(len(concepts), FEATURES, -1).sum(axis=1)
-    widths, overlaps = design.kept(_widths)[concepts], design.arrays.correlations[concepts][:, concepts] ** 2
+    widths, overlaps = design.kept(_widths)[concepts], design.arrays.correlations[concepts[:, None], concepts] ** 2
     pairs = tests - widths * widths[:, None]
-    found = _surprising(singles[concepts] - widths, pairs, widths, overlaps, len(parents))
+    # The more concepts there are to choose from, the greater the best fluke.
+    chance = max(0.0, 2 * np.log(np.count_nonzero(allowed) / CANDIDATES))
+    found = _surprising(singles[concepts] - widths - chance, pairs, widths, overlaps, len(parents))
     group = concepts[found].tolist()
     bar = full.cost(child, parents) + design.single
     return group if group and full.cost(child, tuple(sorted([*parents, *group]))) < bar else []

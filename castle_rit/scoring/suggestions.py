@@ -20,6 +20,8 @@ DOUBT = 4.0
 NEAR_COPY = 0.15
 # Other concepts are tested as partners of the parents, if those have at most this many columns.
 PARTNERED_COLUMNS = 3
+# Tests that pass over the rows are made for this many concepts: those that gain most alone.
+CANDIDATES = 40
 
 
 def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.ndarray:
@@ -50,7 +52,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     savings = np.max([offer[:, SAVING] for offer in offers], axis=0)
     residual = white(residual)
     if len(residual):
-        savings = np.maximum(savings, _other_savings(family, residual, bars))
+        savings = np.maximum(savings, _other_savings(family, residual, bars, gains))
     together = (novelty < NEAR_COPY) & (gains > 0.25 * design.single)
     savings[members] = drops
     marks = np.zeros(len(savings), np.int8)
@@ -76,18 +78,19 @@ def white(rows: np.ndarray) -> np.ndarray:
     return (vectors[:, kept] / np.sqrt(spectrum[kept])).T @ rows
 
 
-def _other_savings(family: Family, residual: np.ndarray, bars: np.ndarray) -> np.ndarray:
+def _other_savings(family: Family, residual: np.ndarray, bars: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """From a concept's interactions with the parents, and from a category's effect on the spread."""
     design = family.design
     groups, owners = design.kept(groups_of)
     savings = np.full(len(bars), -np.inf)
 
     def offer(tests: np.ndarray, concepts: np.ndarray) -> None:
-        gains = (tests[:, 0] - tests[:, 1]) / 2 - np.sqrt(tests[:, 1])
-        np.maximum.at(savings, concepts, gains - bars[concepts])
+        excess = (tests[:, 0] - tests[:, 1]) / 2 - np.sqrt(tests[:, 1])
+        np.maximum.at(savings, concepts, excess - bars[concepts])
 
     inside = (owners[:, None] == family.members).any(axis=1)
     columns, others = np.flatnonzero(inside), np.flatnonzero(~inside)
+    others = others[np.argsort(-gains[owners[others]], kind="stable")[:CANDIDATES]]
     if len(columns) <= PARTNERED_COLUMNS:
         for column in columns:
             ones = np.full(len(others), column)

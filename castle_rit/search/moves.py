@@ -31,7 +31,9 @@ class Ordering(NamedTuple):
 
     def differences(self, other: "Ordering") -> np.ndarray:
         """The mask of the concepts whose parents differ."""
-        return ((self.marks ^ other.marks) < 0).any(axis=1)
+        differ = self.costs != other.costs
+        differ[differ] = ((self.marks[differ] ^ other.marks[differ]) < 0).any(axis=1)
+        return differ
 
     def copy(self) -> "Ordering":
         return Ordering(self.order.copy(), self.rank.copy(), self.marks.copy(), self.costs.copy())
