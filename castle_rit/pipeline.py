@@ -9,7 +9,9 @@ import numpy as np
 from castle_rit._runtime.progress import Tick
 from castle_rit._runtime.threads import Workers, workers
 from castle_rit.evidence.findings import judged, untested
+from castle_rit.evidence.measures import Measures, measure
 from castle_rit.evidence.pairwise import pairwise
+from castle_rit.evidence.verdicts import verdicts_of
 from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.mechanisms.design import Design
@@ -52,6 +54,7 @@ class Outcome:
     """Phase 1's graph: a DAG that obeys the constraints."""
     findings: Findings
     weights: np.ndarray
+    measures: Measures | None = None
 
 
 def discover(
@@ -71,17 +74,17 @@ def discover(
     strong = np.abs(weights) > settings.threshold
     start = constraints.nearest_dag(np.abs(weights) * strong, settings.orientation is not None)
     with workers(settings.n_jobs, tick) as threads:
-        findings = _phase2(table, start, constraints, settings, threads)
+        findings, measures = _phase2(table, start, constraints, settings, threads)
     if settings.orientation is None:
         return Outcome(problem, solution, start, findings, np.where(strong & ~start, 0.0, weights))
     # Whoever reads the weights as a graph must find every edge.
     slopes = np.where(findings.dag & (findings.slopes == 0), np.finfo(float).tiny, findings.slopes)
-    return Outcome(problem, solution, start, findings, slopes)
+    return Outcome(problem, solution, start, findings, slopes, measures)
 
 
 def _phase2(
     table: EncodedTable, start: np.ndarray, knowledge: Constraints, settings: Settings, threads: Workers
-) -> Findings:
+) -> tuple[Findings, Measures | None]:
     computed = computations(table.blocks, knowledge, table.positions)
     reluctance = np.ones(len(start))
     reluctance[[computation.child for computation in computed]] = COMPUTED_RELUCTANCE
@@ -89,13 +92,15 @@ def _phase2(
     if table.rows > SAMPLE_ROWS:
         design = Design(table.blocks, settings.edge_penalty, reluctance)
     if settings.orientation is None:
-        return untested(FullScore(design), start, knowledge, computed)
+        return untested(FullScore(design), start, knowledge, computed), None
     if settings.orientation == "pairwise":
         options = settings.regressor, settings.alpha, threads.tick
-        return pairwise(FullScore(sample), FullScore(design), start, knowledge, computed, *options)
+        return pairwise(FullScore(sample), FullScore(design), start, knowledge, computed, *options), None
     constraints = constrained(knowledge, computed) if computed else knowledge
     constraints = with_steep_edges(sample, constraints, threads)
     searched = best_graph(
         sample, design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, threads
     )
-    return judged(*searched, knowledge, computed, settings.alpha, threads)
+    measures = measure(searched, knowledge, threads)
+    verdicts = verdicts_of(measures)
+    return judged(searched.whole.score, measures, verdicts, knowledge, computed, settings.alpha), measures

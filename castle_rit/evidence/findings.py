@@ -1,51 +1,39 @@
 """A graph with the evidence for each edge: the search's, or phase 1's as it is."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from castle_rit._runtime.threads import Workers
-from castle_rit.evidence.residuals import ResidualTests, strength, weigh
+from castle_rit.evidence.measures import Measures
+from castle_rit.evidence.residuals import EdgeTests, strength
 from castle_rit.evidence.slopes import mean_slopes
-from castle_rit.evidence.units import break_ties
-from castle_rit.evidence.verdicts import doubtful_edges
+from castle_rit.evidence.verdicts import Verdicts
 from castle_rit.scoring.full import Fitter
-from castle_rit.scoring.stages import Searched
-from castle_rit.values.evidence import Computation, Dependence, Direction, EdgeEvidence, Findings
+from castle_rit.values.evidence import Computation, Direction, EdgeEvidence, Findings
 from castle_rit.values.graphs import edges_of, parents_of
 from castle_rit.values.knowledge import Constraints
 
 
 def judged(
-    searched: Searched,
-    sampled: Searched,
+    score: Fitter,
+    measures: Measures,
+    verdicts: Verdicts,
     knowledge: Constraints,
     computed: Sequence[Computation],
     alpha: float,
-    workers: Workers,
 ) -> Findings:
-    """The evidence comes from the graph before its ties were broken, so units do not affect it."""
-    score, found = searched.score, searched.ordering.dag()
-    doubtful = doubtful_edges(searched, sampled, alpha, workers)
-    dag, tests = break_ties(found, doubtful, score.design), ResidualTests(sampled.score)
-    formulas = {computation.child for computation in computed}
-
-    def evidence(turned: tuple[int, int]) -> EdgeEvidence:
-        cause, effect = edge = turned[1], turned[0]
-        parents = parents_of(found, effect)
-        direction: Direction = "undecided" if doubtful[edge] else "decided"
-        both = tests.both_ways(cause, effect, tuple(j for j in parents if j != cause))
-        if effect in formulas:  # any column of a formula can be worked out from the others
-            direction, both = "undecided", (Dependence(), Dependence())
-        if knowledge.settles(cause, effect):
-            direction = "known"
-        if not dag[edge]:
-            edge, both = turned, both[::-1]
-        witness = sampled if sampled.ordering.marks[effect, cause] < 0 else searched
-        return weigh(edge, strength(witness.score, cause, effect, parents), direction, both, alpha)
-
-    edges = list(workers.map(evidence, edges_of(found.T), "evidence"))
-    return described(score, dag, edges, tests.views, computed)
+    edges = []
+    for edge, tests, size in zip(measures.edges, measures.tests, measures.by_edge.get("strength", ())):
+        poor = tests.is_poor(alpha)
+        if verdicts.dag.T[edge]:
+            edge, tests = edge[::-1], EdgeTests(tests.backward, tests.forward)
+        if verdicts.dag[edge]:
+            direction: Direction = "decided" if verdicts.direction[edge] >= 1 - alpha else "undecided"
+            direction = "known" if knowledge.settles(*edge) else direction
+            edges.append(EdgeEvidence(*edge, size, direction, tests.forward, tests.backward, poor))
+    findings = described(score, verdicts.dag, edges, measures.views, computed)
+    return replace(findings, probability=verdicts.probability, confounded=verdicts.confounded)
 
 
 def untested(

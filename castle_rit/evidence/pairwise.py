@@ -9,18 +9,19 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+from scipy.special import ndtri
 from sklearn.base import clone
 
 from castle_rit._runtime.progress import Tick
 from castle_rit.evidence.findings import described
-from castle_rit.evidence.residuals import ResidualTests, strength, weigh
-from castle_rit.evidence.verdicts import pair_is_decided
+from castle_rit.evidence.leads import pair_lead
+from castle_rit.evidence.residuals import EdgeTests, ResidualTests, strength
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.family import Family, Mechanism
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.search.score import TIE
-from castle_rit.values.evidence import Computation, Dependence, Direction, Findings
+from castle_rit.values.evidence import Computation, Dependence, Direction, EdgeEvidence, Findings
 from castle_rit.values.graphs import digraph, edges_of, parents_of
 from castle_rit.values.knowledge import Constraints
 
@@ -48,19 +49,22 @@ def pairwise(
                 cause, *_regress(score, cause, effect, regressor)
             )
         margin[x, y] = dependence[y, x].hsic - dependence[x, y].hsic
-        if np.isnan(margin[x, y]):  # one end is categorical, and the likelihood stands in
+        if not (_has_noise(score, x) and _has_noise(score, y)):  # the likelihood stands in
             lead = score.cost(x, (y,)) - score.cost(y, (x,))
             margin[x, y] = lead / score.design.rows if abs(lead) > TIE else 0.0
 
     wrong = [edge for edge in margin if margin[edge] < 0 and not knowledge.settles(*edge)]
     dag, edges = _reverse(start, sorted(wrong, key=margin.__getitem__)), []
     for x, y in edges_of(dag):
-        both = dependence[x, y], dependence[y, x]
+        both = EdgeTests(dependence[x, y], dependence[y, x], not (_has_noise(score, x) and _has_noise(score, y)))
         direction = "known" if knowledge.settles(x, y) else _verdict(score, x, y, both, alpha)
-        edges.append(
-            weigh((x, y), strength(score, x, y, parents_of(dag, y)), direction, both, alpha)
-        )
+        size = strength(score, x, y, parents_of(dag, y))
+        edges.append(EdgeEvidence(x, y, size, direction, *both[:2], both.is_poor(alpha)))
     return described(whole, dag, edges, tests.views, computed)
+
+
+def _has_noise(score: FullScore, concept: int) -> bool:
+    return score.design.blocks[concept].kind in ("numeric", "vector")
 
 
 def _regress(
@@ -68,9 +72,9 @@ def _regress(
 ) -> tuple[Mechanism, np.ndarray]:
     """A fit with its residual: for numbers, the paper's plain regression on the given scale."""
     design, family = score.design, Family(score.design, effect, (cause,))
-    if family.block.kind not in ("numeric", "vector"):
+    if not _has_noise(score, effect):
         fit = score.fit(effect, (cause,))
-        return fit, fit.residual()
+        return fit, fit.noise()
     fit = Additive.of(family, family.regression(GIVEN))
     if regressor is None:
         return fit, fit.unscaled_residual()
@@ -98,15 +102,12 @@ def _reverse(dag: np.ndarray, edges: list[Edge]) -> np.ndarray:
         edges = blocked
 
 
-def _verdict(
-    score: FullScore, x: int, y: int, tests: tuple[Dependence, Dependence], alpha: float
-) -> Direction:
-    forward, backward = tests
-    if np.isnan(forward.hsic):  # a table or a logit can write any law, so its winning shows nothing
+def _verdict(score: FullScore, x: int, y: int, tests: EdgeTests, alpha: float) -> Direction:
+    if not _has_noise(score, y):  # a table or a logit can write any law, so its winning shows nothing
         decided = False
-    elif np.isnan(backward.hsic):
-        decided = pair_is_decided(score, x, y, (), alpha)
+    elif tests.is_free:
+        decided = pair_lead(score, x, y, ()) > ndtri(alpha) ** 2 / 2 and not tests.is_poor(alpha)
     else:
         # Both p-values move together, so one just under the level and one just over it is no sign.
-        decided = forward.p_value >= alpha and backward.p_value < alpha**2
+        decided = tests.forward.p_value >= alpha and tests.backward.p_value < alpha**2
     return "decided" if decided else "undecided"

@@ -10,27 +10,27 @@ from scipy.special import chdtrc
 
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.values.graphs import cpdag, digraph, reversible_edges
+from castle_rit.values.graphs import edges_of, reversible_edges
 
 # Noises count as equal unless Bartlett's test denies it at this level.
 LEVEL = 0.01
 
 
-def break_ties(dag: np.ndarray, doubtful: np.ndarray, design: Design) -> np.ndarray:
-    """A Markov-equivalent DAG that differs only in `doubtful` edges between numbers."""
-    numeric = np.array([block.kind == "numeric" for block in design.blocks])
-    loose = doubtful & reversible_edges(dag) & numeric & numeric[:, None]
-    for members in nx.weakly_connected_components(digraph(loose)):
-        if (
-            len(members) > 1
-            and (turned := _sinks_last(sorted(members), dag, loose, design)) is not None
-        ):
+def order_by_noise(dag: np.ndarray, design: Design) -> np.ndarray:
+    """1 for an edge that equal noises confirm, -1 for one that they reverse, and otherwise 0.
+
+    Only edges between numbers count, that the equivalence class leaves open.
+    """
+    numeric, votes = np.array([b.kind == "numeric" for b in design.blocks]), np.zeros(dag.shape, np.int8)
+    loose = dag & reversible_edges(dag) & numeric & numeric[:, None]
+    for members in map(sorted, nx.connected_components(nx.Graph(edges_of(loose)))):
+        if (turned := _sinks_last(members, dag, loose, design)) is not None:
             logs = np.array([_log_noise(node, turned[:, node], design) for node in members])
-            logs -= logs.mean()
-            statistic = design.rows * len(logs) * np.log(np.mean(np.exp(logs)))
-            if chdtrc(len(logs) - 1, statistic) > LEVEL and (cpdag(turned) == cpdag(dag)).all():
-                dag = turned
-    return dag
+            statistic = design.rows * len(logs) * np.log(np.mean(np.exp(logs - logs.mean())))
+            if chdtrc(len(logs) - 1, statistic) > LEVEL:
+                cells = np.ix_(members, members)
+                votes[cells] = np.where(turned[cells], 1, -1) * loose[cells]
+    return votes
 
 
 def _sinks_last(
@@ -55,7 +55,7 @@ def _sinks_last(
         sink = max(noises, key=noises.__getitem__)
         left[sink] = False
         turned[either[sink] & left, sink], turned[sink, either[sink] & left] = True, False
-    return turned if nx.is_directed_acyclic_graph(digraph(turned)) else None
+    return turned
 
 
 def _log_noise(node: int, parents: np.ndarray, design: Design) -> float:

@@ -1,96 +1,80 @@
-"""Which directions the data settles."""
+"""From the chances of the search's edges to the graph that is reported, and each pair's chances."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
-from scipy.special import ndtri
 
-from castle_rit._runtime.threads import Workers
-from castle_rit.scoring.full import Fitter, losses
-from castle_rit.scoring.stages import Searched
-from castle_rit.search.moves import Ordering
-from castle_rit.values.graphs import edges_of
+from castle_rit.evidence.chances import Coefficients, chances_of
+from castle_rit.evidence.measures import Measures
+from castle_rit.values.graphs import digraph, edges_of, topological_order
 
-Families = Sequence[tuple[int, tuple[int, ...]]]
-Losses = Callable[[int, tuple[int, ...]], np.ndarray]
+# A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
+# better than even odds.
+COLLIDER_ODDS = 0.6
 
 
-def clearly_better(losses: Losses, lead: float, ours: Families, theirs: Families, alpha: float) -> bool:
-    """Vuong's test: is our `lead` in cost beyond the sampling noise of the row-by-row differences?
+class Verdicts(NamedTuple):
+    dag: np.ndarray
+    adjacency: np.ndarray
+    """Symmetric: the chance that a pair has an edge."""
+    direction: np.ndarray
+    """(cause, effect): the chance of this direction, given an edge."""
+    confounded: tuple[tuple[int, int, float], ...]
 
-    Where the two fit alike the noise vanishes, and the lead must pass a likelihood-ratio bar.
-    """
-    z = -ndtri(alpha / 2)
-    if not lead > z * z / 2:
-        return False
-    differences = np.sum([losses(*b) - losses(*a) for a, b in zip(ours, theirs)], axis=0)
-    return lead > z * np.sqrt(len(differences)) * differences.std()
-
-
-def pair_is_decided(score: Fitter, cause: int, effect: int, others: tuple[int, ...], alpha: float) -> bool:
-    """Whether the two, given `others`, are clearly better written this way round."""
-    ours, theirs = (
-        [(first, others), (second, tuple(sorted((*others, first))))]
-        for first, second in [(cause, effect), (effect, cause)]
-    )
-    if not score.fit(*ours[1]).has_noise:  # a table or a logit can write any law
-        return False
-    costs = [sum(score.fit(*family).cost for family in families if family[1]) for families in (ours, theirs)]
-    return clearly_better(partial(losses, score), costs[1] - costs[0], ours, theirs, alpha)
+    @property
+    def probability(self) -> np.ndarray:
+        return self.adjacency * self.direction
 
 
-def doubtful_edges(found: Searched, sampled: Searched, alpha: float, workers: Workers) -> np.ndarray:
-    """The edges that point the other way in some graph that is not clearly worse.
-
-    The sample judges first. All the rows judge again what it lacks or doubts, unless that needs a
-    costly mechanism.
-    """
-    edges = found.ordering.dag() & found.climber.constraints.allowed.T
-    symmetric = _without_asymmetry(sampled.score, found.ordering) & found.climber.reversible(found.ordering)
-    shown, flexible = edges & sampled.ordering.dag(), found.score.flexible
-    doubtful = _turned(sampled, shown, sampled.movable(), alpha, workers) & shown
-    if found is not sampled:
-        doubtful |= ~shown
-        again = edges & doubtful & ~symmetric & ~flexible & ~flexible[:, None]
-        doubtful = doubtful & ~again | _turned(found, again, found.movable() & found.score.design.is_label, alpha, workers)
-    return edges & (symmetric | doubtful)
-
-
-def _turned(searched: Searched, edges: np.ndarray, movable: np.ndarray, alpha: float, workers: Workers) -> np.ndarray:
-    """What is reversed in the rivals that reverse one of `edges` and are not clearly worse."""
-    ordering = searched.ordering
-    by_row = partial(losses, searched.score)
-
-    crowded = searched.crowded()
-
-    def turned(edge: tuple[int, int]) -> list[tuple[int, int]]:
-        if crowded[edge]:
-            others = tuple(j for j in ordering.parents(edge[1]) if j != edge[0])
-            return [] if pair_is_decided(searched.score, *edge, others, alpha) else [edge]
-        rival = searched.climber.reversed(ordering, edge, movable)
-        changed = rival.differences(ordering).nonzero()[0].tolist()
-        ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
-        if clearly_better(by_row, rival.cost - ordering.cost, ours, theirs, alpha):
-            return []
-        return [(child, parent) for child, parents in theirs for parent in parents]
-
-    doubtful = np.zeros_like(edges)
-    for reversed_edges in workers.map(turned, edges_of(edges), "evidence"):
-        for edge in reversed_edges:
-            doubtful[edge] = True
-    return doubtful
+def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) -> Verdicts:
+    """The graph has each edge that is likelier than not, pointing the likelier way."""
+    chances, rules = chances_of(measures, coefficients), measures.constraints
+    tied, cells = rules.required | rules.linked, measures.cells
+    adjacency = np.minimum(chances.absent, 0.5 - 1e-3) * (rules.allowed | rules.allowed.T)
+    hidden = chances.hidden * ~tied[cells]
+    adjacency[cells] = chances.edge * (1 - hidden)
+    for (_, effect), bred, chance in zip(measures.edges, measures.bred, hidden):
+        adjacency[list(bred), effect] *= 1 - chance
+    adjacency[tied] = 1
+    adjacency[cells[::-1]] = adjacency[cells]
+    dag, direction = np.zeros_like(tied), np.full(tied.shape, 0.5)
+    dag[cells], direction[cells] = adjacency[cells] >= 0.5, chances.direction
+    direction[cells[::-1]] = 1 - chances.direction
+    dag = _turned(dag, direction * rules.allowed)
+    # An edge that a cycle or a formula holds in place is as likely either way.
+    direction[(dag | dag.T) & ~(rules.allowed & rules.allowed.T)] = 0.5
+    direction = np.where(dag, direction.clip(0.5), np.where(dag.T, direction.clip(0, 0.5), _by_paths(dag, direction)))
+    allowed = measures.knowledge.allowed
+    direction[allowed & ~allowed.T], direction[~allowed] = 1, 0
+    confounded = [(*edge, float(chance)) for edge, chance in zip(measures.edges, hidden) if chance > 0.5]
+    return Verdicts(dag, adjacency, direction, tuple(confounded))
 
 
-def _without_asymmetry(score: Fitter, ordering: Ordering) -> np.ndarray:
-    """The edges that only a collider can direct.
+def _turned(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """Turn the edges that are likelier the other way, the likeliest first, short of a cycle."""
+    waiting = sorted(edges_of(dag & (direction.T > 0.5 + 1e-6)), key=lambda edge: -direction.T[edge])
+    dag, graph = dag.copy(), digraph(dag)
+    while True:
+        left = []
+        for cause, effect in waiting:
+            is_covered = (dag[:, cause] != dag[:, effect]).sum() == 1
+            graph.remove_edge(cause, effect)
+            if (is_covered or direction[effect, cause] > COLLIDER_ODDS) and not nx.has_path(graph, cause, effect):
+                dag[cause, effect], dag[effect, cause] = False, True
+                graph.add_edge(effect, cause)
+            else:
+                graph.add_edge(cause, effect)
+                left.append((cause, effect))
+        if len(left) == len(waiting):
+            return dag
+        waiting = left
 
-    A table or a smooth logit can write any joint law, so its winning is no evidence. Nor is the
-    shape of a residual that has no density.
-    """
-    shapeless = np.array([not block.has_density for block in score.design.blocks])
-    free = [
-        bool(parents := ordering.parents(node)) and not score.fit(node, parents).has_noise
-        for node in range(len(shapeless))
-    ]
-    return ordering.dag() & (shapeless | shapeless[:, None] | free)
+
+def _by_paths(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """An absent edge would point along a path, as surely as that path's least sure edge does."""
+    lean = np.eye(len(dag))
+    for node in reversed(topological_order(dag)):
+        for effect in dag[node].nonzero()[0]:
+            lean[node] = np.maximum(lean[node], np.minimum(lean[effect], 2 * direction[node, effect] - 1))
+    return (1 + lean - lean.T) / 2

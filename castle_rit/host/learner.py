@@ -70,8 +70,22 @@ class ConceptLearner(Stored, BaseLearner):
         return read_table(data, columns, options, keywords.drawn_seed(self.seed))
 
     def learn_encoded(self, table: EncodedTable) -> None:
+        with progress_bar(self.progress) as tick:
+            outcome = discover(table, self.constraints(table), self.settings(), tick)
+        if not outcome.solution.converged:
+            warn(
+                f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. The "
+                "result is a DAG all the same. Allow more iterations, or standardise the data.",
+                ConvergenceWarning,
+            )
+        dag = table.in_user_order(outcome.findings.dag)
+        self.causal_matrix = labelled(dag.astype(int), table.names)
+        self.weight_causal_matrix = labelled(table.in_user_order(outcome.weights), table.names)
+        self.result = causal_graph(table, outcome, self.orientation)
+
+    def settings(self) -> Settings:
         seed = keywords.drawn_seed(self.seed)
-        settings = Settings(
+        return Settings(
             phase1=self._phase1,
             threshold=self._threshold,
             unscaled=self._unscaled,
@@ -83,18 +97,6 @@ class ConceptLearner(Stored, BaseLearner):
             seed=seed,
             n_jobs=self.n_jobs,
         )
-        with progress_bar(self.progress) as tick:
-            outcome = discover(table, self.constraints(table), settings, tick)
-        if not outcome.solution.converged:
-            warn(
-                f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. The "
-                "result is a DAG all the same. Allow more iterations, or standardise the data.",
-                ConvergenceWarning,
-            )
-        dag = table.in_user_order(outcome.findings.dag)
-        self.causal_matrix = labelled(dag.astype(int), table.names)
-        self.weight_causal_matrix = labelled(table.in_user_order(outcome.weights), table.names)
-        self.result = causal_graph(table, outcome, self.orientation)
 
     def constraints(self, table: EncodedTable) -> Constraints:
         """The prior knowledge, over the table's blocks."""

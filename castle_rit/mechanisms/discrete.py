@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from castle_rit.mechanisms.design import Inputs
-from castle_rit.mechanisms.family import Mechanism
+from castle_rit.mechanisms.family import Mechanism, drawn_noise
 from castle_rit.values.blocks import Block
 
 # A residual has a row for at most this many levels: the commonest.
@@ -32,9 +32,14 @@ class Discrete(Mechanism):
         levels = np.arange(1, min(len(self.chances), RESIDUAL_LEVELS + 1))
         return (self.codes == levels[:, None]) - self.chances[levels][:, self.cells]
 
+    def noise(self) -> np.ndarray:
+        mass = self.chances[self.codes, self.cells]
+        below = self.chances.cumsum(axis=0)[self.codes, self.cells] - mass
+        return drawn_noise(below, mass, self.family.child)[None]
+
     @property
     def is_exact(self) -> bool:
-        return bool((self.chances[self.codes, self.cells] > 0.5).all())
+        return bool((self.chances[self.codes, self.cells] > 0.9).all())
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         block, chances = self.family.block, self.chances_at(inputs)

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from castle_rit.mechanisms.arrays import START, WIDTH
 from castle_rit.mechanisms.charges import edge_charge
@@ -80,6 +81,12 @@ class Family(Keeping):
             self._regressions[view, target] = Regression(view, target, sizes, gain, charge)
         return self._regressions[view, target]
 
+    def offers(self, view: int, target: int, outside: np.ndarray) -> np.ndarray:
+        """What each concept would save by joining or leaving the regression; see `regress`."""
+        offers, sizes = np.zeros((len(self.design.blocks), 3)), self.members.copy()
+        regress(self.design.handle, view, self.child, target, self.members, sizes, outside, offers)
+        return offers
+
     def best_regression(self, target: int) -> Regression:
         """With the parents on whichever scales explain `target` best."""
         return min((self.regression(view, target) for view in self.views), key=lambda r: r.cost)
@@ -143,6 +150,12 @@ class Family(Keeping):
             yield design.lines(regression.view, self.parents), self.straight_charge(width)
 
 
+def drawn_noise(below: np.ndarray, mass: np.ndarray, seed: int) -> np.ndarray:
+    """A normal draw from each row's slice of its distribution (Dunn and Smyth, 1996)."""
+    draws = np.random.default_rng(seed).random(mass.shape)
+    return ndtri(np.clip(below + draws * mass, 1e-9, 1 - 1e-9))
+
+
 class Mechanism(ABC):
     """One model of a child given its parents, fitted.
 
@@ -151,7 +164,7 @@ class Mechanism(ABC):
     """
 
     has_noise: ClassVar[bool] = True
-    """Whether a right model's residual is independent of the parents, and not just uncorrelated."""
+    """Whether its noise has a shape, which can tell a cause from an effect."""
     family: Family
     regression: Regression
     cost: float
@@ -168,11 +181,15 @@ class Mechanism(ABC):
 
     @abstractmethod
     def residual(self) -> np.ndarray:
-        """(width, rows): what should be independent of the parents. NaN in a row set aside."""
+        """(width, rows): what the parents leave unexplained. NaN in a row set aside."""
 
     @abstractmethod
     def predict(self, inputs: Inputs) -> np.ndarray:
         """The child's mean cells, or a category's probabilities: (columns or levels, rows)."""
+
+    def noise(self) -> np.ndarray:
+        """A residual that is independent of the parents if the model is right."""
+        return self.residual()
 
     def unscaled_residual(self) -> np.ndarray:
         """The residual without allowing for a spread that varies."""

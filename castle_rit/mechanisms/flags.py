@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from castle_rit.mechanisms.design import NO_ROWS, Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, Regression
+from castle_rit.mechanisms.family import Family, Mechanism, Regression, drawn_noise
 from castle_rit.mechanisms.noise import noise_cost
 from castle_rit.mechanisms.softmax import fit_softmax, softmax
 
@@ -42,6 +42,12 @@ class Flags(Mechanism):
 
     def residual(self) -> np.ndarray:
         return self._residual
+
+    def noise(self) -> np.ndarray:
+        noise, is_flag = self._residual.copy(), self.family.design.kept(_flags, self.family.child)
+        missed = noise[is_flag]  # the chance of the other outcome, negative where the flag is off
+        noise[is_flag] = drawn_noise(np.maximum(missed, 0), 1 - abs(missed), self.family.child)
+        return noise
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """Each column given the parents alone."""

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri, xlogy
 
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.design import Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, Regression, distinct
+from castle_rit.mechanisms.family import Family, Mechanism, Regression, distinct, drawn_noise
 from castle_rit.mechanisms.newton import maximise
 from castle_rit.mechanisms.scales import GIVEN, RANKS, normal_scores
 from castle_rit.mechanisms.versions import is_stepped
@@ -73,10 +73,7 @@ class Probit(Mechanism):
         return np.log(self._counts[self._steps] / len(self._steps) / self._rows[MASS])
 
     def residual(self) -> np.ndarray:
-        """A draw from each row's step, which is normal and free of the parents if the model holds."""
-        mass, below = self._rows[MASS], self._rows[BELOW]
-        draws = np.random.default_rng(self.family.child).random(len(mass))
-        return ndtri(np.clip(below + draws * mass, 1e-9, 1 - 1e-9))[None]
+        return drawn_noise(self._rows[BELOW], self._rows[MASS], self.family.child)[None]
 
     def influence(self) -> np.ndarray:
         return (self._rows[LOW] - self._rows[HIGH])[None]

@@ -12,10 +12,10 @@ from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
 from castle_rit.scoring.split import SplitScore, needing_more
-from castle_rit.search.climb import move_concepts, offer_parents, reverse_edges, shake
+from castle_rit.search.climb import Graph, move_concepts, offer_parents, reverse_edges, shake
 from castle_rit.search.climber import Climber
 from castle_rit.search.moves import Ordering
-from castle_rit.values.graphs import descendants, topological_order
+from castle_rit.values.graphs import descendants, edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 
 # Where noise has a shape, single moves find the way. Normal noise and categories leave plateaus and
@@ -54,10 +54,19 @@ class Searched:
         return replace(self, ordering=self.climber.start(ordering.order, ordering.dag()))
 
 
+@dataclass(frozen=True, eq=False)
+class Search:
+    whole: Searched
+    """The best graph for all the rows."""
+    sampled: Searched
+    """What the sample of the rows makes of its order."""
+    met: list[Graph]
+    """Other good graphs."""
+
+
 def best_graph(
     sample: Design, whole: Design, start: np.ndarray, constraints: Constraints, seed: int, workers: Workers
-) -> tuple[Searched, Searched]:
-    """The best graph for all the rows, and what the sample of them makes of its order."""
+) -> Search:
     everything = np.ones(len(start), dtype=bool)
 
     def explored(climber: Climber, ordering: Ordering) -> Ordering:
@@ -68,16 +77,17 @@ def best_graph(
     climber = Climber(QuickScore(whole.straight()), constraints)
     linear = explored(climber, climber.start(first, start))
     normal = np.array([_is_shapeless(sample, j, linear.parents(j)) for j in range(len(start))])
-    linear = shake(climber, linear, normal, SHAKES, seed, workers)
+    linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, ~everything)
     climber = Climber(score, constraints)
     starts = climber.start(linear.order, linear.dag()), climber.start(first, start)
     ordering = explored(climber, min(starts, key=lambda ordering: ordering.cost))
+    met.append(edges_of(ordering.dag()))
     sampled = _refined(Searched(score, climber, ordering), workers)
     if whole is sample:
-        return sampled, sampled
+        return Search(sampled, sampled, met)
     found = _on_all_rows(sampled, whole, linear, workers)
-    return found, sampled.widened(found.score.flexible).at(found.ordering)
+    return Search(found, sampled.widened(found.score.flexible).at(found.ordering), met)
 
 
 def _is_shapeless(design: Design, child: int, parents: tuple[int, ...]) -> bool:

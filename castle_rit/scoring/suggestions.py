@@ -6,7 +6,7 @@ from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import NO_MATRIX, Family, Mechanism
-from castle_rit.mechanisms.gram import GAIN, NOVELTY, SAVING, regress
+from castle_rit.mechanisms.gram import GAIN, NOVELTY, SAVING
 from castle_rit.mechanisms.interactions import groups_of, pair_tests
 from castle_rit.mechanisms.rows import covariances
 from castle_rit.mechanisms.scales import GIVEN, RANKS
@@ -39,7 +39,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     if fit and view != GIVEN:
         tests.append((GIVEN, design.views[GIVEN, child]))
     tests += [(RANKS, design.states[t]) for _, t in tests if t in design.states]
-    offers = [_offers(family, v, t, NO_MATRIX) for v, t in dict.fromkeys(tests)]
+    offers = [family.offers(v, t, NO_MATRIX) for v, t in dict.fromkeys(tests)]
     drops, novelty, gains = offers[0][members, SAVING], offers[0][:, NOVELTY], offers[0][:, GAIN]
     if not plain:
         # Least squares may misjudge a parent by a good part of what it does the whole family.
@@ -47,7 +47,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
         offers, drops = offers[1:] * isinstance(fit, Additive), np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
     if fit:
         outside = covariances(design.handle, view, white(influence), not plain)
-        offers.append(_offers(family, view, target, outside))
+        offers.append(family.offers(view, target, outside))
         gains = offers[-1][:, GAIN]
     savings = np.max([offer[:, SAVING] for offer in offers], axis=0)
     residual = white(residual)
@@ -60,13 +60,6 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     _write_marks(marks, savings, bars, together)
     marks[child] = 0
     return marks
-
-
-def _offers(family: Family, view: int, target: int, outside: np.ndarray) -> np.ndarray:
-    design, members = family.design, family.members
-    offers = np.zeros((len(design.blocks), 3))
-    regress(design.handle, view, family.child, target, members, members.copy(), outside, offers)
-    return offers
 
 
 def white(rows: np.ndarray) -> np.ndarray:

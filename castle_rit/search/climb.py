@@ -18,9 +18,13 @@ from castle_rit.search.score import TIE
 from castle_rit.values.graphs import edges_of
 
 Move = TypeVar("Move")
+Graph = list[tuple[int, int]]
 
 # A small graph is quick to search, and is shaken about this many times in all.
 SMALL_GRAPH = 60
+# So many graphs are kept as rivals, if they are within so many nats of the best.
+POOL = 20
+NEAR = 8.0
 
 
 def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> Ordering:
@@ -58,22 +62,28 @@ def offer_parents(
 
 def shake(
     climber: Climber, ordering: Ordering, nodes: np.ndarray, rounds: int, seed: int, workers: Workers
-) -> Ordering:
+) -> tuple[Ordering, list[Graph]]:
     """Shuffle a small group round each of `nodes`, to leave optima that no one move can.
 
-    That is done `rounds` times, and once more wherever it has paid.
+    That is done `rounds` times, and again wherever it has paid. Also returns the runners-up.
     """
-    rng = np.random.default_rng(seed)
+    rng, met = np.random.default_rng(seed), dict[float, Graph]()
+
+    def keep(rival: Ordering) -> None:
+        if rival.cost < ordering.cost + NEAR and (key := round(rival.cost, 2)) not in met:
+            met[key] = edges_of(rival.dag())
+
     waiting = np.repeat(nodes.nonzero()[0], max(rounds, SMALL_GRAPH // len(nodes)))
     while len(waiting):
-        moves = list(zip(rng.permutation(waiting).tolist(), rng.integers(2**62, size=len(waiting)).tolist()))
-        ordering, before = _climb(lambda state, move: climber.shaken(state, *move), ordering, moves, workers), ordering
+        seeds = rng.integers(2**62, size=len(waiting)).tolist()
+        moves, before = list(zip(rng.permutation(waiting).tolist(), seeds)), ordering
+        ordering = _climb(lambda state, move: climber.shaken(state, *move), ordering, moves, workers, keep)
         waiting = np.repeat((ordering.differences(before) & nodes).nonzero()[0], rounds)
-    return ordering
+    return ordering, [met[cost] for cost in sorted(met)[:POOL] if cost < ordering.cost + NEAR]
 
 
 def _climb(
-    attempt: Callable[[Ordering, Move], Ordering], ordering: Ordering, moves: Sequence[Move], workers: Workers
+    attempt: Callable[[Ordering, Move], Ordering], ordering: Ordering, moves: Sequence[Move], workers: Workers, keep: Callable[[Ordering], None] = lambda rival: None
 ) -> Ordering:
     done = 0
     while done < len(moves):
@@ -81,6 +91,7 @@ def _climb(
         with closing(workers.map(partial(attempt, ordering), moves[done:], "search")) as rivals:
             for rival in rivals:
                 done += 1
+                keep(rival)
                 if rival.cost < bar:
                     ordering = rival
                     break

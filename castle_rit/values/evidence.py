@@ -62,3 +62,7 @@ class Findings:
     scales: tuple[str, ...]
     """Each concept's transformation as an effect, in words."""
     computed: tuple[Computation, ...] = ()
+    probability: np.ndarray | None = None
+    """(cause, effect): the chance of an edge that points this way. Only the search gives it."""
+    confounded: tuple[tuple[int, int, float], ...] = ()
+    """Pairs that a hidden cause explains best, and the chance of that."""

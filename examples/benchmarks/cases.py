@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -28,6 +29,8 @@ class Case:
     truth: np.ndarray
     concepts: dict | None = None
     known: str = "graph"
+    confounded: Sequence = ()
+    """Pairs of positions that share a hidden cause."""
 
     def __post_init__(self):
         self.truth = np.asarray(self.truth) != 0
@@ -139,6 +142,12 @@ BUILDERS = {
     "independent": simulated(simulations.independent),
     "confounded": simulated(simulations.confounded),
     "embedding": simulated(simulations.embedding),
+    "any": lambda kind, d, edges, n, seed: Case(
+        *simulations.any_model(kind, datasets.random_dag(d, edges, seed=seed), n, seed)
+    ),
+    "hidden": simulated(simulations.hidden_causes),
+    "recorded": simulated(simulations.recorded),
+    "noisy": simulated(simulations.noisy_readings),
     "sachs": simulated(datasets.load_sachs),
     "public": with_truth,
     "ordered": with_order,

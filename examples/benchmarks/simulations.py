@@ -112,3 +112,64 @@ def embedding(width, linked, seed, n=2000):
     names = ["wide" if j == wide else f"X{j}" for j in range(10)]
     cells = [list(spread) if j == wide else blocks[j][:, 0] for j in range(10)]
     return pd.DataFrame(dict(zip(names, cells))), truth
+
+
+def any_model(kind, graph, n, seed):
+    """One of several families of mechanisms, by name."""
+    if kind in ("uniform", "gauss"):
+        return datasets.simulate_linear(graph, n, seed, noise=kind)
+    if kind == "cosine":
+        return datasets.simulate_nonlinear(graph, n, seed)
+    if kind in ("smooth", "mixed"):
+        return datasets.simulate_mixed(graph, n, seed, categorical=0.5 * (kind == "mixed"))
+    if kind in ("unequal", "categorical"):
+        return {"unequal": unequal_noises, "categorical": categorical}[kind](graph, n, seed)
+    rng, x = np.random.default_rng(seed), np.empty((n, len(graph)))
+    for node, parents in families(graph):
+        weights = rng.uniform(0.5, 1.5, len(parents)) * rng.choice([-1, 1], len(parents))
+        x[:, node] = x[:, parents] @ weights + getattr(rng, kind)(size=n)
+    return pd.DataFrame(x, columns=graph.columns), graph
+
+
+def hidden_causes(kind, n, seed, hidden=3, d=12):
+    """Also returns the pairs, never adjacent, that each have a hidden cause of their own."""
+    rng, seen = np.random.default_rng(seed), datasets.random_dag(d, 5 * d // 4, seed=seed)
+    graph, pairs = np.pad(np.asarray(seen), (0, hidden)), []
+    while len(pairs) < hidden:
+        pair = sorted(rng.choice(d, 2, replace=False).tolist())
+        if pair not in pairs and not graph[np.ix_(pair, pair)].any():
+            graph[d + len(pairs), pair] = 1
+            pairs.append(pair)
+    data, _ = any_model(kind, datasets.random_graphs.as_dag(graph), n, seed)
+    return data.iloc[:, :d].set_axis(seen.columns, axis=1), seen, None, "graph", pairs
+
+
+def noisy_readings(d, n, seed):
+    """Strong links, read with errors, and a hidden driver that most of the columns share."""
+    rng = np.random.default_rng(seed)
+    truth = datasets.random_dag(d, int(d * rng.uniform(0.9, 1.3)), seed=seed)
+    x, drivers = np.empty((n, d)), rng.standard_normal((n, 3)) * rng.uniform(0, 1)
+    for node, parents in families(truth):
+        own = rng.standard_normal(n) + drivers @ rng.dirichlet(np.ones(3) / 2) * 2
+        inputs = np.tanh(x[:, parents] + rng.normal(0, 0.5)) * 2 if seed % 3 == 0 else x[:, parents]
+        x[:, node] = inputs @ rng.uniform(1, 4, len(parents)) + own
+        x[:, node] /= x[:, node].std()
+    x += rng.standard_normal(x.shape) * rng.uniform(0.02, 0.3, d)
+    return pd.DataFrame(np.exp(x * 0.4) if seed % 2 else x, columns=truth.columns), truth
+
+
+def recorded(kind, d, n, seed):
+    """A small model whose last effects are recorded as real ones are: capped, filled in or rounded."""
+    rng = np.random.default_rng(seed)
+    data, truth = any_model(kind, datasets.random_dag(d, d - 1, seed=seed), n, seed)
+    for name in data.columns[~np.asarray(truth).any(axis=1)]:
+        column = (data[name] - data[name].mean()) / data[name].std()
+        data[name] = [
+            column.clip(upper=rng.uniform(0.5, 1.5)),
+            column.clip(lower=rng.uniform(-1, 1)),
+            column.mask(rng.random(n) < 0.15, 0),
+            (column * rng.uniform(1, 5)).round(),
+            column + 20 * (column - 1.8).clip(lower=0),
+            np.exp(column),
+        ][rng.integers(6)]
+    return data, truth

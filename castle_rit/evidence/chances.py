@@ -1,0 +1,48 @@
+"""Probabilities from measures, by logistic models that examples/benchmarks/calibrate.py fits."""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from castle_rit.evidence.measures import Measures
+from castle_rit.evidence.terms import Terms, absent_terms, terms_of
+
+Coefficients = dict[str, dict[str, float]]
+
+
+class Chances(NamedTuple):
+    """All but the last have an entry for each edge of the search's graph."""
+
+    edge: np.ndarray
+    """That the pair has an edge, if no hidden cause explains it."""
+    direction: np.ndarray
+    """That it points the search's way, if it has one."""
+    hidden: np.ndarray
+    absent: np.ndarray
+    """(concepts, concepts): that a pair which the search leaves apart has an edge."""
+
+
+@cache
+def fitted() -> Coefficients:
+    return json.loads(files(__package__).joinpath("coefficients.json").read_text())
+
+
+def logistic(terms: Terms, coefficients: dict[str, float]) -> np.ndarray:
+    return expit(sum(coefficients[name] * term for name, term in terms.items()))
+
+
+def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> Chances:
+    """A direction is the model's where that holds, and is otherwise left to the cues."""
+    coefficients = coefficients or fitted()
+    absent = logistic(absent_terms(measures), coefficients["absent"])
+    if not measures.edges:
+        return Chances(np.zeros(0), np.zeros(0), np.zeros(0), absent)
+    p = {name: logistic(terms, coefficients[name]) for name, terms in terms_of(measures).items()}
+    direction = p["holds"] * p["model"] + (1 - p["holds"]) * p["cues"]
+    hidden = p["hidden"] * measures.by_edge["numbers"]
+    # Whatever suggests a hidden cause also discredits the evidence of direction.
+    return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, absent)

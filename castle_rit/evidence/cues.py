@@ -1,0 +1,53 @@
+"""What a concept's own values suggest about its place in the causal order.
+
+Causes on real tables tend to be set or classified, and effects to be measured. No cue depends on
+a name, a unit, or the order of rows or columns.
+"""
+
+import numpy as np
+from scipy.special import entr
+
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.scales import RANKS
+from castle_rit.values.blocks import Block
+
+# The middle 98% of a normal law is this many times as wide as its middle 70%.
+NORMAL_TAILS = 2.2
+
+
+def concept_cues(design: Design) -> dict[str, np.ndarray]:
+    """Each cue, for each concept."""
+    own, d = [_own_cues(block) for block in design.blocks], len(design.blocks)
+    cues = {name: np.array([one[name] for one in own], dtype=float) for name in own[0]}
+    others = design.arrays.correlations[~np.eye(d, dtype=bool)].reshape(d, d - 1)
+    related = np.log(np.median(others, axis=1) + 0.1)
+    return cues | {"related": related, "explained": -np.log(1.02 - _explained(design))}
+
+
+def _own_cues(block: Block) -> dict[str, float]:
+    column = np.sort(block.values[:, 0] if block.codes is None else block.codes)
+    counts = np.diff(np.flatnonzero(np.diff(column, prepend=-np.inf, append=np.inf)))
+    entropy, is_label = entr(counts / len(column)).sum(), block.kind == "categorical"
+    ends = column[(np.array([0.01, 0.15, 0.85, 0.99]) * len(column)).astype(int)] / column.std().clip(1e-9)
+    tails = (ends[3] - ends[0] + 0.1) / (ends[2] - ends[1] + 0.1) / NORMAL_TAILS
+    return {
+        "label": is_label,
+        "ordered": block.kind == "ordered",
+        "entropy": entropy,
+        "uneven": 1 - entropy / np.log(max(len(counts), 2)),
+        "ties": not is_label and len(counts) < 0.9 * len(column),
+        "tails": 0.0 if is_label else np.clip(np.log(tails), -1.5, 1.5),
+    }
+
+
+def _explained(design: Design) -> np.ndarray:
+    """The share of each concept's first column that a line in all the others explains."""
+    spans = design.arrays.spans[design.views[RANKS]]
+    lines = [np.arange(start, start + min(width, 5)) for start, _, width in spans[:, :3]]
+    firsts, at = np.cumsum([0, *map(len, lines)]), np.concatenate(lines)
+    gram = design.arrays.gram[at[:, None], at]
+    scales = (gram.diagonal() + 1e-9) ** -0.5
+    gram = gram * scales * scales[:, None] + (1e-3 + len(at) / design.rows / 10) * np.eye(len(at))
+    precision = np.linalg.inv(gram)
+    left = [np.linalg.inv(precision[a:b, a:b])[0, 0] / gram[a, a] if b > a + 1 else 1 / (precision[a, a] * gram[a, a]) for a, b in zip(firsts, firsts[1:])]
+    return 1 - np.array(left)

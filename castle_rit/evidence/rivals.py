@@ -1,0 +1,89 @@
+"""The pool of good graphs: for each pair, the best one that differs from ours about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from castle_rit._runtime.threads import Workers
+from castle_rit.evidence.leads import SETTLED, Families, lead_of, pair_lead
+from castle_rit.scoring.stages import Search, Searched
+from castle_rit.values.graphs import edges_of
+
+Edge = tuple[int, int]
+# A far graph is scored only if it differs in at most this many concepts that have the full score.
+COSTLY_FAMILIES = 4
+
+
+@dataclass
+class Rivals:
+    """Our graph's least lead over any that reverses an edge, lacks one, or has another."""
+
+    reversing: dict[Edge, float] = field(default_factory=dict)
+    lacking: dict[Edge, float] = field(default_factory=dict)
+    adding: dict[Edge, float] = field(default_factory=dict)
+
+    def meet(self, ours: Families, theirs: Families, lead: float) -> None:
+        old, new = ({(j, child) for child, parents in g for j in parents} for g in (ours, theirs))
+        for edge in old - new:
+            if edge[::-1] in new:
+                self.reversing[edge] = min(self.reversing.get(edge, lead), lead)
+            else:
+                self.lacking[edge] = min(self.lacking.get(edge, SETTLED), lead)
+        for edge in new - old:
+            if edge[::-1] not in old:
+                self.adding[edge] = min(self.adding.get(edge, SETTLED), lead)
+
+
+def rivals_of(search: Search, workers: Workers) -> Rivals:
+    """The sample judges first. All the rows judge again what it lacks or leaves in doubt, unless
+    that needs a costly mechanism.
+    """
+    whole, sampled, rivals = search.whole, search.sampled, Rivals()
+    edges = whole.ordering.dag() & whole.climber.constraints.allowed.T
+    _reverse_each(rivals, sampled, edges & sampled.ordering.dag(), sampled.movable(), workers)
+    for met in workers.map(partial(_far, sampled), search.met, "evidence"):
+        if met:
+            rivals.meet(*met)
+    if whole is not sampled:
+        again = edges & ~whole.score.flexible & ~whole.score.flexible[:, None]
+        for edge, lead in list(rivals.reversing.items()):
+            again[edge] &= lead < SETTLED / 2
+            if again[edge]:
+                del rivals.reversing[edge]
+        rivals.lacking, rivals.adding = {}, {}
+        _reverse_each(rivals, whole, again, whole.movable() & whole.score.design.is_label, workers)
+    return rivals
+
+
+def _reverse_each(
+    rivals: Rivals, searched: Searched, edges: np.ndarray, movable: np.ndarray, workers: Workers
+) -> None:
+    ordering, crowded = searched.ordering, searched.crowded()
+
+    def reverse(edge: Edge) -> tuple[Families, Families, float]:
+        cause, effect = edge
+        if crowded[edge]:
+            others = tuple(j for j in ordering.parents(effect) if j != cause)
+            lead = pair_lead(searched.score, cause, effect, others)
+            return [(effect, (cause,))], [(cause, (effect,))], lead
+        rival = searched.climber.reversed(ordering, edge, movable)
+        changed = rival.differences(ordering).nonzero()[0].tolist()
+        ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
+        return ours, theirs, lead_of(searched.score, ours, theirs, rival.cost - ordering.cost)
+
+    for met in workers.map(reverse, edges_of(edges), "evidence"):
+        rivals.meet(*met)
+
+
+def _far(searched: Searched, edges: Sequence[Edge]) -> tuple[Families, Families, float] | None:
+    """A graph that an earlier stage of the search met."""
+    dag, ours = np.zeros_like(searched.ordering.marks, dtype=bool), searched.ordering
+    dag[tuple(np.reshape(edges, (-1, 2)).astype(int).T)] = True
+    changed = (dag != ours.dag()).any(axis=0).nonzero()[0].tolist()
+    if not changed or searched.score.flexible[changed].sum() > COSTLY_FAMILIES:
+        return None
+    theirs = [(node, tuple(dag[:, node].nonzero()[0].tolist())) for node in changed]
+    mine = [(node, ours.parents(node)) for node in changed]
+    return mine, theirs, lead_of(searched.score, mine, theirs)
