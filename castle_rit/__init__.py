@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from castle_rit._runtime.notices import ConvergenceWarning, DataWarning, UndecidedWarning
     from castle_rit.analysis.comparison import Comparison, compare
     from castle_rit.analysis.confidence import EdgeConfidence, edge_confidence
+    from castle_rit.analysis.effect import Effect, estimate_effect
     from castle_rit.host.dag_gnn import DAG_GNN_RIT
     from castle_rit.host.metrics import MetricsConceptDAG
     from castle_rit.host.nonlinear import CDNotears, NotearsNonlinearRIT
     from castle_rit.host.notears import NotearsRIT
     from castle_rit.host.wrapper import RIT
+    from castle_rit.results.answers import Pair
     from castle_rit.results.causal_graph import CausalGraph
     from castle_rit.values.knowledge import Knowledge
 
@@ -27,14 +29,17 @@ __all__ = [
     "ConvergenceWarning",
     "DataWarning",
     "EdgeConfidence",
+    "Effect",
     "Knowledge",
     "MetricsConceptDAG",
     "NotearsNonlinearRIT",
     "NotearsRIT",
+    "Pair",
     "UndecidedWarning",
     "compare",
     "datasets",
     "edge_confidence",
+    "estimate_effect",
 ]
 
 # Names load on first use: gCastle and torch take seconds to import, and a worker that runs one of
@@ -47,14 +52,17 @@ _MODULES = {
     "DAG_GNN_RIT": "host.dag_gnn",
     "DataWarning": "_runtime.notices",
     "EdgeConfidence": "analysis.confidence",
+    "Effect": "analysis.effect",
     "Knowledge": "values.knowledge",
     "MetricsConceptDAG": "host.metrics",
     "NotearsNonlinearRIT": "host.nonlinear",
     "NotearsRIT": "host.notears",
+    "Pair": "results.answers",
     "RIT": "host.wrapper",
     "UndecidedWarning": "_runtime.notices",
     "compare": "analysis.comparison",
     "edge_confidence": "analysis.confidence",
+    "estimate_effect": "analysis.effect",
 }
 
 

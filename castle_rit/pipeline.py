@@ -8,6 +8,7 @@ import numpy as np
 
 from castle_rit._runtime.progress import Tick
 from castle_rit._runtime.threads import Workers, workers
+from castle_rit.evidence.description import described
 from castle_rit.evidence.findings import judged, untested
 from castle_rit.evidence.measures import Measures, measure
 from castle_rit.evidence.pairwise import pairwise
@@ -15,18 +16,15 @@ from castle_rit.evidence.verdicts import verdicts_of
 from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.mechanisms.design import Design
+from castle_rit.rows.gaps import completed
+from castle_rit.rows.sample import SAMPLE_ROWS, Sample, sample_of
 from castle_rit.scoring.computed import computations, constrained
-from castle_rit.scoring.full import FullScore
-from castle_rit.scoring.stages import best_graph
+from castle_rit.scoring.full import Fitter, FullScore
+from castle_rit.scoring.stages import Search, best_graph
 from castle_rit.scoring.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
-from castle_rit.values.evidence import Findings
+from castle_rit.values.evidence import Description, Findings
 from castle_rit.values.knowledge import Constraints
-
-# An edge out of a computed column pays this much more, so that its inputs win a tie.
-COMPUTED_RELUCTANCE = 1.5
-# The wide exploration sees this many rows. Every concept then chooses its parents on all of them.
-SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -48,59 +46,127 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    problem: Problem | None
-    solution: Solution
     start: np.ndarray
     """Phase 1's graph: a DAG that obeys the constraints."""
+    solution: Solution
     findings: Findings
+    description: Description
     weights: np.ndarray
+    problem: Problem | None = None
+    sample: Sample | None = None
     measures: Measures | None = None
 
 
 def discover(
-    table: EncodedTable, constraints: Constraints, settings: Settings, tick: Tick
+    table: EncodedTable, knowledge: Constraints, settings: Settings, tick: Tick
 ) -> Outcome:
-    size = len(table.blocks)
-    if size < 2:
-        empty, weights = np.zeros((size, size), dtype=bool), np.zeros((size, size))
+    d = len(table.blocks)
+    if d < 2 - (table.structure.steps is not None):
+        empty, zeros = np.zeros((d, d), dtype=bool), np.zeros((d, d))
         return Outcome(
-            None, Solution(weights), empty, Findings(empty, (), {}, weights, ("",) * size), weights
+            empty,
+            Solution(zeros),
+            Findings(empty, probability=zeros),
+            Description(zeros, zeros, ("",) * d),
+            zeros,
         )
+    with workers(settings.n_jobs, tick) as threads:
+        sample = sample_of(table, computations(table.blocks, knowledge, table.positions))
+        among = constrained(knowledge, sample.computed) if sample.computed else knowledge
+        sample = completed(
+            sample, sample.constraints(among, knowledge.later), settings.seed, threads
+        )
+    plain = replace(table, blocks=sample.without_context(), rows=sample.rows)
     draft = settings.orientation == "search"
-    problem = Problem.of(table.blocks, constraints, settings.aggregation, settings.unscaled, draft)
-    solution = settings.phase1(table, problem, settings.seed, tick)
+    problem = Problem.of(plain.blocks, knowledge, settings.aggregation, settings.unscaled, draft)
+    solution = (
+        settings.phase1(plain, problem, settings.seed, tick)
+        if d > 1
+        else Solution(np.zeros(problem.free.shape))
+    )
     problem = replace(problem, columns=problem.columns[:0].copy())  # a long table's are large
     weights = problem.concept_weights(solution.weights)
     strong = np.abs(weights) > settings.threshold
-    start = constraints.nearest_dag(np.abs(weights) * strong, settings.orientation is not None)
+    start = knowledge.nearest_dag(np.abs(weights) * strong, settings.orientation is not None)
     with workers(settings.n_jobs, tick) as threads:
-        findings, measures = _phase2(table, start, constraints, settings, threads)
+        measures = None
+        if draft:
+            search = _search(
+                sample,
+                start,
+                start * solution.nonlinear,
+                sample.constraints(among, knowledge.later),
+                settings,
+                threads,
+            )
+            measures = measure(
+                search, sample, sample.constraints(knowledge, knowledge.later), threads
+            )
+            score: Fitter = search.whole.score
+            findings = judged(measures, verdicts_of(measures), settings.alpha)
+        else:
+            score, findings = _unsearched(sample, plain, start, knowledge, settings, threads)
+        description = described(sample, score, findings.dag, threads)
     if settings.orientation is None:
-        return Outcome(problem, solution, start, findings, np.where(strong & ~start, 0.0, weights))
-    # Whoever reads the weights as a graph must find every edge.
-    slopes = np.where(findings.dag & (findings.slopes == 0), np.finfo(float).tiny, findings.slopes)
-    return Outcome(problem, solution, start, findings, slopes, measures)
+        weights = np.where(strong & ~start, 0.0, weights)
+    else:  # whoever reads the weights as a graph must find every edge
+        slopes = description.slopes[:d, :d]
+        weights = np.where(findings.dag[:d, :d] & (slopes == 0), np.finfo(float).tiny, slopes)
+    return Outcome(start, solution, findings, description, weights, problem, sample, measures)
 
 
-def _phase2(
-    table: EncodedTable, start: np.ndarray, knowledge: Constraints, settings: Settings, threads: Workers
-) -> tuple[Findings, Measures | None]:
-    computed = computations(table.blocks, knowledge, table.positions)
-    reluctance = np.ones(len(start))
-    reluctance[[computation.child for computation in computed]] = COMPUTED_RELUCTANCE
-    design = sample = Design(subsample(table.blocks, SAMPLE_ROWS), settings.edge_penalty, reluctance)
-    if table.rows > SAMPLE_ROWS:
-        design = Design(table.blocks, settings.edge_penalty, reluctance)
-    if settings.orientation is None:
-        return untested(FullScore(design), start, knowledge, computed), None
-    if settings.orientation == "pairwise":
-        options = settings.regressor, settings.alpha, threads.tick
-        return pairwise(FullScore(sample), FullScore(design), start, knowledge, computed, *options), None
-    constraints = constrained(knowledge, computed) if computed else knowledge
-    constraints = with_steep_edges(sample, constraints, threads)
-    searched = best_graph(
-        sample, design, constraints.nearest_dag(1.0 * start, True), constraints, settings.seed, threads
+def _search(
+    sample: Sample,
+    start: np.ndarray,
+    hints: np.ndarray,
+    constraints: Constraints,
+    settings: Settings,
+    threads: Workers,
+) -> Search:
+    whole = some = sample.design(settings.edge_penalty, whole=False)
+    if sample.rows > some.rows:
+        whole = sample.design(settings.edge_penalty, whole=True)
+    constraints = with_steep_edges(some, constraints, threads)
+    start, hints = (
+        np.pad(graph, (0, len(sample.blocks) - sample.size)) for graph in (start, hints)
     )
-    measures = measure(searched, knowledge, threads)
-    verdicts = verdicts_of(measures)
-    return judged(searched.whole.score, measures, verdicts, knowledge, computed, settings.alpha), measures
+    return best_graph(
+        some,
+        whole,
+        constraints.nearest_dag(1.0 * start, True),
+        hints,
+        constraints,
+        settings.seed,
+        threads,
+    )
+
+
+def _unsearched(
+    sample: Sample,
+    plain: EncodedTable,
+    start: np.ndarray,
+    knowledge: Constraints,
+    settings: Settings,
+    threads: Workers,
+) -> tuple[Fitter, Findings]:
+    """Phase 1's graph, or the pairwise step's. Each concept then chooses only its context."""
+    findings, d = Findings(start), sample.size
+    if settings.orientation == "pairwise":
+        some = FullScore(Design(subsample(plain.blocks, SAMPLE_ROWS), settings.edge_penalty))
+        findings = pairwise(
+            some, start, knowledge, settings.regressor, settings.alpha, threads.tick
+        )
+    dag = findings.dag
+    if sample.has_context:
+        fixed = sample.constraints(
+            Constraints(dag, dag, np.zeros_like(dag), knowledge.later), knowledge.later
+        )
+        found = _search(sample, dag, np.zeros_like(dag), fixed, settings, threads).whole
+        score: Fitter = found.score
+        dag = found.ordering.dag()
+    else:
+        score = FullScore(sample.design(settings.edge_penalty, whole=True))
+    causes = np.arange(len(dag))[:, None]
+    shown = (causes >= d * (settings.orientation is not None)) & (causes < d + len(sample.lagged))
+    edges = untested(score, dag, shown, sample.constraints(knowledge, knowledge.later))
+    return score, replace(findings, dag=dag, edges=findings.edges + edges)

@@ -72,9 +72,13 @@ def _extend(module: "ModuleType") -> None:
         return
     host_getattr = namespace.get("__getattr__")
     host_dir = namespace.get("__dir__", namespace.keys)
+    host_all = namespace.pop("__all__", None) or [name for name in namespace if name[0] != "_"]
 
     # Python calls this only for a name that the module lacks, so a built-in always wins.
     def resolve(name: str) -> object:
+        if name == "__all__":
+            ours = [key for key in _declared(group) if key not in host_all and hasattr(module, key)]
+            return [*host_all, *ours]
         if host_getattr is not None:
             try:
                 return host_getattr(name)

@@ -13,7 +13,11 @@ __path__: list[str] = []
 class _Trigger:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "castle" and not __path__:
-            folders = (os.path.join(entry, "castle_rit", "_plugin") for entry in sys.path)
+            folders = (
+                os.path.join(entry, "castle_rit", "_plugin")
+                for entry in sys.path
+                if isinstance(entry, str)
+            )
             __path__.extend(f for f in folders if os.path.isfile(os.path.join(f, "discovery.py")))
             if __path__:  # empty if the checkout of an editable install is gone
                 __import__(f"{__name__}.discovery").discovery.install()

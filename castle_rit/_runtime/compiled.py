@@ -1,9 +1,12 @@
 """Decorators for compiled code. Nothing is compiled until it is first called."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba import cfunc, njit
+from numba.core.event import Event, Listener, install_listener
 from numba.core.types import unliteral
 
 # The two fast-math flags let sums be vectorised; the full set would assume away infinities and NaN.
@@ -41,8 +44,37 @@ def inner(function: Callable) -> Any:
     return _once(njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function))
 
 
+class _Notice(Listener):
+    given = False
+
+    def on_start(self, event: Event) -> None:
+        if not _Notice.given and event.data["dispatcher"].py_func.__module__.startswith(
+            "castle_rit"
+        ):
+            _Notice.given = True
+            print(
+                "castle_rit is compiling what this table needs. Later runs reuse it.",
+                file=sys.stderr,
+            )
+
+    def on_end(self, event: Event) -> None:
+        pass
+
+
+@contextmanager
+def compile_notice(enabled: bool) -> Iterator[None]:
+    """Says so, once in a process, if anything has to be compiled."""
+    if enabled and not _Notice.given:
+        with install_listener("numba:compile", _Notice()):
+            yield
+    else:
+        yield
+
+
 def _once(dispatcher: Any) -> Any:
     """numba would compile a callee anew for each constant that an argument might be at first."""
     template = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, keywords: template(tuple(map(unliteral, args)), keywords)
+    dispatcher.get_call_template = lambda args, keywords: template(
+        tuple(map(unliteral, args)), keywords
+    )
     return dispatcher

@@ -2,7 +2,13 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+
+_KEPT: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
 class DataWarning(UserWarning):
@@ -19,14 +25,27 @@ class UndecidedWarning(UserWarning):
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's own line, however deep in the package the cause was found."""
+    if (kept := _KEPT.get()) is not None:
+        kept.append(message)
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("castle_rit."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 
 
+@contextmanager
+def kept_notices() -> Iterator[list[str]]:
+    """A list that gets the text of each of our warnings, which are raised as usual."""
+    kept = list[str]()
+    token = _KEPT.set(kept)
+    try:
+        yield kept
+    finally:
+        _KEPT.reset(token)
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, quoted, for a message."""
-    shown = [repr(item) for item in items]
+    shown = [repr(item.item() if isinstance(item, np.generic) else item) for item in items]
     rest = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest

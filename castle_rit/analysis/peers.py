@@ -1,138 +1,267 @@
-"""causal-learn's PC, GES and DirectLiNGAM, and the floors, each on the encoding that suits it.
+"""causal-learn's methods, and the floors, each on the encoding and the rows that suit it.
 
-Each returns a (cause, effect) matrix over blocks, with an undirected edge in both directions.
+Each returns a (cause, effect) matrix over columns, with an undirected edge in both directions.
 """
 
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 from causallearn.graph.GraphNode import GraphNode
+from causallearn.search.ConstraintBased.CDNOD import cdnod
+from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
-from causallearn.search.FCMBased.lingam import DirectLiNGAM
+from causallearn.search.FCMBased.lingam import DirectLiNGAM, VARLiNGAM
+from causallearn.search.PermutationBased.BOSS import boss
 from causallearn.search.ScoreBased.GES import ges
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 from sklearn.linear_model import LassoLarsIC
 
+from castle_rit.inputs.graphs import from_marks
+from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.values.blocks import Block, EncodedTable
-from castle_rit.values.graphs import collapse, edges_of
+from castle_rit.values.graphs import collapse, digraph, edges_of
 from castle_rit.values.knowledge import Constraints
-
-Peer = Callable[[Sequence[Block], Constraints], np.ndarray]
-
-
-def from_causallearn(graph: np.ndarray) -> np.ndarray:
-    """There i -> j is graph[i, j] == -1 with graph[j, i] == 1; equal marks give no direction."""
-    return (graph != 0) & (graph <= graph.T)
+from castle_rit.values.structure import Structure
 
 
-def is_discrete(blocks: Sequence[Block]) -> bool:
-    return all(block.codes is not None for block in blocks)
+class Fit(NamedTuple):
+    """Over `names`."""
+
+    graph: np.ndarray
+    partial: np.ndarray
+    """With the undecided edges in both directions."""
+    lagged: tuple[tuple[Hashable, Hashable, int], ...] = ()
 
 
-def on_columns(
-    method: Callable[[np.ndarray, Constraints], np.ndarray],
-    parts: Sequence[np.ndarray],
-    constraints: Constraints,
-) -> np.ndarray:
-    """Run a method that knows no concepts on their columns, and collapse its graph."""
+class Task(NamedTuple):
+    data: np.ndarray
+    constraints: Constraints
+    structure: Structure
+    seed: int
+
+    @property
+    def is_coded(self) -> bool:
+        return self.data.dtype.kind == "i"
+
+    @property
+    def test(self) -> str:
+        return "chisq" if self.is_coded else "fisherz"
+
+    @property
+    def background(self) -> BackgroundKnowledge | None:
+        nodes, known = (
+            [GraphNode(f"X{j + 1}") for j in range(self.data.shape[1])],
+            BackgroundKnowledge(),
+        )
+        forbidden = ~self.constraints.allowed & ~np.eye(len(nodes), dtype=bool)
+        for i, j in edges_of(forbidden):
+            known.add_forbidden_by_node(nodes[i], nodes[j])
+        for i, j in edges_of(self.constraints.required):
+            known.add_required_by_node(nodes[i], nodes[j])
+        return known if forbidden.any() else None
+
+
+class Peer(NamedTuple):
+    run: Callable[[Task], np.ndarray]
+    terms: tuple[str, str] = ("", "")
+    """Its test or score on numbers, and on categories if it has one for those."""
+    takes_knowledge: bool = True
+
+
+def _pattern(marks: np.ndarray) -> np.ndarray:
+    """Two heads, where no hidden cause is allowed for, are a conflict of colliders: no direction."""
+    return from_marks(marks) | (marks == 1) & (marks.T == 1)
+
+
+def run_pc(task: Task) -> np.ndarray:
+    return _pattern(
+        pc(
+            task.data,
+            indep_test=task.test,
+            background_knowledge=task.background,
+            show_progress=False,
+        ).G.graph
+    )
+
+
+def run_missing_value_pc(task: Task) -> np.ndarray:
+    found = pc(
+        task.data,
+        indep_test="mv_fisherz",
+        mvpc=True,
+        background_knowledge=task.background,
+        show_progress=False,
+    )
+    return _pattern(found.G.graph)
+
+
+def run_fci(task: Task) -> np.ndarray:
+    return from_marks(
+        fci(task.data, task.test, background_knowledge=task.background, show_progress=False)[
+            0
+        ].graph
+    )
+
+
+def run_cd_nod(task: Task) -> np.ndarray:
+    index = (
+        task.structure.times if task.structure.environments is None else task.structure.environments
+    )
+    if index is None:
+        raise ValueError("CD-NOD needs environment= or time=.")
+    found = cdnod(
+        task.data,
+        index[:, None],
+        indep_test=task.test,
+        background_knowledge=task.background,
+        show_progress=False,
+    )
+    return _pattern(found.G.graph)[:-1, :-1]
+
+
+def run_ges(task: Task) -> np.ndarray:
+    return _pattern(
+        ges(task.data, "local_score_BDeu" if task.is_coded else "local_score_BIC")["G"].graph
+    )
+
+
+def run_boss(task: Task) -> np.ndarray:
+    state = random.getstate()  # it draws from the global generator
+    try:
+        random.seed(task.seed)
+        return _pattern(
+            boss(
+                task.data,
+                "local_score_BDeu" if task.is_coded else "local_score_BIC_from_cov",
+                verbose=False,
+            ).graph
+        )
+    finally:
+        random.setstate(state)
+
+
+def _lingam(constraints: Constraints) -> DirectLiNGAM:
+    """Its knowledge is of paths: there is none only where no chain of allowed edges could be one."""
+    size = len(constraints.allowed)
+    possible = (
+        nx.to_numpy_array(nx.transitive_closure(digraph(constraints.allowed), True), range(size))
+        > 0
+    )
+    known = np.where(constraints.required, 1, np.where(~possible & possible.T, 0, -1))
+    return DirectLiNGAM(prior_knowledge=known.T if (known >= 0).any() else None)
+
+
+def run_lingam(task: Task) -> np.ndarray:
+    return _lingam(task.constraints).fit(task.data).adjacency_matrix_.T != 0
+
+
+def run_var_lingam(task: Task) -> np.ndarray:
+    steps, lags = task.structure.steps, task.structure.lags
+    model = VARLiNGAM(
+        5 if lags == "auto" else max(int(lags), 1),
+        prune=True,
+        lingam_model=_lingam(task.constraints),
+    )
+    return (
+        model.fit(task.data if steps is None else task.data[np.argsort(steps)])
+        .adjacency_matrices_[0]
+        .T
+        != 0
+    )
+
+
+def variance_sorted(task: Task) -> np.ndarray:
+    """Regress each column on those of smaller variance, by the adaptive lasso.
+
+    It uses no causal reasoning: a method that does not beat it may only be reading the units.
+    """
+    allowed, data = task.constraints.allowed, task.data - task.data.mean(axis=0)
+    order, graph = np.argsort(data.var(axis=0), kind="stable"), np.zeros_like(allowed)
+    data = data / (data.std(axis=0) + 1e-300)
+    for rank, effect in enumerate(order):
+        causes, target = order[:rank][allowed[order[:rank], effect]], data[:, effect]
+        # Least squares needs more rows than causes, so a wide table keeps the most correlated.
+        causes = causes[np.argsort(-abs(target @ data[:, causes]), kind="stable")[: len(data) // 3]]
+        if len(causes) and target.any():
+            scaled = data[:, causes] * np.abs(np.linalg.lstsq(data[:, causes], target)[0])
+            graph[causes, effect] = LassoLarsIC("bic").fit(scaled, target).coef_ != 0
+    return graph
+
+
+TESTS, SCORES = ("Fisher's z", "chi-square"), ("BIC", "BDeu")
+PEERS = {
+    "PC": Peer(run_pc, TESTS),
+    "GES": Peer(run_ges, SCORES, takes_knowledge=False),
+    "DirectLiNGAM": Peer(run_lingam),
+    "FCI": Peer(run_fci, TESTS),
+    "BOSS": Peer(run_boss, SCORES, takes_knowledge=False),
+    "MVPC": Peer(run_missing_value_pc, ("Fisher's z", "")),
+    "VAR-LiNGAM": Peer(run_var_lingam),
+    "CD-NOD": Peer(run_cd_nod, TESTS),
+}
+FLOORS = {
+    "empty graph": Peer(lambda task: np.zeros_like(task.constraints.allowed)),
+    "variance-sorted": Peer(variance_sorted),
+}
+
+
+def is_complete(table: EncodedTable) -> np.ndarray:
+    return ~np.any(
+        [
+            np.zeros(table.rows, bool),
+            *(b.gaps.any(axis=1) for b in table.blocks if b.gaps is not None),
+        ],
+        axis=0,
+    )
+
+
+def complete_rows(table: EncodedTable) -> EncodedTable:
+    if (complete := is_complete(table)).sum() < MIN_ROWS:
+        raise ValueError(f"It takes no gaps, and only {complete.sum()} rows have none.")
+    return table if complete.all() else table.take(complete)
+
+
+def fit_peer(name: str, table: EncodedTable, constraints: Constraints, seed: int) -> Fit:
+    """A method that knows no concepts runs on their columns, and its graph is collapsed."""
+    peer = (PEERS | FLOORS)[name]
+    table = table if name in ("MVPC", "empty graph") else complete_rows(table)
+    parts = [_columns(block, name, _is_coded(peer, table.blocks)) for block in table.blocks]
     groups = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     by_column = constraints.take(groups)
     by_column.allowed[groups[:, None] == groups] = True
     # A required edge between blocks does not say which of their columns carry it.
     scalar = np.bincount(groups)[groups] == 1
     by_column.required[~(scalar & scalar[:, None])] = False
-    return collapse(method(np.hstack(parts), by_column), groups, len(parts))
-
-
-def run_pc(data: np.ndarray, constraints: Constraints) -> np.ndarray:
-    """With the chi-square test on integer codes, and otherwise Fisher's z."""
-    nodes, known = [GraphNode(f"X{j + 1}") for j in range(data.shape[1])], BackgroundKnowledge()
-    forbidden = ~constraints.allowed & ~np.eye(len(nodes), dtype=bool)
-    for i, j in edges_of(forbidden):
-        known.add_forbidden_by_node(nodes[i], nodes[j])
-    for i, j in edges_of(constraints.required):
-        known.add_required_by_node(nodes[i], nodes[j])
-    test = "chisq" if data.dtype.kind == "i" else "fisherz"
-    found = pc(
-        data,
-        indep_test=test,
-        background_knowledge=known if forbidden.any() else None,
-        show_progress=False,
+    graph = collapse(
+        peer.run(Task(np.hstack(parts), by_column, table.structure, seed)), groups, len(parts)
     )
-    return from_causallearn(found.G.graph)
-
-
-def run_ges(data: np.ndarray, constraints: Constraints) -> np.ndarray:
-    """With BDeu on integer codes, and otherwise BIC. It takes no knowledge."""
-    score = "local_score_BDeu" if data.dtype.kind == "i" else "local_score_BIC"
-    return from_causallearn(ges(data, score)["G"].graph)
-
-
-def run_lingam(data: np.ndarray, constraints: Constraints) -> np.ndarray:
-    """Its knowledge is of paths, so it is told only of pairs whose order is settled."""
-    settled = ~constraints.allowed & constraints.allowed.T
-    known = np.where(constraints.required, 1, np.where(settled, 0, -1))
-    model = DirectLiNGAM(prior_knowledge=known.T if settled.any() else None).fit(data)
-    return model.adjacency_matrix_.T != 0
-
-
-def _suited(method: Callable[[np.ndarray, Constraints], np.ndarray], discrete: bool) -> Peer:
-    def peer(blocks: Sequence[Block], constraints: Constraints) -> np.ndarray:
-        coded = discrete and is_discrete(blocks)
-        parts = [b.codes[:, None] if coded and b.codes is not None else b.values for b in blocks]
-        return on_columns(method, parts, constraints)
-
-    return peer
-
-
-def variance_sorted(blocks: Sequence[Block], constraints: Constraints) -> np.ndarray:
-    """Regress each column on those of smaller variance, by the adaptive lasso.
-
-    It uses no causal reasoning: a method that does not beat it may only be reading the units.
-    """
-
-    def run(data: np.ndarray, allowed: Constraints) -> np.ndarray:
-        order, graph = np.argsort(data.var(axis=0), kind="stable"), np.zeros_like(allowed.allowed)
-        data = data - data.mean(axis=0)
-        for rank, effect in enumerate(order):
-            causes = order[:rank][allowed.allowed[order[:rank], effect]]
-            if len(causes):
-                inputs, target = data[:, causes], data[:, effect] / data[:, effect].std()
-                scaled = inputs * np.abs(np.linalg.lstsq(inputs, target)[0])
-                graph[causes, effect] = LassoLarsIC("bic").fit(scaled, target).coef_ != 0
-        return graph
-
-    return on_columns(run, [block.raw for block in blocks], constraints)
-
-
-def empty_graph(blocks: Sequence[Block], constraints: Constraints) -> np.ndarray:
-    return np.zeros_like(constraints.allowed)
-
-
-PEERS: dict[str, Peer] = {
-    "PC": _suited(run_pc, discrete=True),
-    "GES": _suited(run_ges, discrete=True),
-    "DirectLiNGAM": _suited(run_lingam, discrete=False),
-}
-FLOORS: dict[str, Peer] = {"empty graph": empty_graph, "variance-sorted": variance_sorted}
-
-
-def fit_peer(
-    name: str, table: EncodedTable, constraints: Constraints
-) -> tuple[np.ndarray, np.ndarray]:
-    """The graph over `table.names`, twice: it is its own partial graph."""
-    graph = (PEERS | FLOORS)[name](table.blocks, constraints)
-    if name in PEERS:  # none of them takes every kind of knowledge, so it is also enforced here
+    if name in PEERS:  # none takes every kind of knowledge. As in our learners, an edge may turn.
         unjoined = constraints.linked & ~graph & ~graph.T
-        graph = (graph | unjoined) & constraints.allowed | constraints.required
-    graph = table.in_user_order(graph)
-    return graph, graph
+        graph = (
+            graph | unjoined | (graph & ~constraints.allowed).T
+        ) & constraints.allowed | constraints.required
+    return Fit(graph := table.in_user_order(graph), graph)
+
+
+def _is_coded(peer: Peer, blocks: Sequence[Block]) -> bool:
+    return bool(peer.terms[1]) and all(block.codes is not None for block in blocks)
+
+
+def _columns(block: Block, name: str, coded: bool) -> np.ndarray:
+    if coded and block.codes is not None:
+        return np.unique(block.codes, return_inverse=True)[1][:, None]
+    if name in FLOORS:
+        return block.raw.astype(float)
+    return block.values if block.gaps is None else np.where(block.gaps, np.nan, block.values)
 
 
 def terms_of(name: str, table: EncodedTable, has_knowledge: bool) -> str:
     """A note on the test or score that a peer is given."""
     if name in FLOORS:
         return "floor"
-    note = {"PC": ("Fisher's z", "chi-square"), "GES": ("BIC", "BDeu")}.get(name, ("", ""))
-    unaware = ", knowledge applied afterwards" if has_knowledge and name == "GES" else ""
-    return note[is_discrete(table.blocks)] + unaware
+    peer = PEERS[name]
+    unaware = "knowledge applied afterwards" * (has_knowledge and not peer.takes_knowledge)
+    return ", ".join(filter(None, [peer.terms[_is_coded(peer, table.blocks)], unaware]))

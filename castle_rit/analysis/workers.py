@@ -4,10 +4,11 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import TypeVar
 
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
 from castle_rit._runtime.progress import progress_bar
@@ -22,15 +23,30 @@ _TURN = threading.RLock()
 def run_all(
     jobs: Sequence[Callable[[], Result]], n_jobs: int | None, stage: str, progress: bool
 ) -> list[Result]:
-    results = []
-    running = Parallel(n_jobs, return_as="generator", batch_size=1)(delayed(job)() for job in jobs)
-    with closing(running), progress_bar(progress, len(jobs)) as tick, warnings.catch_warnings():
-        # joblib takes a worker's late import of torch for a leak, and replaces it. No job is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        for result in running:
-            results.append(result)
-            tick(stage)
+    results, form = [], "generator" if get_active_backend()[0].supports_return_generator else "list"
+    with _without_leak_warning(), progress_bar(progress, len(jobs)) as tick:
+        running = Parallel(n_jobs, return_as=form, batch_size=1)(delayed(job)() for job in jobs)
+        with closing(running) if form == "generator" else nullcontext():
+            for result in running:
+                results.append(result)
+                tick(stage)
     return results
+
+
+@contextmanager
+def _without_leak_warning() -> Iterator[None]:
+    """joblib takes a worker's late import of torch for a leak, and replaces it. No job is lost.
+
+    The filters change only between jobs: a job in another thread has its own in their place.
+    """
+    with _TURN:
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        ours = warnings.filters[0]
+    try:
+        yield
+    finally:
+        with _TURN:
+            warnings.filters[:] = [rule for rule in warnings.filters if rule != ours]  # type: ignore[index]
 
 
 @contextmanager

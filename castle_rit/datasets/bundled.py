@@ -16,6 +16,16 @@ def load_network(name: str | PathLike[str]) -> LabelledMatrix:
     """The adjacency matrix of one of `NETWORKS`, or of a CSV file with columns `cause,effect`.
 
     In a file, a row with an empty effect is an isolated node. Nodes are sorted by name.
+
+    Parameters
+    ----------
+    name : str or path
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import load_network
+    >>> load_network("alarm").shape
+    (37, 37)
     """
     if name == "chain":
         graph = nx.path_graph([f"X{i}" for i in range(1, 8)], nx.DiGraph)
@@ -35,7 +45,14 @@ def load_network(name: str | PathLike[str]) -> LabelledMatrix:
 
 
 def load_sachs() -> tuple[pd.DataFrame, LabelledMatrix]:
-    """853 cells by 11 proteins (Sachs et al., 2005), and the 17-edge consensus graph."""
+    """853 cells by 11 proteins (Sachs et al., 2005), and the 17-edge consensus graph.
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import load_sachs
+    >>> load_sachs()[0].shape
+    (853, 11)
+    """
     with (_DATA / "sachs_cells.csv").open("rb") as file:
         data = pd.read_csv(file)
     truth = load_network("sachs")

@@ -20,6 +20,21 @@ def simulate_latent_concepts(
 
     With d concepts, a root's latent is d·N(0, 1), a child's d·MLP(parents) + N(0, 1), and the
     readings are d·MLP(latent) + N(0, I). Every MLP is untrained.
+
+    Parameters
+    ----------
+    graph : network name or matrix
+    n : int
+        The rows.
+    seed : int or None
+    max_width : int
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import simulate_latent_concepts
+    >>> data, truth, concepts = simulate_latent_concepts("chain", 100)
+    >>> len(concepts)
+    7
     """
     truth = as_dag(graph)
     rng = np.random.default_rng(seed)
@@ -42,6 +57,21 @@ def simulate_vector_concepts(
     """A vector additive-noise model: X_j = Σ f_ij(X_i) + Z_j, each 1 to `max_width` columns wide.
 
     Each f_ij is a random smooth map, and Z_j is uniform noise mixed so that its columns correlate.
+
+    Parameters
+    ----------
+    graph : network name or matrix
+    n : int
+        The rows.
+    seed : int or None
+    max_width : int
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import simulate_vector_concepts
+    >>> data, truth, concepts = simulate_vector_concepts("chain", 100)
+    >>> len(concepts)
+    7
     """
     truth = as_dag(graph)
     rng = np.random.default_rng(seed)

@@ -14,7 +14,20 @@ from castle_rit.values.graphs import is_dag, topological_order
 def random_dag(
     nodes: int, edges: int, kind: Literal["ER", "SF"] = "ER", seed: int | None = 0
 ) -> LabelledMatrix:
-    """An Erdős-Rényi DAG with exactly `edges` edges, or a scale-free one with about as many."""
+    """An Erdős-Rényi DAG with exactly `edges` edges, or a scale-free one with about as many.
+
+    Parameters
+    ----------
+    nodes, edges : int
+    kind : "ER" or "SF"
+    seed : int or None
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import random_dag
+    >>> int(random_dag(10, 20).sum())
+    20
+    """
     if not 0 <= edges <= nodes * (nodes - 1) // 2:
         raise ValueError(f"A DAG on {nodes} nodes cannot have {edges} edges.")
     rng = np.random.default_rng(seed)

@@ -15,14 +15,44 @@ Noise = Literal["uniform", "gauss", "mixture"]
 def simulate_linear(
     graph: Any, n: int = 1000, seed: int | None = 0, noise: Noise = "uniform"
 ) -> tuple[pd.DataFrame, LabelledMatrix]:
-    """`(data, truth)` from X = AᵀX + Z, with weights N(0, 1) and by default Z ~ U(-2, 2)."""
+    """`(data, truth)` from X = AᵀX + Z, with weights N(0, 1) and by default Z ~ U(-2, 2).
+
+    Parameters
+    ----------
+    graph : network name or matrix
+    n : int
+        The rows.
+    seed : int or None
+    noise : "uniform", "gauss" or "mixture"
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import simulate_linear
+    >>> simulate_linear("chain", 100)[0].shape
+    (100, 7)
+    """
     return _simulate(graph, n, seed, noise, lambda parents: parents)
 
 
 def simulate_nonlinear(
     graph: Any, n: int = 1000, seed: int | None = 0, noise: Noise = "mixture"
 ) -> tuple[pd.DataFrame, LabelledMatrix]:
-    """`(data, truth)` from X = Aᵀcos(X + 1) + Z; Z is an even mixture of N(0, 1) and U(-2, 2)."""
+    """`(data, truth)` from X = Aᵀcos(X + 1) + Z; Z is an even mixture of N(0, 1) and U(-2, 2).
+
+    Parameters
+    ----------
+    graph : network name or matrix
+    n : int
+        The rows.
+    seed : int or None
+    noise : "uniform", "gauss" or "mixture"
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import simulate_nonlinear
+    >>> simulate_nonlinear("chain", 100)[0].shape
+    (100, 7)
+    """
     return _simulate(graph, n, seed, noise, lambda parents: np.cos(parents + 1))
 
 

@@ -17,6 +17,20 @@ def simulate_mixed(
 
     Each parent adds a random effect: a smooth one if it is numeric, one a level if it is not. A
     numeric column is their sum plus uniform noise, and a categorical one takes them as logits.
+
+    Parameters
+    ----------
+    graph : network name or matrix
+    n : int
+        The rows.
+    seed : int or None
+    categorical : float
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import simulate_mixed
+    >>> simulate_mixed("chain", 100)[0].shape
+    (100, 7)
     """
     truth = as_dag(graph)
     rng = np.random.default_rng(seed)
@@ -41,7 +55,21 @@ def simulate_mixed(
 def simulate_films(
     n: int = 2000, seed: int | None = 0, embedding_width: int = 384
 ) -> tuple[pd.DataFrame, LabelledMatrix]:
-    """Made-up films: `genre` and `cast` hold lists of labels, and `synopsis` holds vectors."""
+    """Made-up films: `genre` and `cast` hold lists of labels, and `synopsis` holds vectors.
+
+    Parameters
+    ----------
+    n : int
+        The rows.
+    seed : int or None
+    embedding_width : int
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import simulate_films
+    >>> simulate_films(100)[0]["synopsis"][0].shape
+    (384,)
+    """
     rng = np.random.default_rng(seed)
 
     def noise(scale: float = 1.0) -> np.ndarray:

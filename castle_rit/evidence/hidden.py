@@ -56,13 +56,19 @@ def noise_link(
     return cost(list(ours), 0) - best, tuple(j for j in ours if j != cause and j not in kept)
 
 
-def shared_sizes(score: Fitter, cause: int, theirs: tuple[int, ...], effect: int, ours: tuple[int, ...]) -> float:
+def shared_sizes(
+    score: Fitter, cause: int, theirs: tuple[int, ...], effect: int, ours: tuple[int, ...]
+) -> float:
     """The chi-square between the sizes of the cause's noise and the effect's.
 
     It sees the hexagon or star that a shared non-Gaussian term makes, sooner than HSIC does.
     """
     design = score.design
-    noise = score.fit(cause, theirs).unscaled_residual() if theirs else design.expand(design.own(design.views[0, cause]))
+    noise = (
+        score.fit(cause, theirs).unscaled_residual()
+        if theirs
+        else design.expand(design.own(design.views[0, cause]))
+    )
     pair = np.array([noise[0], score.fit(effect, ours).unscaled_residual()[0]])
     pair = pair[:, ~np.isnan(pair.sum(axis=0))]
     for row in pair:

@@ -20,11 +20,25 @@ def lead_of(score: Fitter, ours: Families, theirs: Families, lead: float | None 
             for family in families
             if family[1]
         )
-    rows, evidence = score.design.rows, abs(lead)
-    if evidence > 0.5:
-        differences = sum(losses(score, *b) - losses(score, *a) for a, b in zip(ours, theirs))
-        evidence = min(evidence, lead**2 / (2 * rows * np.var(differences) + 1e-9), SETTLED)
-    return float(np.copysign(evidence, lead))
+    design = score.design
+    changed = [(j, a[0]) for a, b in zip(ours, theirs) for j in set(a[1]) ^ set(b[1])]
+    if abs(lead) <= 0.5 or not changed:
+        return lead
+    differences = np.sum(
+        [losses(score, *b) - losses(score, *a) for a, b in zip(ours, theirs)], axis=0
+    )
+    if design.gaps:  # a cell that was filled in takes the side of the graph that filled it
+        flipped = {(a[0], j) for a in ours for j in a[1]} & {
+            (j, b[0]) for b in theirs for j in b[1]
+        }
+        seen = design.seen({end for edge in flipped or changed for end in edge})
+        charges = lead - differences.sum()
+        differences = differences * seen
+        lead = charges * seen.mean() + differences.sum()
+    evidence = min(abs(lead), lead**2 / (2 * design.rows * np.var(differences) + 1e-9))
+    return float(
+        np.copysign(min(evidence / max(design.inflation[edge] for edge in changed), SETTLED), lead)
+    )
 
 
 def pair_lead(score: Fitter, cause: int, effect: int, others: tuple[int, ...]) -> float:
@@ -33,4 +47,4 @@ def pair_lead(score: Fitter, cause: int, effect: int, others: tuple[int, ...]) -
         [(first, others), (second, tuple(sorted((*others, first))))]
         for first, second in [(cause, effect), (effect, cause)]
     )
-    return lead_of(score, ours, theirs)
+    return lead_of(score, ours, theirs[::-1])

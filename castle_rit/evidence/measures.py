@@ -15,22 +15,27 @@ from castle_rit.evidence.units import order_by_noise
 from castle_rit.mechanisms.family import NO_MATRIX, Family
 from castle_rit.mechanisms.gram import GAIN, SAVING
 from castle_rit.mechanisms.scales import GIVEN, RANKS
+from castle_rit.rows.sample import Sample
 from castle_rit.scoring.stages import Search
 from castle_rit.values.evidence import ResidualView
-from castle_rit.values.graphs import edges_of
+from castle_rit.values.graphs import descendants, edges_of
 from castle_rit.values.knowledge import Constraints
 
 
 @dataclass(frozen=True, eq=False)
 class Measures:
-    """docs/evidence.md says what each measure is."""
+    """docs/probabilities.md says what each measure is."""
 
     rows: int
+    concepts: int
+    """How many of the nodes are concepts. The others are their context."""
+    dag: np.ndarray
     edges: list[Edge]
+    """All but those from time and environment, which are no findings."""
     by_edge: dict[str, np.ndarray]
     by_concept: dict[str, np.ndarray]
-    shortfalls: np.ndarray
-    """(cause, effect): how many nats an absent edge is from paying. Infinite if it cannot be."""
+    savings: np.ndarray
+    """(cause, effect): how many nats an absent edge would save. -inf if it would close a cycle."""
     tests: list[EdgeTests]
     bred: list[tuple[int, ...]]
     """For each edge, the effect's other parents that only a hidden cause would have given it."""
@@ -45,86 +50,99 @@ class Measures:
         return tuple(np.array(self.edges, dtype=int).reshape(-1, 2).T)
 
 
-def measure(search: Search, knowledge: Constraints, workers: Workers) -> Measures:
-    whole, sampled = search.whole, search.sampled
-    ordering, dag, blocks = whole.ordering, whole.ordering.dag(), whole.score.design.blocks
-    rivals, tests = rivals_of(search, workers), ResidualTests(sampled.score)
-    separation, reversible = Separation(whole.score.design, dag), whole.climber.reversible(ordering)
-    by_noise = order_by_noise(dag, whole.score.design)
+def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Workers) -> Measures:
+    whole, sampled, d = search.whole, search.sampled, sample.size
+    ordering, dag, design = whole.ordering, whole.ordering.dag(), whole.score.design
+    blocks, constraints = design.blocks, whole.climber.constraints
+    # How a trait and a concept that varies are recorded would direct their edge, whatever the truth.
+    weighed = (
+        dag
+        & (constraints.allowed.T | ~knowledge.allowed.T)
+        & (sample.traits == sample.traits[:, None])
+    )
+    weighed[d:] = False
+    rivals, tests = rivals_of(search, weighed, workers), ResidualTests(sampled.score)
+    separation, reversible = Separation(design, dag), whole.climber.reversible(ordering)
+    by_noise = order_by_noise(dag, reversible, design)
 
     def measured(edge: Edge) -> tuple[dict[str, float], EdgeTests, tuple[int, ...]]:
         (cause, effect), parents = edge, ordering.parents(edge[1])
         others, fit = tuple(j for j in parents if j != cause), sampled.score.fit(effect, parents)
         witness = (sampled if sampled.ordering.marks[effect, cause] < 0 else whole).score
-        margin = (witness.fit(effect, others).cost if others else 0) - witness.fit(effect, parents).cost
-        both, lead = tests.both_ways(cause, effect, others), rivals.reversing.get(edge, 0.0)
-        numbers = blocks[cause].kind == blocks[effect].kind == "numeric"
+        worth, saving = 1 / witness.design.inflation[edge], -witness.fit(effect, parents).cost
+        margin = (witness.fit(effect, others).cost if others else 0) + saving
+        both = (
+            tests.both_ways(cause, effect, others)
+            if cause < d
+            else tests.one_way(cause, effect, others)
+        )
+        numbers = blocks[cause].kind == blocks[effect].kind == "numeric" and cause < d
         link, bred, sizes = 0.0, tuple[int, ...](), 0.0
         if numbers:
             pair = sampled.score, cause, ordering.parents(cause), effect, parents
             (link, bred), sizes = noise_link(*pair), shared_sizes(*pair)
-        gain = strength(witness, cause, effect, parents)
         line, least, detour = separation.of(cause, effect)
         shapeless = not (blocks[cause].has_density and blocks[effect].has_density and fit.has_noise)
         return {
-            "strength": gain,
-            "margin": margin,
+            "strength": strength(witness, cause, effect, parents),
+            "margin": margin * worth,
+            "family": saving * worth,
             "rival": rivals.lacking.get(edge, SETTLED),
-            "evidence": lead,
+            "weighed": weighed[edge],
+            "evidence": rivals.reversing.get(edge, 0.0) * weighed[edge],
             "free": shapeless and reversible[edge],
             "units": by_noise[edge],
             "as_given": not fit.scale and not fit.spread_varies,
             "spread": fit.spread_varies,
             "has_noise": fit.has_noise,
+            "stepped": fit.scale == "ordered steps",
             "curved": fit.regression.sizes[parents.index(cause)] > blocks[cause].width,
             "numbers": numbers,
-            "open": whole.climber.constraints.allowed[effect, cause],
-            "labels": (blocks[cause].kind == "categorical") + (blocks[effect].kind == "categorical"),
-            "stepped": fit.scale == "ordered steps",
-            "ranks": "ranks" in fit.scale,
-            "parents": len(parents),
-            "size_forward": both.forward.size,
-            "link": link,
-            "sizes": sizes,
+            "link": link * worth,
+            "sizes": sizes * worth,
             "opened": separation.opened(cause, effect),
-            "family": -witness.fit(effect, parents).cost,
             "line": line,
             "least": least,
             "detour": detour,
             "p_forward": both.forward.p_value,
             "p_backward": both.backward.p_value,
+            "size_forward": both.forward.size,
         }, both, bred  # fmt: skip
 
-    edges = [(cause, effect) for effect, cause in edges_of(dag.T)]
+    edges = [(cause, effect) for effect, cause in edges_of(dag.T) if cause < d + len(sample.lagged)]
     found = list(workers.map(measured, edges, "evidence"))
-    names = found[0][0] if found else ()
-    shortfalls = _shortfalls(search)
+    savings = _savings(search, d)
     for edge, evidence in rivals.adding.items():
-        shortfalls[edge] = min(shortfalls[edge], evidence if evidence < SETTLED else np.inf)
+        savings[edge] = max(savings[edge], -evidence if evidence < SETTLED else -np.inf)
     return Measures(
-        whole.score.design.rows,
+        design.rows,
+        d,
+        dag,
         edges,
-        {name: np.array([one[0][name] for one in found], dtype=float) for name in names},
-        concept_cues(sampled.score.design),
-        shortfalls,
+        {
+            name: np.array([one[0][name] for one in found], dtype=float)
+            for name in (found[0][0] if found else ())
+        },
+        concept_cues(sample.recorded, sampled.score.design),
+        savings,
         [one[1] for one in found],
         [one[2] for one in found],
         tests.views,
         knowledge,
-        whole.climber.constraints,
+        constraints,
     )
 
 
-def _shortfalls(search: Search) -> np.ndarray:
-    """By least squares, for the edges that the order leaves room for."""
+def _savings(search: Search, concepts: int) -> np.ndarray:
+    """By least squares."""
     design, ordering = search.whole.score.design, search.whole.ordering
-    shortfalls = np.empty((len(design.blocks),) * 2)
-    for child, bars in enumerate(design.single * design.arrays.surcharges):
+    savings = np.full((len(design.blocks),) * 2, -np.inf)
+    for child, bars in enumerate(design.single * design.arrays.surcharges[:concepts]):
         family = Family(design, child, ordering.parents(child))
         view = min(GIVEN, RANKS, key=lambda view: family.regression(view).cost)
         offers = family.offers(view, design.views[view, child], NO_MATRIX)
         width = design.versions[design.views[view, child]].width
-        savings = np.where(offers[:, SAVING] > -np.inf, offers[:, SAVING], offers[:, GAIN] - bars - (width - 1) * 0.6)
-        shortfalls[:, child] = np.maximum(-savings, 0)
-    room = (ordering.rank[:, None] < ordering.rank) & search.whole.climber.constraints.allowed
-    return np.where(room & ~ordering.dag(), shortfalls, np.inf)
+        rough = offers[:, GAIN] - bars - (width - 1) * 0.6
+        savings[:, child] = np.where(offers[:, SAVING] > -np.inf, offers[:, SAVING], rough)
+    possible = ~descendants(ordering.dag(), ordering.order).T & ~ordering.dag()
+    return np.where(possible, savings / design.inflation, -np.inf)

@@ -4,7 +4,6 @@ For each edge x -> y, regress each on the other, and let H = HSIC(R_yx, y) - HSI
 edge stays if H > 0, and is otherwise reversed, unless that would close a cycle.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import networkx as nx
@@ -13,7 +12,6 @@ from scipy.special import ndtri
 from sklearn.base import clone
 
 from castle_rit._runtime.progress import Tick
-from castle_rit.evidence.findings import described
 from castle_rit.evidence.leads import pair_lead
 from castle_rit.evidence.residuals import EdgeTests, ResidualTests, strength
 from castle_rit.mechanisms.additive import Additive
@@ -21,7 +19,7 @@ from castle_rit.mechanisms.family import Family, Mechanism
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.search.score import TIE
-from castle_rit.values.evidence import Computation, Dependence, Direction, EdgeEvidence, Findings
+from castle_rit.values.evidence import Dependence, Direction, EdgeEvidence, Findings
 from castle_rit.values.graphs import digraph, edges_of, parents_of
 from castle_rit.values.knowledge import Constraints
 
@@ -30,15 +28,12 @@ Edge = tuple[int, int]
 
 def pairwise(
     score: FullScore,
-    whole: FullScore,
     start: np.ndarray,
     knowledge: Constraints,
-    computed: Sequence[Computation],
     regressor: Any,
     alpha: float,
     tick: Tick,
 ) -> Findings:
-    """`score` is on a sample of the rows, and `whole`, which gives the slopes, on all."""
     tests = ResidualTests(score)
     dependence: dict[Edge, Dependence] = {}
     margin: dict[Edge, float] = {}
@@ -56,11 +51,13 @@ def pairwise(
     wrong = [edge for edge in margin if margin[edge] < 0 and not knowledge.settles(*edge)]
     dag, edges = _reverse(start, sorted(wrong, key=margin.__getitem__)), []
     for x, y in edges_of(dag):
-        both = EdgeTests(dependence[x, y], dependence[y, x], not (_has_noise(score, x) and _has_noise(score, y)))
+        both = EdgeTests(
+            dependence[x, y], dependence[y, x], not (_has_noise(score, x) and _has_noise(score, y))
+        )
         direction = "known" if knowledge.settles(x, y) else _verdict(score, x, y, both, alpha)
         size = strength(score, x, y, parents_of(dag, y))
         edges.append(EdgeEvidence(x, y, size, direction, *both[:2], both.is_poor(alpha)))
-    return described(whole, dag, edges, tests.views, computed)
+    return Findings(dag, tuple(edges), tests.views)
 
 
 def _has_noise(score: FullScore, concept: int) -> bool:
@@ -103,7 +100,9 @@ def _reverse(dag: np.ndarray, edges: list[Edge]) -> np.ndarray:
 
 
 def _verdict(score: FullScore, x: int, y: int, tests: EdgeTests, alpha: float) -> Direction:
-    if not _has_noise(score, y):  # a table or a logit can write any law, so its winning shows nothing
+    if not _has_noise(
+        score, y
+    ):  # a table or a logit can write any law, so its winning shows nothing
         decided = False
     elif tests.is_free:
         decided = pair_lead(score, x, y, ()) > ndtri(alpha) ** 2 / 2 and not tests.is_poor(alpha)

@@ -9,8 +9,6 @@ from castle_rit.mechanisms.family import Mechanism
 from castle_rit.scoring.full import Fitter, losses
 from castle_rit.values.evidence import Dependence, ResidualView
 
-# A plot shows at most this many rows.
-VIEW_ROWS = 500
 # The size of dependence (see `Dependence.size`) that a right model does not leave.
 POOR_FIT = 0.003
 # A category is tested by the indicators of this many of its levels.
@@ -43,16 +41,27 @@ class ResidualTests:
         design = self._score.design
         version = design.views[fit.regression.view, source]
         scale = design.versions[version].scale
-        theirs = self._score.fit(source, others) if others and design.versions[version].axes else None
+        theirs = (
+            self._score.fit(source, others) if others and design.versions[version].axes else None
+        )
         if theirs and theirs.has_noise:
             scale, cause = theirs.scale, theirs.unscaled_residual()
         else:
             cause = design.expand(design.own(version)[:TESTED_LEVELS])
-        seen = ~np.isnan(cause[0] + residual[0])
+        seen = ~np.isnan(cause[0] + residual[0]) & design.seen([source, fit.family.child])
         cause, residual = cause[:, seen], residual[:, seen]
-        cause_shown, shown = (_standard(rows[0, :VIEW_ROWS]) for rows in (cause, residual))
-        self.views[source, fit.family.child] = ResidualView(cause_shown, shown, scale, fit.scale)
-        return hsic(cause.T, residual.T) if seen.sum() > 2 else Dependence()
+        self.views[source, fit.family.child] = ResidualView(
+            ResidualView.binned(cause[0], residual[0]), scale, fit.scale
+        )
+        # Rows that depend on each other are thinned to as many as they are worth.
+        rows = slice(
+            int(seen.sum() / max(design.inflation[source, fit.family.child] * seen.mean(), 1))
+        )
+        return hsic(cause[:, rows].T, residual[:, rows].T) if rows.stop > 2 else Dependence()
+
+    def one_way(self, cause: int, effect: int, others: tuple[int, ...]) -> EdgeTests:
+        fit = self._score.fit(effect, tuple(sorted((*others, cause))))
+        return EdgeTests(self.test(cause, fit, fit.noise()), is_free=True)
 
     def both_ways(self, cause: int, effect: int, others: tuple[int, ...]) -> EdgeTests:
         """The noise's size may vary backwards only if it does forwards."""
@@ -60,13 +69,11 @@ class ResidualTests:
         backward = self._score.fit(cause, tuple(sorted((*others, effect))))
         varies = forward.spread_varies
         ahead = self.test(cause, forward, forward.noise(), others)
-        residual = backward.noise() if varies or not backward.has_noise else backward.unscaled_residual()
+        residual = (
+            backward.noise() if varies or not backward.has_noise else backward.unscaled_residual()
+        )
         behind = self.test(effect, backward, residual, others)
         return EdgeTests(ahead, behind, not (forward.has_noise and backward.has_noise))
-
-
-def _standard(row: np.ndarray) -> np.ndarray:
-    return ((row - row.mean()) / (row.std() or 1.0) if len(row) else row).astype(np.float32)
 
 
 def strength(score: Fitter, cause: int, effect: int, parents: tuple[int, ...]) -> float:

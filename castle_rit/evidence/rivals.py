@@ -9,7 +9,7 @@ import numpy as np
 from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.leads import SETTLED, Families, lead_of, pair_lead
 from castle_rit.scoring.stages import Search, Searched
-from castle_rit.values.graphs import edges_of
+from castle_rit.values.graphs import descendants, edges_of
 
 Edge = tuple[int, int]
 # A far graph is scored only if it differs in at most this many concepts that have the full score.
@@ -36,12 +36,13 @@ class Rivals:
                 self.adding[edge] = min(self.adding.get(edge, SETTLED), lead)
 
 
-def rivals_of(search: Search, workers: Workers) -> Rivals:
-    """The sample judges first. All the rows judge again what it lacks or leaves in doubt, unless
+def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
+    """Each edge in the mask `edges` is reversed, even one that the knowledge directs.
+
+    The sample judges first. All the rows judge again what it lacks or leaves in doubt, unless
     that needs a costly mechanism.
     """
     whole, sampled, rivals = search.whole, search.sampled, Rivals()
-    edges = whole.ordering.dag() & whole.climber.constraints.allowed.T
     _reverse_each(rivals, sampled, edges & sampled.ordering.dag(), sampled.movable(), workers)
     for met in workers.map(partial(_far, sampled), search.met, "evidence"):
         if met:
@@ -60,7 +61,9 @@ def rivals_of(search: Search, workers: Workers) -> Rivals:
 def _reverse_each(
     rivals: Rivals, searched: Searched, edges: np.ndarray, movable: np.ndarray, workers: Workers
 ) -> None:
-    ordering, crowded = searched.ordering, searched.crowded()
+    ordering, constraints = searched.ordering, searched.climber.constraints
+    held = descendants(constraints.required, ordering.order)
+    crowded = searched.crowded() | held
 
     def reverse(edge: Edge) -> tuple[Families, Families, float]:
         cause, effect = edge
@@ -73,8 +76,11 @@ def _reverse_each(
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
         return ours, theirs, lead_of(searched.score, ours, theirs, rival.cost - ordering.cost)
 
-    for met in workers.map(reverse, edges_of(edges), "evidence"):
-        rivals.meet(*met)
+    for edge, met in zip(edges_of(edges), workers.map(reverse, edges_of(edges), "evidence")):
+        if constraints.settles(*edge):  # that rival breaks the knowledge, and casts no other doubt
+            rivals.reversing[edge] = met[2]
+        else:
+            rivals.meet(*met)
 
 
 def _far(searched: Searched, edges: Sequence[Edge]) -> tuple[Families, Families, float] | None:

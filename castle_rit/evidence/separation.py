@@ -29,7 +29,9 @@ class Separation:
         r, third = self._correlations, np.ones(len(self._single), dtype=bool)
         third[[cause, effect]] = False
         ends = r[[cause, effect]][:, third]
-        given = (ends - r[cause, effect] * ends[::-1]) / np.sqrt((1.001 - r[cause, effect] ** 2) * (1.001 - ends[::-1] ** 2))
+        given = (ends - r[cause, effect] * ends[::-1]) / np.sqrt(
+            (1.001 - r[cause, effect] ** 2) * (1.001 - ends[::-1] ** 2)
+        )
         growth = np.log((abs(given) + 0.03) / (abs(ends) + 0.03)).max(axis=1, initial=0.0)
         return float(growth[0] - growth[1])
 

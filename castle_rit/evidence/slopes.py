@@ -1,4 +1,6 @@
-"""Each edge's mean slope, from what its effect's mechanism predicts."""
+"""Each edge's slope, from what its effect's mechanism predicts, and their products along paths."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,53 +11,93 @@ from castle_rit.values.blocks import Block
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.
 ROWS = 1000
 KNOTS = 41
+# Slopes are multiplied along paths row by row, for so many rows or as many as this many numbers hold.
+PATH_ROWS = 250
+PATH_CELLS = 5_000_000
 
 
-def mean_slopes(fit: Mechanism) -> list[float]:
-    """For each parent: signed between two numbers or two-level categories, else the block's norm."""
+def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
+    """For each of these parents: (the child's columns, its columns, rows), in `Block.cells`.
+
+    A category's columns are its levels but the first in sorted order. All fits use the same rows.
+    """
     family, design = fit.family, fit.family.design
-    usable = np.ones(design.rows, dtype=bool)
-    for version in design.views[fit.regression.view, family.members]:
-        usable &= design.arrays.aside[version] != VOID
-    rows = np.flatnonzero(usable)
-    rows = rows[np.linspace(0, len(rows) - 1, min(ROWS, len(rows))).astype(int)]
-    inputs = {j: design.blocks[j].cells_of(rows) for j in family.parents}
+    rows = np.linspace(0, design.rows - 1, min(ROWS, design.rows)).astype(int)
+    usable = (
+        design.arrays.aside[design.views[fit.regression.view, family.members][:, None], rows]
+        != VOID
+    ).all(axis=0)
+    usable |= not usable.any()
+    everything = {j: design.blocks[j].cells_of(rows[usable]) for j in family.parents}
 
-    def predicted(parent: int, column: int, cells: np.ndarray) -> np.ndarray:
+    def predicted(
+        inputs: dict[int, np.ndarray], parent: int, column: int, cells: np.ndarray | int
+    ) -> np.ndarray:
         moved = inputs[parent].copy()
         moved[:, column] = cells
         means = fit.predict(inputs | {parent: moved})
-        if family.block.kind == "categorical":
-            return means[_sorted_levels(family.block)[1:]]
-        return means * family.block.units[:, None]
+        return (
+            means[family.block.sorted_levels[1:]] if family.block.kind == "categorical" else means
+        )
 
     slopes = []
-    for j, cells in inputs.items():
+    for j in parents:
         block, parts = design.blocks[j], []
         if block.kind == "categorical":
-            first, *others = _sorted_levels(block)
-            few = slice(
-                None, None, 1 + len(others) // 10
-            )  # hundreds of levels need fewer rows each
-            inputs, whole = {k: v[few] for k, v in inputs.items()}, inputs
-            base = predicted(j, 0, np.array(first))
-            parts = [(predicted(j, 0, np.array(level)) - base).mean(axis=1) for level in others]
-            inputs = whole
-        for c, column in enumerate(cells.T if block.kind != "categorical" else ()):
-            knots = np.unique(np.quantile(column, np.linspace(0, 1, KNOTS), method="nearest"))
-            at = np.searchsorted(knots[:-1] / 2 + knots[1:] / 2, column)
-            low, high = knots[np.maximum(at - 1, 0)], knots[np.minimum(at + 1, len(knots) - 1)]
-            rise = (predicted(j, c, high) - predicted(j, c, low)) / np.where(
-                high > low, high - low, np.inf
-            )
-            with np.errstate(over="ignore"):
-                parts.append(rise.mean(axis=1) / block.units[c])
-        values = np.ravel(parts)
-        slopes.append(float(values[0] if len(values) == 1 else np.hypot.reduce(values)))
+            first, *others = block.sorted_levels
+            # Hundreds of levels need fewer rows each.
+            inputs = {k: cells[:: 1 + len(others) // 10] for k, cells in everything.items()}
+            base = predicted(inputs, j, 0, first)
+            parts = [predicted(inputs, j, 0, level) - base for level in others]
+        for c, column in enumerate(everything[j].T if block.kind != "categorical" else ()):
+            low, high = neighbours(column)
+            rise = predicted(everything, j, c, high) - predicted(everything, j, c, low)
+            parts.append(rise / np.where(high > low, high - low, np.inf))
+        found = np.stack(parts, axis=1)
+        slopes.append(found.mean(axis=2, keepdims=True))
+        if found.shape[2] == usable.sum():
+            slopes[-1] = slopes[-1].repeat(len(rows), axis=2)
+            slopes[-1][..., usable] = found
     return slopes
 
 
-def _sorted_levels(block: Block) -> list[int]:
-    """Numbers by size, False before True, and labels alphabetically."""
-    keys = [level if isinstance(level, float) else str(level) for level in block.levels]
-    return sorted(range(len(keys)), key=keys.__getitem__)
+def neighbours(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the quantiles on either side of it, between which its slope is taken."""
+    knots = np.unique(np.sort(column)[np.linspace(0, len(column) - 1, KNOTS).round().astype(int)])
+    at = np.searchsorted(knots[:-1] / 2 + knots[1:] / 2, column)
+    return knots[np.maximum(at - 1, 0)], knots[np.minimum(at + 1, len(knots) - 1)]
+
+
+def in_units(slopes: np.ndarray, cause: Block, effect: Block) -> float:
+    """Of (effect's columns, cause's): signed between two numbers or two levels, else the norm."""
+    with np.errstate(over="ignore"):
+        values = (slopes * _units(effect)[:, None] / _units(cause)).ravel()
+    return float(values[0] if len(values) == 1 else np.hypot.reduce(values))
+
+
+def total_slopes(
+    blocks: Sequence[Block], order: Sequence[int], local: Mapping[tuple[int, int], np.ndarray]
+) -> np.ndarray:
+    """(cause, effect): the mean over rows of the sum over paths, by the chain rule."""
+    firsts = np.cumsum([0, *(len(_units(block)) for block in blocks)])
+    spans, size = [slice(*ends) for ends in zip(firsts, firsts[1:])], int(firsts[-1])
+    count = int(np.clip(PATH_CELLS // size**2, 1, min(PATH_ROWS, len(blocks[0].values))))
+    paths, rank = np.zeros((size, size, count)), np.argsort(order)
+    paths[range(size), range(size)] = 1
+    for cause, effect in sorted(local, key=lambda edge: rank[edge[1]]):
+        slopes = local[cause, effect]
+        if slopes.shape[2] > 1:  # a sample of the rows, moved to have the mean of all
+            some = slopes[..., np.linspace(0, slopes.shape[2] - 1, count).astype(int)]
+            slopes = some + (slopes.mean(axis=2) - some.mean(axis=2))[..., None]
+        paths[spans[effect]] += np.einsum(
+            "ecr,car->ear", np.broadcast_to(slopes, (*slopes.shape[:2], count)), paths[spans[cause]]
+        )
+    units, single = np.concatenate([_units(block) for block in blocks]), np.diff(firsts) == 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = (paths.mean(axis=2) - np.eye(size)).T * units / units[:, None]
+    norms = np.hypot.reduceat(np.hypot.reduceat(means, firsts[:-1]), firsts[:-1], axis=1)
+    return np.where(single & single[:, None], means[np.ix_(firsts[:-1], firsts[:-1])], abs(norms))
+
+
+def _units(block: Block) -> np.ndarray:
+    return np.ones(len(block.levels) - 1) if block.kind == "categorical" else block.units

@@ -14,19 +14,29 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
     """By model. Terms that are about a direction change their sign with it, and have no constant."""
     m, count = measures.by_edge, len(measures.edges)
     causes, effects = np.array(measures.edges).T
-    size, one = len(measures.shortfalls), np.ones(count)
+    size, one, lagged = measures.concepts, np.ones(count), causes >= measures.concepts
 
-    def table(values: np.ndarray, among: np.ndarray = one) -> np.ndarray:
+    def table(values: np.ndarray, among: np.ndarray = m["weighed"]) -> np.ndarray:
         """The mean over the graph's edges; 0 if none counts."""
         return one * (values @ among) / max(among.sum(), 1)
 
-    lead, forward, backward = m["evidence"].clip(-6), _surprise(m["p_forward"]), _surprise(m["p_backward"])
+    lead, forward, backward = (
+        m["evidence"].clip(-6),
+        _surprise(m["p_forward"]),
+        _surprise(m["p_backward"]),
+    )
     misfit, shown = m["p_forward"] < 0.01, (m["p_forward"] > 0.05) & (m["p_backward"] < 1e-3)
     margin, gain = _soft(m["margin"]).clip(0, 6), m["strength"] * measures.rows
-    straight = m["line"] > gain / 2
+    straight = (m["line"] > gain / 2) & (len(measures.dag) == size)
     faint = straight * np.exp(-m["least"] / 2)
-    altered, density = table(1 - m["as_given"], m["has_noise"]), np.log(max(count / size, 1.0)) * one
-    cues = {name: cue[effects] - cue[causes] for name, cue in measures.by_concept.items()}
+    altered, density = (
+        table(1 - m["as_given"], m["has_noise"]),
+        np.log(max((~lagged).sum() / size, 1.0)) * one,
+    )
+    cues = {
+        name: cue[effects] - cue[np.where(lagged, effects, causes)]
+        for name, cue in measures.by_concept.items()
+    }
     del cues["ties"]
     return {
         "model": {
@@ -74,7 +84,8 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
 
 def absent_terms(measures: Measures) -> Terms:
     """For each pair with no edge: (concepts, concepts), and symmetric."""
-    size, shortfalls = len(measures.shortfalls), np.minimum(measures.shortfalls, measures.shortfalls.T)
+    savings = np.where(measures.constraints.allowed, measures.savings, -np.inf)
+    size, shortfalls = len(savings), -np.maximum(savings, savings.T)
     one, share = np.ones((size, size)), (len(measures.edges) + 1) / (size * (size - 1) / 2 + 1)
     return {
         "constant": one,

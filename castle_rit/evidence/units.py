@@ -10,19 +10,22 @@ from scipy.special import chdtrc
 
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.values.graphs import edges_of, reversible_edges
+from castle_rit.values.graphs import edges_of
 
 # Noises count as equal unless Bartlett's test denies it at this level.
 LEVEL = 0.01
 
 
-def order_by_noise(dag: np.ndarray, design: Design) -> np.ndarray:
+def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> np.ndarray:
     """1 for an edge that equal noises confirm, -1 for one that they reverse, and otherwise 0.
 
-    Only edges between numbers count, that the equivalence class leaves open.
+    Only edges between numbers count, that are `reversible` in the equivalence class.
     """
-    numeric, votes = np.array([b.kind == "numeric" for b in design.blocks]), np.zeros(dag.shape, np.int8)
-    loose = dag & reversible_edges(dag) & numeric & numeric[:, None]
+    numeric, votes = (
+        np.array([b.kind == "numeric" for b in design.blocks]),
+        np.zeros(dag.shape, np.int8),
+    )
+    loose = dag & reversible & numeric & numeric[:, None]
     for members in map(sorted, nx.connected_components(nx.Graph(edges_of(loose)))):
         if (turned := _sinks_last(members, dag, loose, design)) is not None:
             logs = np.array([_log_noise(node, turned[:, node], design) for node in members])
@@ -60,7 +63,7 @@ def _sinks_last(
 
 def _log_noise(node: int, parents: np.ndarray, design: Design) -> float:
     """The log of the residual variance given `parents`, in the node's own units."""
-    lines = design.lines(GIVEN, [node, *parents.nonzero()[0]])
+    lines = design.lines(GIVEN, [node, *parents.nonzero()[0].tolist()])
     gram, block = design.arrays.gram[np.ix_(lines, lines)], design.blocks[node]
     left = gram[0, 0] - gram[0, 1:] @ np.linalg.lstsq(gram[1:, 1:], gram[1:, 0])[0]
     return float(np.log(max(left, 1e-12) * block.cells.var()) + 2 * np.log(block.units[0]))

@@ -1,17 +1,24 @@
 """From the chances of the search's edges to the graph that is reported, and each pair's chances."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
-from castle_rit.evidence.chances import Coefficients, chances_of
+from castle_rit.evidence.chances import Chances, Coefficients, chances_of
+from castle_rit.evidence.leads import SETTLED
 from castle_rit.evidence.measures import Measures
+from castle_rit.values.evidence import Conflict
 from castle_rit.values.graphs import digraph, edges_of, topological_order
 
 # A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
 # better than even odds.
 COLLIDER_ODDS = 0.6
+# The data argues against a direction that it gives less than this chance. It takes this many rows
+# to argue that an edge is absent.
+CONFLICT = 0.03
+CONFLICT_ROWS = 300
 
 
 class Verdicts(NamedTuple):
@@ -21,6 +28,7 @@ class Verdicts(NamedTuple):
     direction: np.ndarray
     """(cause, effect): the chance of this direction, given an edge."""
     confounded: tuple[tuple[int, int, float], ...]
+    conflicts: tuple[Conflict, ...]
 
     @property
     def probability(self) -> np.ndarray:
@@ -38,29 +46,60 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
         adjacency[list(bred), effect] *= 1 - chance
     adjacency[tied] = 1
     adjacency[cells[::-1]] = adjacency[cells]
-    dag, direction = np.zeros_like(tied), np.full(tied.shape, 0.5)
+    dag, direction = measures.dag.copy(), np.full(tied.shape, 0.5)
     dag[cells], direction[cells] = adjacency[cells] >= 0.5, chances.direction
     direction[cells[::-1]] = 1 - chances.direction
     dag = _turned(dag, direction * rules.allowed)
     # An edge that a cycle or a formula holds in place is as likely either way.
     direction[(dag | dag.T) & ~(rules.allowed & rules.allowed.T)] = 0.5
-    direction = np.where(dag, direction.clip(0.5), np.where(dag.T, direction.clip(0, 0.5), _by_paths(dag, direction)))
+    direction = np.where(
+        dag, direction.clip(0.5), np.where(dag.T, direction.clip(0, 0.5), _by_paths(dag, direction))
+    )
     allowed = measures.knowledge.allowed
     direction[allowed & ~allowed.T], direction[~allowed] = 1, 0
-    confounded = [(*edge, float(chance)) for edge, chance in zip(measures.edges, hidden) if chance > 0.5]
-    return Verdicts(dag, adjacency, direction, tuple(confounded))
+    confounded = [
+        (*edge, float(chance)) for edge, chance in zip(measures.edges, hidden) if chance > 0.5
+    ]
+    return Verdicts(
+        dag, adjacency, direction, tuple(confounded), tuple(_conflicts(measures, chances))
+    )
+
+
+def _conflicts(measures: Measures, chances: Chances) -> Iterator[Conflict]:
+    known, d = measures.knowledge, measures.concepts
+    for k, (cause, effect) in enumerate(measures.edges):
+        gain = measures.by_edge["strength"][k] * measures.rows
+        if (
+            (known.required | known.linked)[cause, effect]
+            and gain < 2
+            and measures.rows >= CONFLICT_ROWS
+        ):
+            yield Conflict(cause, effect, "no edge")
+        elif (
+            known.settles(cause, effect)
+            and chances.direction[k] < CONFLICT
+            and measures.by_edge["evidence"][k] < -3
+        ):
+            yield Conflict(effect, cause, "this direction")
+    savings = np.where(known.allowed | known.allowed.T, -np.inf, measures.savings)[:d, :d]
+    for cause, effect in edges_of(np.triu(np.maximum(savings, savings.T) > SETTLED)):
+        yield Conflict(cause, effect, "an edge")
 
 
 def _turned(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """Turn the edges that are likelier the other way, the likeliest first, short of a cycle."""
-    waiting = sorted(edges_of(dag & (direction.T > 0.5 + 1e-6)), key=lambda edge: -direction.T[edge])
+    waiting = sorted(
+        edges_of(dag & (direction.T > 0.5 + 1e-6)), key=lambda edge: -direction.T[edge]
+    )
     dag, graph = dag.copy(), digraph(dag)
     while True:
         left = []
         for cause, effect in waiting:
             is_covered = (dag[:, cause] != dag[:, effect]).sum() == 1
             graph.remove_edge(cause, effect)
-            if (is_covered or direction[effect, cause] > COLLIDER_ODDS) and not nx.has_path(graph, cause, effect):
+            if (is_covered or direction[effect, cause] > COLLIDER_ODDS) and not nx.has_path(
+                graph, cause, effect
+            ):
                 dag[cause, effect], dag[effect, cause] = False, True
                 graph.add_edge(effect, cause)
             else:
@@ -76,5 +115,7 @@ def _by_paths(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:
     lean = np.eye(len(dag))
     for node in reversed(topological_order(dag)):
         for effect in dag[node].nonzero()[0]:
-            lean[node] = np.maximum(lean[node], np.minimum(lean[effect], 2 * direction[node, effect] - 1))
+            lean[node] = np.maximum(
+                lean[node], np.minimum(lean[effect], 2 * direction[node, effect] - 1)
+            )
     return (1 + lean - lean.T) / 2

@@ -6,6 +6,9 @@ from math import inf
 
 from castle_rit._runtime.progress import Tick
 
+# Beyond this, ρ·h² hides the loss even in double precision, whatever limit the user gave.
+LARGEST_RHO = 1e30
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -29,8 +32,10 @@ def dual_ascent(descend: Callable[[float, float], float], schedule: Schedule, ti
             tick("phase 1")
             if h <= max(schedule.shrinkage * previous, schedule.h_tol):
                 break
+            if schedule.growth == 1:  # only α can then tighten the constraint
+                break
             rho *= schedule.growth
-            if rho >= schedule.rho_max:
+            if rho >= min(schedule.rho_max, LARGEST_RHO):
                 return h
         if h <= schedule.h_tol:
             break

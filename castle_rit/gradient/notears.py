@@ -29,7 +29,12 @@ class Model(Protocol):
 
 
 def solve(
-    model: Model, problem: Problem, lambda1: float, schedule: Schedule, tick: Tick, steps: int = MAX_STEPS
+    model: Model,
+    problem: Problem,
+    lambda1: float,
+    schedule: Schedule,
+    tick: Tick,
+    steps: int = MAX_STEPS,
 ) -> Solution:
     """Each round of descent takes at most `steps`."""
     p = len(problem.free)

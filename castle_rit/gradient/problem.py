@@ -30,7 +30,12 @@ class Problem:
 
     @classmethod
     def of(
-        cls, blocks: Sequence[Block], constraints: Constraints, aggregation: Aggregation, raw: bool, draft: bool = False
+        cls,
+        blocks: Sequence[Block],
+        constraints: Constraints,
+        aggregation: Aggregation,
+        raw: bool,
+        draft: bool = False,
     ) -> "Problem":
         parts = [block.raw if raw else block.values for block in blocks]
         for block, part in zip(blocks, parts):
@@ -63,3 +68,5 @@ class Solution:
     """(p, p) as (cause, effect): coefficients, or the norm of all weights between two columns."""
     h: float = 0.0
     converged: bool = True
+    nonlinear: bool = False
+    """Whether the model can see curves and interactions, so that its parents are worth a costly fit."""

@@ -1,8 +1,8 @@
 """`DAG_GNN_RIT`: the variational autoencoder."""
 
-from dataclasses import fields
-from inspect import signature
-from typing import Any, ClassVar
+from dataclasses import dataclass, fields, replace
+from math import inf
+from typing import ClassVar
 
 from castle.algorithms import DAG_GNN
 
@@ -14,26 +14,73 @@ from castle_rit.gradient.gnn_training import train
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.devices import check_neural_size, device_for
 from castle_rit.host.learner import ConceptLearner
-from castle_rit.host.options import DEFAULTS, Options, check_choice, check_count, check_number
+from castle_rit.host.options import check_choice, check_count, check_number
 from castle_rit.values.blocks import EncodedTable
 
-PARENT_KEYWORDS = signature(DAG_GNN).parameters.keys() - DEFAULTS.keys()
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
     """DAG-GNN with acyclicity on concepts, followed by an orientation step.
 
-    Takes every keyword of gCastle's `DAG_GNN`, and the shared ones in `Options`. An (n, d, k)
-    array is d concepts of k columns.
+    An (n, d, k) array is d concepts of k columns.
+
+    Parameters
+    ----------
+    encoder_type, decoder_type, encoder_hidden, decoder_hidden, latent_dim
+        The networks, as in gCastle's `DAG_GNN`; also `encoder_dropout` and `decoder_dropout`.
+    epochs, batch_size, lr, lr_decay, gamma, optimizer, device_type, device_ids
+        The training.
+    k_max_iter, init_lambda_a, init_c_a, c_a_thresh, eta, multiply_h, h_tolerance
+        The dual ascent.
+    tau_a, use_a_connect_loss, use_a_positiver_loss, graph_threshold
+        The penalties, and the least weight of an edge.
+    **shared
+        The keywords of `ConceptLearner`: `concepts`, `orientation`, `edge_penalty`, `alpha`,
+        `regressor`, `aggregation`, `standardize`, `column_types`, `encoders`, `priori_knowledge`,
+        `time`, `subject`, `lags`, `environment`, `interventions`, `seed`, `progress` and `n_jobs`.
+
+    Examples
+    --------
+    >>> from castle.algorithms import DAG_GNN_RIT
+    >>> from castle_rit.datasets import simulate_lawn
+    >>> model = DAG_GNN_RIT(epochs=20)
+    >>> model.learn(simulate_lawn()[0])
+    >>> model.causal_matrix.shape
+    (4, 4)
     """
 
-    _start_only: ClassVar = {"tau_a": 0.0, "graph_threshold": 0.3}
+    encoder_type: str = "mlp"
+    decoder_type: str = "mlp"
+    encoder_hidden: int = 64
+    latent_dim: int | None = None
+    decoder_hidden: int = 64
+    encoder_dropout: float = 0.0
+    decoder_dropout: float = 0.0
+    epochs: int = 300
+    k_max_iter: int = 100
+    tau_a: float = 0.0
+    batch_size: int = 100
+    lr: float = 3e-3
+    lr_decay: int = 200
+    gamma: float = 1.0
+    init_lambda_a: float = 0.0
+    init_c_a: float = 1.0
+    c_a_thresh: float = 1e20
+    eta: float = 10
+    multiply_h: float = 0.25
+    h_tolerance: float = 1e-8
+    use_a_connect_loss: bool = False
+    use_a_positiver_loss: bool = False
+    graph_threshold: float = 0.3
+    optimizer: str = "adam"
+    device_type: str = "cpu"
+    device_ids: int | str | None = "0"
 
-    def __init__(self, *, device_type: str = "cpu", **keywords: Any) -> None:
-        # The parent is not told of the device, since it would set CUDA_VISIBLE_DEVICES.
-        super().__init__(**{name: keywords.pop(name) for name in PARENT_KEYWORDS & keywords.keys()})
-        self.device_type = device_type
-        self._configure(Options(**keywords))  # type: ignore[typeddict-item]
+    _parent: ClassVar = DAG_GNN
+    _start_only: ClassVar = "tau_a", "graph_threshold"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         for part in ("encoder", "decoder"):
             if getattr(self, f"{part}_type") == "sem" and getattr(self, f"{part}_dropout"):
                 warn(f"{part}_dropout has no effect with {part}_type='sem'.")
@@ -53,7 +100,9 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
             growth=self.eta,
             shrinkage=self.multiply_h,
         )
-        return train(problem, self._settings(), schedule, seed, self.device, tick)
+        return replace(
+            train(problem, self._settings(), schedule, seed, self.device, tick), nonlinear=True
+        )
 
     def _settings(self) -> GNNSettings:
         return GNNSettings(*(getattr(self, field.name) for field in fields(GNNSettings)))
@@ -70,7 +119,9 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
             check_count(keyword, getattr(self, keyword))
         for keyword in ("tau_a", "init_lambda_a", "h_tolerance"):
             check_number(keyword, getattr(self, keyword))
-        for keyword in ("lr", "gamma", "init_c_a", "c_a_thresh", "multiply_h"):
+        for keyword in ("lr", "gamma", "init_c_a", "multiply_h"):
             check_number(keyword, getattr(self, keyword), strict=True)
-        check_number("eta", self.eta, least=1, strict=True)
+        if self.c_a_thresh != inf:
+            check_number("c_a_thresh", self.c_a_thresh, strict=True)
+        check_number("eta", self.eta, least=1)
         self.device = device_for(self.device_type, self.device_ids)

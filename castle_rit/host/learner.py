@@ -1,89 +1,228 @@
 """What the learners share: gCastle's contract round `pipeline.discover`."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from inspect import signature
+from typing import Any, ClassVar, Literal
 
 from castle.common import BaseLearner
+from castle.common.priori_knowledge import PrioriKnowledge
 
-from castle_rit._runtime.notices import ConvergenceWarning, UndecidedWarning, warn
+from castle_rit._runtime.compiled import compile_notice
+from castle_rit._runtime.notices import ConvergenceWarning, UndecidedWarning, kept_notices, warn
 from castle_rit._runtime.progress import Tick, progress_bar
+from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host import options as keywords
-from castle_rit.host.matrix import LabelledMatrix, labelled
+from castle_rit.host.matrix import labelled
 from castle_rit.host.reporting import causal_graph
+from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.encoding import seeded_clone
+from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
-from castle_rit.pipeline import Settings, discover
+from castle_rit.pipeline import Outcome, Settings, discover
 from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.results.summary import objection
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import edges_of
-from castle_rit.values.knowledge import Constraints
+from castle_rit.values.knowledge import Constraints, Knowledge
 from castle_rit.values.stored import State, Stored
+from castle_rit.values.structure import Lags
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ConceptLearner(Stored, BaseLearner):
-    """A subclass holds its keywords and supplies `_phase1`.
+    """The keywords that all the learners share. A subclass adds its own, and supplies `_phase1`.
 
-    After `learn`, `causal_matrix` is a labelled DAG over concepts, `weight_causal_matrix` holds
-    its weights, and `result` the evidence for each edge.
+    Parameters
+    ----------
+    concepts : dict, optional
+        A concept's name to its columns. Any other column is a concept of its own.
+    orientation : "search", "pairwise" or None
+        What follows phase 1. Only the search gives probabilities.
+    edge_penalty : float
+        Multiplies the search's charge for an edge.
+    alpha : float
+        A direction is decided if its chance, given an edge, is at least 1 - `alpha`.
+    regressor : scikit-learn regressor, optional
+        For the pairwise step.
+    aggregation : "sum" or "mean"
+        Of a block's squared weights, in phase 1's constraint.
+    standardize : bool
+        Whether phase 1 sees standardised columns.
+    column_types : dict, optional
+        A column to "numeric" or "categorical".
+    encoders : dict, optional
+        A concept to a scikit-learn transformer.
+    priori_knowledge : Knowledge or PrioriKnowledge, optional
+    time, subject, environment : column or index level, optional
+        What orders the rows, whose row it is, and its condition or batch. None is a node.
+    lags : "auto" or int
+        How far back causes are sought.
+    interventions : dict, optional
+        A condition to the concepts that it acts on. Those of any other are inferred.
+    seed : int or None
+    progress : bool
+        Whether a long run shows a bar, in a terminal or notebook.
+    n_jobs : int
+        Threads, or -1 for every core. It never changes the result.
+
+    Attributes
+    ----------
+    causal_matrix : Tensor
+        A labelled DAG over the concepts.
+    weight_causal_matrix : Tensor
+        Each edge's mean slope in the data's units.
+    result : CausalGraph
+        The evidence.
     """
 
-    concepts: Any
-    orientation: Any
-    edge_penalty: float
-    alpha: float
-    regressor: Any
-    aggregation: Any
-    standardize: bool
-    column_types: Any
-    encoders: Any
-    priori_knowledge: Any
-    seed: int | None
-    progress: bool
-    n_jobs: int
+    concepts: Concepts | None = None
+    orientation: Literal["search", "pairwise"] | None = "search"
+    edge_penalty: float = 1.0
+    alpha: float = 0.05
+    regressor: Any = None
+    aggregation: Aggregation = "sum"
+    standardize: bool = True
+    column_types: Mapping[Hashable, str] | None = None
+    encoders: Mapping[Hashable, Any] | None = None
+    priori_knowledge: Knowledge | PrioriKnowledge | None = None
+    time: Hashable = None
+    subject: Hashable = None
+    lags: Lags = "auto"
+    environment: Hashable = None
+    interventions: Mapping[Hashable, Any] | None = None
+    seed: int | None = 42
+    progress: bool = True
+    n_jobs: int = -1
 
-    causal_matrix: LabelledMatrix | None
-    result: CausalGraph | None = None
-    weight_causal_matrix: LabelledMatrix | None = None
-    # The keywords that only move the search's start, with their defaults.
-    _start_only: ClassVar[dict[str, float]] = {}
+    result: CausalGraph | None = field(default=None, init=False)
+    weight_causal_matrix: Any = field(default=None, init=False)
+
+    _parent: ClassVar[type] = BaseLearner
+    _start_only: ClassVar[tuple[str, ...]] = ()
+    """The keywords that only move the search's start."""
+
+    def __post_init__(self) -> None:
+        # The parent is not told of the device, since it would set CUDA_VISIBLE_DEVICES.
+        given, theirs = dict(vars(self)), signature(self._parent).parameters.keys()
+        theirs -= {"device_type", "device_ids", "seed"}
+        self._parent.__init__(self, **{name: given[name] for name in theirs})  # type: ignore[misc]
+        vars(self).update({name: value for name, value in given.items() if name not in theirs})
+        self._check()
+        moved = [name for name in self._start_only if name in self._changed()]
+        if moved and self.orientation == "search":
+            warn(
+                f"Under orientation='search', {' and '.join(moved)} only moves the start of the "
+                "search. Set edge_penalty to make the graph sparser or denser."
+            )
+        if self.regressor is not None and self.orientation != "pairwise":
+            warn("regressor is used only with orientation='pairwise'.")
 
     def learn(self, data: Any, columns: Sequence[Hashable] | None = None, **kwargs: Any) -> None:
-        """Learn from a DataFrame, an array or a `Tensor`. `columns` names the columns."""
-        if kwargs:
-            warn(f"learn ignores {', '.join(kwargs)}: settings go to {type(self).__name__}(...).")
+        """Learn a graph, and set `causal_matrix`, `weight_causal_matrix` and `result`.
+
+        Parameters
+        ----------
+        data : DataFrame of any library, array or Tensor
+            One row for each observation. It may have gaps, and it is never changed.
+        columns : list, optional
+            Names for the columns.
+        **kwargs
+            `RIT` passes them on to the `learn` of the learner that it wraps.
+
+        Examples
+        --------
+        >>> from castle_rit import NotearsRIT, datasets
+        >>> model = NotearsRIT()
+        >>> model.learn(datasets.simulate_lawn()[0])
+        >>> list(model.causal_matrix.columns)
+        ['rain', 'sprinkler', 'wet', 'slips']
+        """
         self.causal_matrix = self.weight_causal_matrix = self.result = None
-        self._check()
-        self.learn_encoded(self.read(data, columns))
-        assert self.result is not None
-        undecided = int((self.result.edges["direction"] == "undecided").sum())
-        if undecided and self.orientation is not None:
-            warn(
-                f"The data does not settle the direction of {undecided} of {len(self.result.edges)}"
-                " edges, though causal_matrix shows one. See result.edges for which.",
-                UndecidedWarning,
-            )
+        with kept_notices() as notices, compile_notice(self.progress):
+            self._check()
+            settings = self._settings_for(kwargs)
+            self.learn_encoded(self.read(data, columns), settings)
+            assert self.result is not None
+            if len(self.result.conflicts):
+                warn(objection(self.result.conflicts))
+            undecided = int((self.result.edges["direction"] == "undecided").sum())
+            if undecided and self.orientation is not None:
+                warn(
+                    f"The data does not settle the direction of {undecided} of {len(self.result.edges)}"
+                    " edges, though causal_matrix shows one. See result.edges for which.",
+                    UndecidedWarning,
+                )
+        self.result = replace(self.result, notices=tuple(notices))
 
     def read(self, data: Any, columns: Sequence[Hashable] | None = None) -> EncodedTable:
-        options = TableOptions(self.concepts, self.column_types, self.encoders)
+        rows = RowOptions(self.time, self.subject, self.environment, self.interventions, self.lags)
+        options = TableOptions(self.concepts, self.column_types, self.encoders, rows)
         return read_table(data, columns, options, keywords.drawn_seed(self.seed))
 
-    def learn_encoded(self, table: EncodedTable) -> None:
+    def learn_encoded(self, table: EncodedTable, settings: Settings | None = None) -> Outcome:
         with progress_bar(self.progress) as tick:
-            outcome = discover(table, self.constraints(table), self.settings(), tick)
+            outcome = self._discover(table, settings or self._settings_for({}), tick)
         if not outcome.solution.converged:
             warn(
                 f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. The "
                 "result is a DAG all the same. Allow more iterations, or standardise the data.",
                 ConvergenceWarning,
             )
-        dag = table.in_user_order(outcome.findings.dag)
-        self.causal_matrix = labelled(dag.astype(int), table.names)
+        d = len(table.blocks)
+        self.causal_matrix = labelled(
+            table.in_user_order(outcome.findings.dag[:d, :d]).astype(int), table.names
+        )
         self.weight_causal_matrix = labelled(table.in_user_order(outcome.weights), table.names)
-        self.result = causal_graph(table, outcome, self.orientation)
+        shown = {"learner": type(self).__name__} | {
+            f.name: keywords.shown(getattr(self, f.name)) for f in fields(self) if f.init
+        }
+        self.result = causal_graph(table, outcome, self.orientation, shown)
+        return outcome
 
-    def settings(self) -> Settings:
+    def constraints(self, table: EncodedTable) -> Constraints:
+        """The prior knowledge, over the table's blocks."""
+        constraints, live = self._knowledge(table.names), set(table.positions.tolist())
+        for edge in edges_of(constraints.required | constraints.linked):
+            for node in set(edge) - live:
+                raise ValueError(
+                    f"The prior knowledge requires an edge at {table.names[node]!r}, which is "
+                    "constant or empty. Remove that edge."
+                )
+        return constraints.take(table.positions)
+
+    def __repr__(self) -> str:
+        given = ", ".join(
+            f"{name}={keywords.shown(value)}" for name, value in self._changed().items()
+        )
+        return f"{type(self).__name__}({given})"
+
+    @abstractmethod
+    def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution: ...
+
+    @property
+    def _threshold(self) -> float:
+        return self.w_threshold
+
+    @property
+    def _unscaled(self) -> bool:
+        """Whether phase 1 gets the columns in their own units."""
+        return not self.standardize
+
+    def _knowledge(self, names: Sequence[Hashable]) -> Constraints:
+        return keywords.constraints_from(self.priori_knowledge, names)
+
+    def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
+        return discover(table, self.constraints(table), settings, tick)
+
+    def _settings_for(self, arguments: dict[str, Any]) -> Settings:
+        """`arguments` are those that `learn` got beside the data."""
+        if arguments:
+            warn(
+                f"learn ignores {', '.join(arguments)}: settings go to {type(self).__name__}(...)."
+            )
         seed = keywords.drawn_seed(self.seed)
         return Settings(
             phase1=self._phase1,
@@ -98,49 +237,24 @@ class ConceptLearner(Stored, BaseLearner):
             n_jobs=self.n_jobs,
         )
 
-    def constraints(self, table: EncodedTable) -> Constraints:
-        """The prior knowledge, over the table's blocks."""
-        constraints = keywords.constraints_from(self.priori_knowledge, table.names)
-        live = set(table.positions.tolist())
-        for edge in edges_of(constraints.required | constraints.linked):
-            for node in set(edge) - live:
-                raise ValueError(
-                    f"The prior knowledge requires an edge at {table.names[node]!r}, which is "
-                    "constant or empty. Remove that edge."
-                )
-        return constraints.take(table.positions)
-
-    @abstractmethod
-    def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution: ...
-
-    @property
-    def _threshold(self) -> float:
-        return self.w_threshold
-
-    @property
-    def _unscaled(self) -> bool:
-        """Whether phase 1 gets the columns in their own units."""
-        return not self.standardize
+    def _changed(self) -> dict[str, Any]:
+        """The keywords that are not at their defaults, the learner's own first."""
+        shared = {f.name for f in fields(ConceptLearner)}
+        given = (
+            (f, getattr(self, f.name))
+            for f in sorted(fields(self), key=lambda f: f.name in shared)
+            if f.init
+        )
+        return {
+            f.name: value
+            for f, value in given
+            if not (isinstance(value, str | float | int | tuple | None) and value == f.default)
+        }
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        return {"n_jobs": -1} | state if target == 2 else state
-
-    def _configure(self, options: keywords.Options) -> None:
-        """Finish `__init__` with the shared keywords."""
-        for keyword in options.keys() - keywords.DEFAULTS.keys():
-            raise TypeError(f"{type(self).__name__} has no keyword {keyword!r}.")
-        for keyword, value in (keywords.DEFAULTS | options).items():
-            setattr(self, keyword, value)
-        self._check()
-        moved = [name for name, usual in self._start_only.items() if getattr(self, name) != usual]
-        if moved and self.orientation == "search":
-            warn(
-                f"Under orientation='search', {' and '.join(moved)} only moves the start of the "
-                "search. Set edge_penalty to make the graph sparser or denser."
-            )
-        if self.regressor is not None and self.orientation != "pairwise":
-            warn("regressor is used only with orientation='pairwise'.")
+        new = ["time", "subject", "lags", "environment", "interventions", "n_jobs"] * (target == 2)
+        return {name: getattr(cls, name) for name in new} | state
 
     def _check(self) -> None:
         keywords.check_choice("orientation", self.orientation, ["search", "pairwise", None])
@@ -151,6 +265,7 @@ class ConceptLearner(Stored, BaseLearner):
         keywords.check_number("The threshold", self._threshold)
         keywords.drawn_seed(self.seed)
         keywords.check_jobs(self.n_jobs)
+        keywords.check_lags(self.lags)
         usable = hasattr(self.regressor, "predict") and not isinstance(self.regressor, type)
         if self.regressor is not None and not usable:
             raise TypeError("regressor must be a scikit-learn regressor object.")

@@ -9,19 +9,34 @@ from castle_rit.inputs.graphs import aligned, read_graph
 
 
 class MetricsConceptDAG:
-    """`metrics` has the keys of gCastle's `MetricsDAG`, and equals it on two DAGs.
+    """How far an estimated graph is from the truth.
 
-    Any non-zero entry is an edge, and one in both directions is a single undirected edge. `shd` is
-    strict: the sum of `extra`, `missing`, `reversed` and `undirected`, the last being the true
-    adjacencies that only one of the two graphs directs. Labelled graphs are matched by name, and
-    `concepts` collapses a graph over columns. The truth may be a networkx graph or an edge list.
+    Any non-zero entry is an edge, and one in both directions is a single undirected edge.
+
+    Parameters
+    ----------
+    estimate, truth : matrix, DataFrame, networkx graph or causal-learn graph
+        Labelled graphs are matched by name. The truth may also be a list of edges, as a DataFrame
+        with the columns `cause` and `effect`.
+    concepts : dict, optional
+        Collapses a graph over columns.
+
+    Attributes
+    ----------
+    metrics : dict
+        The keys of gCastle's `MetricsDAG`, with its values on two DAGs. `shd` is strict: the sum of
+        `extra`, `missing`, `reversed` and `undirected`, the last being the true adjacencies that
+        only one of the two graphs directs.
+
+    Examples
+    --------
+    >>> from castle.metrics import MetricsConceptDAG
+    >>> MetricsConceptDAG([[0, 1], [0, 0]], [[0, 0], [1, 0]]).metrics["reversed"]
+    1
     """
 
     def __init__(self, estimate: Any, truth: Any, concepts: Concepts | None = None) -> None:
-        self.B_est, names = read_graph(estimate, "estimate")
-        if np.isin(self.B_est, (-1, 0, 1)).all():  # as in MetricsDAG, -1 then means undirected
-            self.B_est = self.B_est.astype(bool) | (self.B_est.T == -1)
-        self.B_est, self.B_true = aligned(self.B_est != 0, names, truth, concepts)
+        self.B_est, self.B_true = aligned(*read_graph(estimate, "estimate"), truth, concepts)
         self.metrics = _count(self.B_est, self.B_true)
 
 

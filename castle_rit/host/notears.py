@@ -1,6 +1,8 @@
 """`NotearsRIT`: the linear learner."""
 
-from typing import ClassVar, Unpack
+from dataclasses import dataclass
+from math import inf
+from typing import ClassVar
 
 from castle.algorithms import Notears
 
@@ -11,7 +13,7 @@ from castle_rit.gradient.least_squares import LeastSquares
 from castle_rit.gradient.notears import Model, solve
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.learner import ConceptLearner
-from castle_rit.host.options import Options, check_choice, check_number
+from castle_rit.host.options import check_choice, check_number
 from castle_rit.values.blocks import EncodedTable
 
 # A draft's tolerance on h, for each column: one cycle of weights at the usual threshold gives 0.008.
@@ -20,8 +22,17 @@ DRAFT_H = 1e-3
 DRAFT_WEIGHTS = 200_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NotearsLearner(ConceptLearner):
     """What the linear and nonlinear NOTEARS learners have in common."""
+
+    lambda1: float = 0.1
+    max_iter: int = 100
+    h_tol: float = 1e-8
+    rho_max: float = 1e16
+    w_threshold: float = 0.3
+
+    _start_only: ClassVar = "lambda1", "w_threshold"
 
     def _solve(self, model: Model, problem: Problem, tick: Tick) -> Solution:
         schedule = Schedule(int(self.max_iter), self.h_tol, self.rho_max)
@@ -29,38 +40,38 @@ class NotearsLearner(ConceptLearner):
 
     def _check(self) -> None:
         super()._check()
-        for keyword, least in {"lambda1": 0, "max_iter": 1, "h_tol": 0, "rho_max": 1}.items():
+        for keyword, least in {"lambda1": 0, "max_iter": 1, "h_tol": 0}.items():
             check_number(keyword, getattr(self, keyword), least)
+        if self.rho_max != inf:
+            check_number("rho_max", self.rho_max, 1)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NotearsRIT(NotearsLearner, Notears):
     """Linear NOTEARS with acyclicity on concepts, followed by an orientation step.
 
-    Takes every keyword of gCastle's `Notears`, and the shared ones in `Options`.
+    Parameters
+    ----------
+    lambda1, loss_type, max_iter, h_tol, rho_max, w_threshold
+        As in gCastle's `Notears`. They set phase 1.
+    **shared
+        The keywords of `ConceptLearner`: `concepts`, `orientation`, `edge_penalty`, `alpha`,
+        `regressor`, `aggregation`, `standardize`, `column_types`, `encoders`, `priori_knowledge`,
+        `time`, `subject`, `lags`, `environment`, `interventions`, `seed`, `progress` and `n_jobs`.
+
+    Examples
+    --------
+    >>> from castle.algorithms import NotearsRIT
+    >>> from castle_rit.datasets import simulate_lawn
+    >>> model = NotearsRIT()
+    >>> model.learn(simulate_lawn()[0])
+    >>> model.causal_matrix.shape
+    (4, 4)
     """
 
-    _start_only: ClassVar = {"lambda1": 0.1, "w_threshold": 0.3}
+    loss_type: str = "l2"
 
-    def __init__(
-        self,
-        *,
-        lambda1: float = 0.1,
-        loss_type: str = "l2",
-        max_iter: int = 100,
-        h_tol: float = 1e-8,
-        rho_max: float = 1e16,
-        w_threshold: float = 0.3,
-        **options: Unpack[Options],
-    ) -> None:
-        super().__init__(
-            lambda1=lambda1,
-            loss_type=loss_type,
-            max_iter=max_iter,
-            h_tol=h_tol,
-            rho_max=rho_max,
-            w_threshold=w_threshold,
-        )
-        self._configure(options)
+    _parent: ClassVar = Notears
 
     @property
     def _is_linear(self) -> bool:

@@ -1,51 +1,35 @@
-"""The keywords that all learners share, and the checks on any keyword's value."""
+"""The checks on a keyword's value, and prior knowledge in gCastle's forms."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
+from inspect import signature
 from math import inf
 from numbers import Integral, Real
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 import numpy as np
+from castle.common import BaseLearner
 from castle.common.priori_knowledge import PrioriKnowledge
 
-from castle_rit.gradient.acyclicity import Aggregation
-from castle_rit.inputs.concepts import Concepts
+from castle_rit.inputs.limits import MAX_LAG
 from castle_rit.values.knowledge import Constraints, Knowledge
 
 
-class Options(TypedDict, total=False):
-    """docs/api.md describes each."""
-
-    concepts: Concepts | None
-    orientation: Literal["search", "pairwise"] | None
-    edge_penalty: float
-    alpha: float
-    regressor: Any
-    aggregation: Aggregation
-    standardize: bool
-    column_types: Mapping[Hashable, str] | None
-    encoders: Mapping[Hashable, Any] | None
-    priori_knowledge: Knowledge | PrioriKnowledge | None
-    seed: int | None
-    progress: bool
-    n_jobs: int
-
-
-DEFAULTS: Options = {
-    "concepts": None,
-    "orientation": "search",
-    "edge_penalty": 1.0,
-    "alpha": 0.05,
-    "regressor": None,
-    "aggregation": "sum",
-    "standardize": True,
-    "column_types": None,
-    "encoders": None,
-    "priori_knowledge": None,
-    "seed": 42,
-    "progress": True,
-    "n_jobs": -1,
-}
+def shown(value: object) -> str:
+    """A keyword's value for a `repr`. gCastle's objects would show only their addresses."""
+    if isinstance(value, PrioriKnowledge):
+        return f"PrioriKnowledge({len(value.matrix)})"
+    if isinstance(value, BaseLearner) and type(value).__repr__ is object.__repr__:
+        given = (
+            (name, getattr(value, name, p.default), p.default)
+            for name, p in signature(type(value)).parameters.items()
+        )
+        changed = [
+            f"{name}={own!r}"
+            for name, own, usual in given
+            if isinstance(own, str | Real) and own != usual
+        ]
+        return f"{type(value).__name__}({', '.join(changed)})"
+    return repr(value)
 
 
 def check_choice(keyword: str, value: object, choices: Sequence[object]) -> None:
@@ -74,7 +58,21 @@ def check_count(keyword: str, value: Any, least: int = 1) -> None:
 
 def check_jobs(value: Any) -> None:
     if not isinstance(value, Integral) or value == 0:
-        raise ValueError(f"n_jobs must be a number of threads, or -1 for every core, not {value!r}.")
+        raise ValueError(
+            f"n_jobs must be a number of threads, or -1 for every core, not {value!r}."
+        )
+
+
+def check_lags(value: Any) -> None:
+    if not (
+        isinstance(value, Integral)
+        and 0 <= int(value) <= MAX_LAG
+        or isinstance(value, str)
+        and value == "auto"
+    ):
+        raise ValueError(
+            f"lags must be 'auto' or a whole number from 0 to {MAX_LAG}, not {value!r}."
+        )
 
 
 def drawn_seed(seed: int | None) -> int:
@@ -106,5 +104,5 @@ def constraints_from(knowledge: object, names: Sequence[Hashable]) -> Constraint
     ):
         for cause, effect in edges:
             marks[cause, effect] = True
-    linked = (matrix == 1) & (matrix.T == 1) & ~required & ~required.T
-    return Constraints.checked(required, forbidden, linked, names)
+    linked = (matrix == 1) & (matrix.T == 1) | required & required.T
+    return Constraints.checked(required & ~required.T, forbidden, linked, names)

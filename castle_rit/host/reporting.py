@@ -1,7 +1,8 @@
 """From findings over blocks to what the user reads: names, their order and their units."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,24 +11,11 @@ from castle_rit._runtime.notices import listing
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host.matrix import labelled
 from castle_rit.pipeline import Outcome
+from castle_rit.results import tables
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.evidence import Findings
 from castle_rit.values.graphs import edges_of
 
-EDGE_COLUMNS = {
-    "cause": object,
-    "effect": object,
-    "strength": float,
-    "coefficient": float,
-    "direction": object,
-    "change": object,
-    "hsic_forward": float,
-    "hsic_backward": float,
-    "p_forward": float,
-    "p_backward": float,
-    "poor_fit": bool,
-}
 FORMULAS = {
     "copy": "computed from {}: a copy",
     "sum": "computed from {}: a weighted sum",
@@ -36,43 +24,121 @@ FORMULAS = {
 }
 
 
-def causal_graph(table: EncodedTable, outcome: Outcome, orientation: str | None) -> CausalGraph:
-    findings, start = outcome.findings, outcome.start
-    names, position = [block.name for block in table.blocks], table.positions
-    partial, rows = findings.dag.copy(), []
-    for edge in sorted(findings.edges, key=lambda e: (position[e.cause], position[e.effect])):
+def causal_graph(
+    table: EncodedTable, outcome: Outcome, orientation: str | None, settings: dict[str, str]
+) -> CausalGraph:
+    findings, start, description = outcome.findings, outcome.start, outcome.description
+    names, position, d = [block.name for block in table.blocks], table.positions, len(table.blocks)
+    dag = findings.dag[:d, :d]
+    chances = (
+        np.full(findings.dag.shape, np.nan)
+        if findings.probability is None
+        else findings.probability
+    )
+    partial, rows = dag.copy(), []
+    for edge in sorted(
+        (e for e in findings.edges if e.cause < d),
+        key=lambda e: (position[e.cause], position[e.effect]),
+    ):
         i, j = edge.cause, edge.effect
         partial[j, i] = edge.direction == "undecided"
         change = "kept" if start[i, j] else "reversed" if start[j, i] else "added"
         tests = edge.forward.hsic, edge.backward.hsic, edge.forward.p_value, edge.backward.p_value
-        sizes = edge.strength, findings.slopes[i, j]
+        sizes = (
+            edge.strength,
+            description.slopes[i, j],
+            min(chances[i, j] + chances[j, i], 1),
+            chances[i, j],
+        )
         rows.append((names[i], names[j], *sizes, edge.direction, change, *tests, edge.poor_fit))
-    dropped = edges_of(table.in_user_order(start & ~findings.dag & ~findings.dag.T))
+    dropped = edges_of(table.in_user_order(start & ~dag & ~dag.T))
+    confounded = sorted((*sorted(position[[i, j]]), chance) for i, j, chance in findings.confounded)
+    probabilities = table.in_user_order(chances[:d, :d]) + (
+        np.nan if findings.probability is None else 0
+    )
     return CausalGraph(
         nodes=table.names,
-        edges=pd.DataFrame(rows, columns=list(EDGE_COLUMNS), dtype=object).astype(EDGE_COLUMNS),
+        edges=tables.typed(rows, tables.EDGES),
         dropped=pd.DataFrame(
             [(table.names[i], table.names[j]) for i, j in dropped], columns=["cause", "effect"]
         ),
-        columns=_columns(table, findings),
+        columns=_columns(table, outcome),
         column_weights=_column_weights(table, outcome.problem, outcome.solution),
         partial_matrix=labelled(table.in_user_order(partial).astype(int), table.names),
         orientation=orientation,
-        rows=table.rows,
-        rows_used=table.rows,
-        views={(names[i], names[j]): view for (i, j), view in findings.views.items()},
+        rows=table.rows_given,
+        rows_used=outcome.sample.rows if outcome.sample else table.rows,
+        views={
+            (names[i], names[j]): view
+            for (i, j), view in findings.views.items()
+            if (i < d > j) and (dag[i, j] or dag[j, i])
+        },
+        probability_matrix=labelled(probabilities, table.names),
+        total_effects=labelled(table.in_user_order(description.totals), table.names),
+        confounded=tables.typed(
+            [(table.names[i], table.names[j], p) for i, j, p in confounded], tables.CONFOUNDED
+        ),
+        lagged_edges=tables.typed(_lagged_edges(table, outcome, chances), tables.LAGGED_EDGES),
+        shifts=tables.typed(_shifts(table, outcome), tables.SHIFTS),
+        conflicts=tables.typed(
+            [(names[i], names[j], what) for i, j, what in findings.conflicts], tables.CONFLICTS
+        ),
+        cells_missing=table.cells_missing,
+        summaries=description.summaries,
+        settings=settings,
     )
 
 
-def _columns(table: EncodedTable, findings: Findings) -> pd.DataFrame:
+def _lagged_edges(table: EncodedTable, outcome: Outcome, chances: np.ndarray) -> Iterator[tuple]:
+    """The order of rows that were only noticed to be alike may run either way, so they give none."""
+    if outcome.sample is None or table.structure.noticed:
+        return
+    d, position = len(table.blocks), table.positions
+    found = [
+        (*outcome.sample.lagged[e.cause - d], e) for e in outcome.findings.edges if e.cause >= d
+    ]
+    for cause, lag, edge in sorted(
+        found, key=lambda row: (position[row[0]], position[row[2].effect], row[1])
+    ):
+        cell = edge.cause, edge.effect
+        sizes = edge.strength, outcome.description.slopes[cell], chances[cell]
+        yield (
+            table.blocks[cause].name,
+            table.blocks[edge.effect].name,
+            lag,
+            *sizes,
+            edge.forward.p_value,
+            edge.poor_fit,
+        )
+
+
+def _shifts(table: EncodedTable, outcome: Outcome) -> Iterator[tuple[Any, ...]]:
+    structure = table.structure
+    for code, concept, change, evidence in sorted(
+        outcome.description.shifts, key=lambda s: (s.environment, -s.evidence)
+    ):
+        name = table.blocks[concept].name
+        yield (
+            structure.conditions[code],
+            name,
+            change,
+            evidence,
+            name in structure.targets.get(code, ()),
+        )
+
+
+def _columns(table: EncodedTable, outcome: Outcome) -> pd.DataFrame:
     names, position = [block.name for block in table.blocks], table.positions
-    scales, formulas = dict(zip(names, findings.scales)), {}
-    for child, parents, formula in findings.computed:
+    scales, formulas = dict(zip(names, outcome.description.scales)), {}
+    for child, parents, formula in [
+        *outcome.description.determined,
+        *(outcome.sample.computed if outcome.sample else ()),
+    ]:
         inputs = listing(names[j] for j in sorted(parents, key=position.__getitem__))
         formulas[names[child]] = FORMULAS[formula].format(inputs)
     rows = []
     for reading in table.readings:
-        used = reading.read_as != "constant"
+        used = reading.read_as not in ("constant", "identifier")
         detail = [reading.detail, formulas.get(reading.concept, "") * used]
         scale = scales.get(reading.concept, "") * used
         rows.append(asdict(reading) | {"detail": "; ".join(filter(None, detail)), "scale": scale})

@@ -1,42 +1,106 @@
 """`RIT`: the orientation steps on top of any gCastle learner."""
 
-from typing import Unpack
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
+import networkx as nx
+import numpy as np
 from castle.common import BaseLearner
 
 from castle_rit._runtime.progress import Tick
 from castle_rit.gradient.problem import Problem, Solution
-from castle_rit.host.foreign import check_learner, run_copy
+from castle_rit.host.foreign import (
+    check_arguments,
+    check_learner,
+    own_knowledge,
+    run_copy,
+    stated_paths,
+)
 from castle_rit.host.learner import ConceptLearner
-from castle_rit.host.options import Options
+from castle_rit.pipeline import Outcome, Settings, discover
 from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.graphs import descendants, digraph, edges_of, topological_order
+from castle_rit.values.knowledge import Constraints
 
 
+@dataclass(eq=False, repr=False)
 class RIT(ConceptLearner):
-    """Uses a copy of `learner` as phase 1; its graph may be cyclic or partly undirected.
+    """Any gCastle learner as phase 1, followed by an orientation step.
 
-    Takes the shared keywords in `Options`. Prior knowledge applies in phase 2, and is by default
-    the learner's own.
+    Parameters
+    ----------
+    learner : gCastle learner
+        A copy of it runs. Its graph may be cyclic or partly undirected. Knowledge that it holds
+        applies together with `priori_knowledge`.
+    **shared
+        The keywords of `ConceptLearner`: `concepts`, `orientation`, `edge_penalty`, `alpha`,
+        `regressor`, `aggregation`, `standardize`, `column_types`, `encoders`, `priori_knowledge`,
+        `time`, `subject`, `lags`, `environment`, `interventions`, `seed`, `progress` and `n_jobs`.
+
+    Examples
+    --------
+    >>> from castle.algorithms import PC, RIT
+    >>> from castle_rit.datasets import simulate_lawn
+    >>> model = RIT(PC())
+    >>> model.learn(simulate_lawn()[0])
+    >>> model.causal_matrix.shape
+    (4, 4)
     """
 
-    def __init__(self, learner: BaseLearner, **options: Unpack[Options]) -> None:
-        super().__init__()
-        check_learner(learner)
-        self.learner = learner
-        options.setdefault("priori_knowledge", getattr(learner, "priori_knowledge", None))
-        self._configure(options)
+    learner: BaseLearner
 
     @property
     def _threshold(self) -> float:
         return 0.0
 
     @property
-    def _models_counts(self) -> bool:
-        return getattr(self.learner, "loss_type", None) in ("logistic", "poisson")
-
-    @property
     def _unscaled(self) -> bool:
-        return not self.standardize or self._models_counts
+        counts = getattr(self.learner, "loss_type", None) in ("logistic", "poisson")
+        return counts or not self.standardize
 
-    def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
-        return Solution(run_copy(self.learner, table, problem, seed))
+    def _phase1(
+        self, table: EncodedTable, problem: Problem, seed: int, tick: Tick, **arguments: Any
+    ) -> Solution:
+        return Solution(run_copy(self.learner, table, problem, seed, arguments))
+
+    def _settings_for(self, arguments: dict[str, Any]) -> Settings:
+        check_arguments(self.learner, arguments)
+        return replace(super()._settings_for({}), phase1=partial(self._phase1, **arguments))
+
+    def _knowledge(self, names: Sequence[Hashable]) -> Constraints:
+        return super()._knowledge(names).joined(own_knowledge(self.learner, names), names)
+
+    def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
+        """DirectLiNGAM's knowledge is of paths. Each that the graph breaks becomes a rule on an edge."""
+        rules, d = self.constraints(table), len(table.blocks)
+        paths = stated_paths(self.learner, len(table.names))[
+            np.ix_(table.positions, table.positions)
+        ]
+        names = [block.name for block in table.blocks]
+        while True:
+            outcome = discover(table, rules, settings, tick)
+            dag, more = outcome.findings.dag[:d, :d], Constraints.none(d)
+            reached, required = (
+                descendants(dag, np.array(topological_order(dag), int)),
+                np.zeros_like(dag),
+            )
+            strengths = {
+                (edge.cause, edge.effect): edge.strength for edge in outcome.findings.edges
+            }
+            for ends in edges_of(reached & (paths == 0)):
+                path = nx.utils.pairwise(nx.shortest_path(digraph(dag), *ends))
+                more.allowed[
+                    min(path, key=lambda edge: (rules.required[edge], strengths[edge]))
+                ] = False
+            for ends in edges_of(~reached & (paths == 1))[:1]:
+                required[ends] = True
+            if not (required | dag & ~more.allowed).any():
+                return outcome
+            rules = rules.joined(replace(more, required=required), names)
+            settings = replace(settings, phase1=lambda *_, found=outcome.solution: found)  # type: ignore[misc]
+
+    def _check(self) -> None:
+        super()._check()
+        check_learner(self.learner)

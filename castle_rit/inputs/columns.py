@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,17 @@ from castle_rit._runtime.notices import listing
 from castle_rit.inputs import text
 from castle_rit.inputs.limits import check_size
 
-Kind = Literal["numeric", "ordered", "categorical", "vectors", "label lists", "custom"]
+Kind = Literal[
+    "numeric", "ordered", "categorical", "vectors", "label lists", "custom", "identifier"
+]
 COLUMN_TYPES = ("numeric", "categorical")
 NUMBER_TYPES = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
+DATE_TYPES = ("datetime64", "datetime", "date", "period")
 ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|uuid|identifier))|.*[a-z](ID|Id)")
 # A range within this many rounding errors of the values' size is a constant.
 ROUNDING_ERRORS = 8
+# A column with fewer values than this counts as empty.
+MIN_SEEN = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +33,17 @@ class Column:
     cells: np.ndarray
     """Floats, (n,) or for vectors (n, k); or objects: labels, frozensets of labels, anything."""
     gaps: np.ndarray
+    """The rows with no value. A vector may also lack some of its entries, which are then NaN."""
     for_encoder: bool = False
+    spelling: tuple[str, ...] = ()
+    is_date: bool = False
 
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, cells=self.cells[rows], gaps=self.gaps[rows])
 
     @property
     def is_constant(self) -> bool:
-        if self.gaps.all():
+        if (~self.gaps).sum() < MIN_SEEN:
             return True
         if self.for_encoder:  # which may count on getting all its columns
             return False
@@ -46,7 +54,7 @@ class Column:
 
 
 def varies(cells: np.ndarray) -> np.ndarray:
-    low, high = cells.min(axis=0) / 2, cells.max(axis=0) / 2
+    low, high = np.fmin.reduce(cells) / 2, np.fmax.reduce(cells) / 2
     return high - low > ROUNDING_ERRORS * np.finfo(float).eps * np.maximum(-low, high)
 
 
@@ -55,13 +63,19 @@ def few_values(rows: int) -> float:
     return max(2.0, min(rows / 5, float(np.clip(np.sqrt(rows) / 3, 10, 20))))
 
 
-def read_column(series: pd.Series, declared: str | None, custom: bool = False) -> Column:
-    """`declared` is the user's word on its type; a `custom` column goes to the user's encoder."""
+def read_column(
+    series: pd.Series, declared: str | None, custom: bool = False, checked: bool = True
+) -> Column:
+    """`declared` is the user's word on its type; a `custom` column goes to the user's encoder.
+
+    Unless `checked`, it is taken for neither an identifier nor a misread column.
+    """
     name = series.name
     is_category = isinstance(series.dtype, pd.CategoricalDtype)
     gaps = series.isna().to_numpy(dtype=bool)
     if is_category and series.cat.ordered and declared is None and not custom:
-        return _number_column(name, np.where(gaps, np.nan, series.cat.codes), None)
+        column = _number_column(name, np.where(gaps, np.nan, series.cat.codes), None)
+        return replace(column, spelling=tuple(map(str, series.cat.categories)))
     if not (isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiumM"):
         series = pd.Series(series.to_numpy(dtype=object), dtype=object)
     present = series[~gaps] if gaps.any() else series
@@ -75,11 +89,14 @@ def read_column(series: pd.Series, declared: str | None, custom: bool = False) -
         cells = series.to_numpy() if numbers is None else _spread(numbers, gaps, np.nan)
         return Column(name, "custom", cells, gaps, for_encoder=True)
     if numbers is None:
-        return _read_labels(name, present, gaps, declared, is_category)
-    if holds in NUMBER_TYPES and declared is None:
+        return _read_labels(name, present, gaps, declared, is_category, checked)
+    if holds in NUMBER_TYPES and declared is None and checked:
         declared = _type_by_name(name, numbers)
     stated = declared or ("categorical" if is_category or holds == "boolean" else None)
-    return _number_column(name, _spread(numbers, gaps, np.nan), stated)
+    column = _number_column(name, _spread(numbers, gaps, np.nan), stated)
+    return replace(
+        column, spelling=("False", "True") * (holds == "boolean"), is_date=holds in DATE_TYPES
+    )
 
 
 def _numbers(present: pd.Series, holds: str) -> np.ndarray | None:
@@ -88,7 +105,7 @@ def _numbers(present: pd.Series, holds: str) -> np.ndarray | None:
         return present.to_numpy(dtype=float)
     if holds == "period":
         present, holds = pd.Series(pd.PeriodIndex(present).to_timestamp()), "datetime"
-    if holds in ("datetime64", "datetime", "date"):
+    if holds in DATE_TYPES:
         present = pd.to_datetime(present, utc=True).dt.tz_localize(None) - np.datetime64(0, "s")
     elif holds == "time":
         present = present.astype(str)
@@ -109,40 +126,54 @@ def _number_column(name: Hashable, cells: np.ndarray, declared: str | None) -> C
     if np.isinf(cells).any():
         raise ValueError(
             f"Column {name!r} holds infinity, first in row {np.argwhere(np.isinf(cells))[0, 0]}. "
-            "Replace it with a finite value, or with NaN to drop the row."
+            "Replace it with a finite value, or with NaN for a gap."
         )
     gaps = np.isnan(cells)
     if cells.ndim == 2:
-        return Column(name, "vectors", cells, gaps.any(axis=1))
+        return Column(name, "vectors", cells, gaps.all(axis=1))
     if declared is None:
         present = cells[~gaps]
         few = few_values(len(present))
         if len(pd.unique(present[:1000])) <= few and (count := len(pd.unique(present))) <= few:
             return Column(name, "ordered" if count > 2 else "categorical", cells, gaps)
-    return Column(name, "categorical" if declared == "categorical" else "numeric", cells, gaps)
+    return Column(name, cast(Kind, declared or "numeric"), cells, gaps)
 
 
 def _type_by_name(name: Hashable, numbers: np.ndarray) -> str | None:
-    """Whole numbers named like `store_id` are labels. Row identifiers are refused."""
+    """Whole numbers named like `store_id` are labels, and a running number is an identifier."""
     if not isinstance(name, str) or len(numbers) < 2 or not np.isfinite(numbers).all():
         return None
     if ID_NAME.fullmatch(name) and (numbers % 1 == 0).all():
-        text.check_not_identifier(name, len(pd.unique(numbers)), len(numbers))
-        return "categorical"
+        return _labels_or_identifier(len(pd.unique(numbers)), len(numbers))
     if numbers[0] % 1 == 0 and (numbers[1:] == numbers[:-1] + 1).all():
-        text.check_not_identifier(name, len(numbers), len(numbers))
+        return "identifier"
     return None
 
 
+def _labels_or_identifier(distinct: int, rows: int) -> Kind:
+    return "identifier" if distinct > max(10, rows / 2) else "categorical"
+
+
 def _read_labels(
-    name: Hashable, present: pd.Series, gaps: np.ndarray, declared: str | None, is_category: bool
+    name: Hashable,
+    present: pd.Series,
+    gaps: np.ndarray,
+    declared: str | None,
+    is_category: bool,
+    checked: bool,
 ) -> Column:
     codes, distinct = pd.factorize(present)
     tidied = np.array([text.tidied(label) or None for label in distinct], dtype=object)
     codes, distinct = pd.factorize(_spread(tidied[codes], gaps, None))
     labels, gaps = list(distinct), codes < 0
+    if declared != "categorical" and labels and all(map(text.ISO_DATE.fullmatch, labels)):
+        dates = pd.to_datetime(pd.Series(labels), format="ISO8601", utc=True, errors="coerce")
+        if (seconds := _numbers(dates, "datetime")) is not None and np.isfinite(seconds).all():
+            return replace(
+                _number_column(name, np.append(seconds, np.nan)[codes], declared), is_date=True
+            )
     as_labels = declared == "categorical" or (
-        declared is None and (is_category or text.are_codes(labels))
+        declared is None and checked and (is_category or text.are_codes(labels))
     )
     numbers = None if as_labels else text.as_numbers(labels)
     if numbers is not None:
@@ -154,11 +185,11 @@ def _read_labels(
             ". Convert or remove those cells."
         )
     rows = int((~gaps).sum())
-    if not as_labels:
-        text.check_labels(name, labels, rows, few_values(rows))
-    elif declared is None:
-        text.check_not_identifier(name, len(labels), rows)
-    return Column(name, "categorical", np.array([*labels, None], dtype=object)[codes], gaps)
+    kind = "categorical" if declared else _labels_or_identifier(len(labels), rows)
+    if checked and not as_labels:
+        text.check_labels(name, labels, few_values(rows))
+        labels = text.in_one_case(name, labels) if kind == "categorical" else labels
+    return Column(name, kind, np.array([*labels, None], dtype=object)[codes], gaps)
 
 
 def _read_lists(name: Hashable, present: list, gaps: np.ndarray, declared: str | None) -> Column:

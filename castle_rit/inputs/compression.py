@@ -12,12 +12,25 @@ def supported_width(rows: int) -> int:
     return int(np.clip(round(np.sqrt(rows) / 2.5), 3, 16))
 
 
-def compress(values: np.ndarray, most: int) -> np.ndarray | None:
-    """Principal components of standardised columns, or None if the columns can stay as they are."""
+def compress(values: np.ndarray, gaps: np.ndarray, most: int) -> np.ndarray | None:
+    """Principal components of standardised columns, or None if the columns can stay as they are.
+
+    Gaps are filled from the components, again and again.
+    """
     rows, width = values.shape
     if width <= most and np.linalg.eigvalsh(values.T @ values / rows)[0] > RANK_TOLERANCE:
         return None
-    components, singular, _ = randomized_svd(values, min(most, width), n_iter=4, random_state=0)
+    values, fill = np.where(gaps, 0.0, values), 0.0
+    for _ in range(5 if gaps.any() else 1):
+        values = np.where(gaps, fill, values)
+        components, singular, axes = randomized_svd(
+            values, min(most, width), n_iter=4, random_state=0
+        )
+        fill = (
+            components * (singular - singular[-1] ** 2 / (singular + 1e-30)) @ axes
+            if gaps.any()
+            else 0.0
+        )
     variances = singular**2 / rows
     keep = variances > RANK_TOLERANCE
     if width > most:

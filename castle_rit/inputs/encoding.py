@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MultiLabelBinarizer, OneHotEncoder
 from sklearn.utils import get_tags
 
 from castle_rit.inputs.columns import Column, varies
@@ -21,6 +23,7 @@ from castle_rit.values.blocks import Block, Kind, standardise
 MIN_LEVEL_ROWS = 5
 INDICATED_LEVELS = 32
 MAX_LIST_LABELS = 1000
+NO_LEVEL = "(none)"
 # The widest output of a user's encoder that is not compressed further.
 MAX_ENCODER_WIDTH = 32
 # Standardised values are rounded to this grid, so that a change of units leaves no trace in them.
@@ -32,18 +35,21 @@ Encoded = tuple[Block | None, str]
 def encode(name: Hashable, columns: Sequence[Column]) -> Encoded:
     """The block is None if nothing in the concept varies."""
     first = columns[0]
-    if len(columns) == 1 and first.kind == "categorical":
-        return _categorical(name, first.cells, first.name)
-    if len(columns) == 1 and first.kind == "ordered":
-        return _ordered(name, first)
+    if len(columns) == 1 and first.kind in ("categorical", "ordered", "numeric"):
+        if first.kind == "categorical":
+            block, detail = _categorical(name, first.cells, first.gaps, first.name)
+        else:
+            block, detail = _scalar(name, first)
+        return replace(block, spelling=first.spelling, is_date=first.is_date), detail
     if all(column.kind in ("categorical", "ordered") for column in columns):
-        hot = _one_hot_levels(columns)
-        if hot is not None:
-            block, detail = _categorical(name, hot)
+        gaps = np.any([column.gaps for column in columns], axis=0)
+        if (hot := _one_hot_levels(columns)) is not None:
+            block, detail = _categorical(name, hot, gaps & (hot == NO_LEVEL))
             return block, f"one-hot, {detail}"
         combinations = pd.MultiIndex.from_arrays([column.cells for column in columns])
-        if combinations.nunique() <= min(INDICATED_LEVELS, len(first.cells) / (4 * MIN_LEVEL_ROWS)):
-            block, detail = _categorical(name, combinations.to_numpy())
+        most = min(INDICATED_LEVELS, len(first.cells) / (4 * MIN_LEVEL_ROWS))
+        if gaps.mean() < 0.5 and 1 < combinations[~gaps].nunique() <= most:
+            block, detail = _categorical(name, combinations.to_numpy(), gaps)
             return block, f"combined, {detail}"
     parts = [_as_matrix(column) for column in columns]
     return _numeric(
@@ -56,27 +62,28 @@ def encode(name: Hashable, columns: Sequence[Column]) -> Encoded:
 
 
 def encode_with(transformer: Any, name: Hashable, columns: Sequence[Column], seed: int) -> Encoded:
-    """Encode a concept with a copy of the user's scikit-learn transformer."""
+    """Encode a concept with a copy of the user's scikit-learn transformer, which sees no gap."""
     transformer = seeded_clone(transformer, seed)
     first = transformer[0] if isinstance(transformer, Pipeline) else transformer
+    cells = {column.name: _filled(column.cells, column.gaps) for column in columns}
     source: Any
     if hasattr(first, "__sklearn_tags__") and not get_tags(first).input_tags.two_d_array:
-        rows_of_text = zip(*(column.cells for column in columns))  # one document a row
-        source = [" ".join(map(str, cells)) for cells in rows_of_text]
+        source = [" ".join(map(str, row)) for row in zip(*cells.values())]  # one document a row
     elif any(column.kind in ("vectors", "label lists") for column in columns):
-        source = np.hstack([_as_matrix(column)[0] for column in columns])
+        source = _filled_columns(np.hstack([_as_matrix(column)[0] for column in columns]))
     else:
-        source = pd.DataFrame({column.name: column.cells for column in columns})
+        source = pd.DataFrame(cells)
     output = transformer.fit_transform(source)
-    rows = len(columns[0].cells)
+    rows, gaps = len(columns[0].cells), np.mean([column.gaps for column in columns], axis=0) > 0.5
     check_size(rows, int(np.prod(np.shape(output)[1:])))
     matrix = np.asarray(output.toarray() if issparse(output) else output, dtype=float)
     if len(matrix) != rows or not np.isfinite(matrix).all():
         raise ValueError(f"The encoder of {name!r} must return finite numbers for every row.")
-    matrix = matrix.reshape(rows, -1)
-    binary = ((matrix == 0) | (matrix == 1)).all(axis=0)
-    if binary.all() and (matrix.sum(axis=1) <= 1).all():
-        block, detail = _categorical(name, matrix @ np.arange(1, matrix.shape[1] + 1))
+    matrix = np.where(gaps[:, None], np.nan, matrix.reshape(rows, -1))
+    binary = np.isin(matrix[~gaps], (0, 1)).all(axis=0)
+    block: Block | None
+    if binary.all() and (matrix[~gaps].sum(axis=1) <= 1).all() and varies(matrix).any():
+        block, detail = _categorical(name, matrix @ np.arange(1, matrix.shape[1] + 1), gaps)
     else:
         labels = [f"{name}[{i}]" for i in range(matrix.shape[1])]
         block, detail = _numeric(name, matrix, labels, MAX_ENCODER_WIDTH, not binary.any())
@@ -105,6 +112,22 @@ def _unit_free(matrix: np.ndarray) -> np.ndarray:
     return np.round(standardise(np.ldexp(matrix, -exponent, dtype=float, order="F")) / GRID) * GRID
 
 
+def _filled(cells: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """With a stand-in from another row in each gap."""
+    cells = cells.copy()
+    if gaps.any():
+        cells[gaps] = cells[np.random.default_rng(0).choice(np.flatnonzero(~gaps), gaps.sum())]
+    return cells
+
+
+def _filled_columns(matrix: np.ndarray) -> np.ndarray:
+    return np.column_stack([_filled(column, np.isnan(column)) for column in matrix.T])
+
+
+def _marked(gaps: np.ndarray) -> np.ndarray | None:
+    return gaps.reshape(len(gaps), -1) if gaps.any() else None
+
+
 def _levels(cells: np.ndarray) -> tuple[np.ndarray, list]:
     """Codes by falling frequency and then first appearance, and their labels."""
     codes, labels = pd.factorize(cells)
@@ -119,67 +142,85 @@ def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.nd
         codes, names = np.minimum(codes, common), [*names[:common], "(other)"]
     check_size(len(codes), len(names))
     shown = [f"{name:g}" if isinstance(name, float) else name for name in names[1:]]
-    matrix = (codes[:, None] == np.arange(1, len(names))).astype(np.float32)
-    return matrix, [f"{prefix}={name}" for name in shown]
+    encoder = OneHotEncoder(drop="first", sparse_output=False, dtype=np.float32)
+    return encoder.fit_transform(np.arange(len(names))[:, None])[codes], [
+        f"{prefix}={name}" for name in shown
+    ]
 
 
-def _categorical(name: Hashable, cells: np.ndarray, column: Hashable | None = None) -> Encoded:
-    codes, names = _levels(cells)
+def _categorical(
+    name: Hashable, cells: np.ndarray, gaps: np.ndarray, column: Hashable | None = None
+) -> tuple[Block, str]:
+    codes, names = _levels(cells := _filled(cells, gaps))
     cure = "Merge its levels, drop it, or give it an encoder."
     check_limit(len(names), MAX_LEVELS, f"levels in {name!r}", cure)
     indicators, labels = _indicators(codes, names, name if column is None else column)
     raw, raw_labels = indicators, tuple[Hashable, ...](labels)
     if column is not None and cells.dtype != object:
-        raw, raw_labels = cells[:, None].copy(), (column,)
+        raw, raw_labels = cells[:, None], (column,)
     values = _unit_free(indicators)
-    block = Block(name, "categorical", values, tuple(labels), raw, raw_labels, codes, tuple(names))
+    block = Block(
+        name,
+        "categorical",
+        values,
+        tuple(labels),
+        raw,
+        raw_labels,
+        codes,
+        tuple(names),
+        gaps=_marked(gaps),
+    )
     return block, f"{len(names)} levels"
 
 
-def _ordered(name: Hashable, column: Column) -> Encoded:
-    codes, levels = pd.factorize(column.cells, sort=True)
-    raw, label = column.cells[:, None].copy(), (column.name,)
-    block = Block(
-        name, "ordered", _unit_free(raw), label, raw, label, codes, tuple(levels.tolist())
-    )
-    return block, f"{len(levels)} values"
+def _scalar(name: Hashable, column: Column) -> tuple[Block, str]:
+    raw, label = _filled(column.cells, column.gaps)[:, None], (column.name,)
+    block = Block(name, "numeric", _unit_free(raw), label, raw, label, gaps=_marked(column.gaps))
+    if column.kind == "numeric":
+        return block, ""
+    codes, levels = pd.factorize(raw[:, 0], sort=True)
+    return replace(
+        block, kind="ordered", codes=codes, levels=tuple(levels.tolist())
+    ), f"{len(levels)} values"
 
 
 def _one_hot_levels(columns: Sequence[Column]) -> np.ndarray | None:
     """The name of the column that is on in each row, if never more than one is."""
-    if any(c.cells.dtype == object or len(pd.unique(c.cells)) > 2 for c in columns):
+    if any(c.cells.dtype == object or len(pd.unique(c.cells[~c.gaps])) > 2 for c in columns):
         return None
-    on = np.column_stack([column.cells == column.cells.max() for column in columns])
+    on = np.column_stack([column.cells == np.nanmax(column.cells) for column in columns])
     if on.sum(axis=1).max() > 1:
         return None
-    names = np.array([*(str(column.name) for column in columns), "(none)"], dtype=object)
+    names = np.array([*(str(column.name) for column in columns), NO_LEVEL], dtype=object)
     return names[np.where(on.any(axis=1), on.argmax(axis=1), -1)]
 
 
 def _as_matrix(column: Column) -> tuple[np.ndarray, Sequence[Hashable]]:
+    """Numbers, with NaN in the gaps, and their labels."""
     if column.kind == "vectors":
         return column.cells, [f"{column.name}[{i}]" for i in range(column.cells.shape[1])]
-    if column.kind == "label lists":
-        return _multi_hot(column)
-    if column.cells.dtype == object:
-        return _indicators(*_levels(column.cells), column.name)
-    return column.cells[:, None], [column.name]
+    if column.cells.dtype != object:
+        return column.cells[:, None], [column.name]
+    cells = _filled(column.cells, column.gaps)
+    matrix, labels = (
+        _multi_hot(cells, column.name)
+        if column.kind == "label lists"
+        else _indicators(*_levels(cells), column.name)
+    )
+    return np.where(column.gaps[:, None], np.nan, matrix), labels
 
 
-def _multi_hot(column: Column) -> tuple[np.ndarray, list[str]]:
-    counts = Counter(label for cell in column.cells for label in sorted(cell))
-    most = min(MAX_LIST_LABELS, MAX_CELLS // 4 // len(column.cells))
+def _multi_hot(cells: np.ndarray, name: Hashable) -> tuple[np.ndarray, list[str]]:
+    counts = Counter(label for cell in cells for label in sorted(cell))
+    most = min(MAX_LIST_LABELS, MAX_CELLS // 4 // len(cells))
     common = [label for label, count in counts.most_common(most) if count >= MIN_LEVEL_ROWS]
     if not common:
         raise ValueError(
-            f"No label in column {column.name!r} is in {MIN_LEVEL_ROWS} rows or more, so it "
+            f"No label in column {name!r} is in {MIN_LEVEL_ROWS} rows or more, so it "
             "can show no relation. Drop it, or merge its labels."
         )
-    position = {label: i for i, label in enumerate(common)}
-    matrix = np.zeros((len(column.cells), len(common)))
-    for row, cell in enumerate(column.cells):
-        matrix[row, [position[label] for label in cell if label in position]] = 1
-    return matrix, [f"{column.name}={label}" for label in common]
+    matrix = MultiLabelBinarizer(classes=common).fit_transform(cells & np.array(frozenset(common)))
+    return matrix, [f"{name}={label}" for label in common]
 
 
 def _numeric(
@@ -189,21 +230,23 @@ def _numeric(
     if not len(live):
         return None, ""
     raw = matrix[:, live]
+    if (gaps := np.isnan(raw)).any():
+        raw = _filled_columns(raw)
     values = _unit_free(raw)
-    if len(live) == 1:
-        label = (labels[live[0]],)
-        return Block(name, "numeric", values, label, raw, label, has_density=has_density), ""
     order = sorted(range(len(live)), key=lambda i: content_key(values[:, [i]]))
-    values = values[:, order]
-    components = compress(values, most)
+    values, gaps = values[:, order], gaps[:, order]
+    components = compress(values, gaps, most)
     if components is None:
         raw, shown = raw[:, order], tuple(labels[i] for i in live[order])
-        detail = f"{len(live)} columns"
+        detail = f"{len(live)} columns" * (len(live) > 1)
     else:
-        raw = values = _unit_free(components)
+        gaps = np.repeat(gaps.mean(axis=1, keepdims=True) > 0.8, components.shape[1], axis=1)
+        raw = values = _unit_free(_filled(components, gaps[:, 0]))
         shown = tuple(f"{name}[component {i + 1}]" for i in range(values.shape[1]))
         detail = f"{len(live)} columns compressed to {values.shape[1]}"
-    if any(len(pd.unique(column)) == 2 for column in raw.T):
-        return Block(name, "flags", values, shown, raw, shown, has_density=False), detail
     kind: Kind = "vector" if values.shape[1] > 1 else "numeric"
-    return Block(name, kind, values, shown, raw, shown, has_density=has_density), detail
+    if len(live) > 1 and any(len(pd.unique(column)) == 2 for column in raw.T):
+        kind, has_density = "flags", False
+    return Block(
+        name, kind, values, shown, raw, shown, has_density=has_density, gaps=_marked(gaps)
+    ), detail

@@ -1,8 +1,9 @@
-"""Whatever the user passed, as a DataFrame with sound column names."""
+"""Whatever the user passed, as a pandas DataFrame with sound column names."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
@@ -16,11 +17,9 @@ def as_frame(data: Any, columns: Sequence[Hashable] | None = None) -> pd.DataFra
 
     An (n, d, k) array becomes d columns whose cells are vectors.
     """
-    if isinstance(data, pd.DataFrame):
-        check_size(*data.shape)
-        frame = data
-    else:
-        frame = _array_frame(data)
+    data = as_pandas(data)
+    frame = data if isinstance(data, pd.DataFrame) else _array_frame(data)
+    check_size(*frame.shape)
     if frame.empty:
         raise ValueError(f"The table is empty: its shape is {frame.shape}.")
     names = list(getattr(data, "columns", frame.columns) if columns is None else columns)
@@ -37,7 +36,25 @@ def as_frame(data: Any, columns: Sequence[Hashable] | None = None) -> pd.DataFra
     return frame
 
 
+def as_pandas(data: Any) -> Any:
+    """Another library's data frame as one of pandas's. Anything else is left as it is."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    frame = nw.from_native(data, pass_through=True)
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    if not isinstance(frame, nw.DataFrame):
+        return data
+    check_size(*frame.shape)
+    return frame.to_pandas()
+
+
 def _array_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, list | tuple) and any(hasattr(part, "columns") for part in data[:1]):
+        raise TypeError(
+            f"The data is a list of {len(data)} tables, and one is needed. Join them with "
+            "pd.concat(tables, keys=range(len(tables)), names=['table']), and pass subject='table' "
+            "or environment='table'."
+        )
     if np.ma.isMaskedArray(data):
         data = np.ma.filled(data.astype(float), np.nan)
     array = np.asarray(data)
@@ -53,12 +70,6 @@ def _array_frame(data: Any) -> pd.DataFrame:
             "or 3-D (rows, concepts, columns of each)."
         )
     check_size(len(array), array.size // len(array))
-    if array.dtype.kind == "f" and np.isnan(array).any():
-        gaps = np.flatnonzero(np.isnan(array).any(axis=0).reshape(array.shape[1], -1).any(axis=1))
-        raise ValueError(
-            f"The array holds NaN in column {listing(gaps.tolist())}. Fill the gaps, or pass a "
-            "DataFrame to have rows with gaps dropped."
-        )
     if array.ndim == 3 and array.shape[2] > 1:
         return pd.DataFrame({j: list(array[:, j]) for j in range(array.shape[1])})
     return pd.DataFrame(array.reshape(array.shape[:2]), copy=False)

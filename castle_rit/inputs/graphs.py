@@ -9,6 +9,7 @@ import pandas as pd
 
 from castle_rit._runtime.notices import listing
 from castle_rit.inputs.concepts import Concepts, group_columns
+from castle_rit.inputs.frames import as_pandas
 from castle_rit.values.graphs import collapse
 from castle_rit.values.names import trimmed
 
@@ -23,7 +24,16 @@ def truth_over(
 
 
 def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
-    """The weights, and the labels if it has any. `role` names the graph in errors."""
+    """The edges, and the labels if it has any. `role` names the graph in errors."""
+    graph = graph.get("G", graph) if isinstance(graph, dict) else getattr(graph, "G", graph)
+    if hasattr(
+        graph, "get_node_names"
+    ):  # causal-learn's, which calls unnamed columns X1, X2 and so on
+        names = graph.get_node_names()
+        return from_marks(graph.graph), None if names == [
+            f"X{j + 1}" for j in range(len(names))
+        ] else names
+    graph = as_pandas(graph)
     if isinstance(graph, nx.Graph):
         graph = nx.to_pandas_adjacency(graph, weight=None)
     if isinstance(graph, pd.DataFrame) and set(graph.index) == set(graph.columns):
@@ -38,17 +48,38 @@ def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
     labels = [trimmed(label) for label in getattr(graph, "columns", range(len(matrix)))]
     if len(set(labels)) < len(labels):
         raise ValueError(f"The {role} repeats a label. Give each node its own name.")
-    return matrix, None if labels == list(range(len(matrix))) else labels
+    return _edges(matrix), None if labels == list(range(len(matrix))) else labels
+
+
+def from_marks(marks: np.ndarray) -> np.ndarray:
+    """causal-learn writes at [i, j] the mark at i's end: -1 a tail, 1 a head and 2 a circle.
+
+    Two heads are a hidden cause, and no edge.
+    """
+    return (marks != 0) & (marks != 1)
+
+
+def _edges(matrix: np.ndarray) -> np.ndarray:
+    """Among whole marks, gCastle's -1 is an undirected edge. causal-learn marks both ends of each."""
+    edges, tails = matrix != 0, matrix == -1
+    if (
+        np.isin(matrix, (-1, 0, 1, 2)).all()
+        and (edges == edges.T).all()
+        and not np.isin(matrix, (0, 1)).all()
+        and (matrix != matrix.T).any()
+    ):
+        return from_marks(matrix)
+    return edges | tails.T if np.isin(matrix, (-1, 0, 1)).all() else edges
 
 
 def aligned(
     estimate: np.ndarray, names: Labels, truth: Any, concepts: Concepts | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both graphs as boolean matrices over the same concepts, in the estimate's order."""
+    truth = as_pandas(truth)
     if isinstance(truth, pd.DataFrame) and list(truth.columns[:2]) == ["cause", "effect"]:
         truth = _from_edge_list(truth, names or list(range(len(estimate))), concepts or {})
-    weights, true_names = read_graph(truth, "truth")
-    truth = weights != 0
+    truth, true_names = read_graph(truth, "truth")
     if len(truth) == len(estimate):
         shared = names or true_names
         if shared and set(shared) == set(range(len(truth))):  # the labels are positions

@@ -15,13 +15,16 @@ INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")
 SEPARATORS = (";", "\t", "|", ",", " ")
 
 
-def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
-    """Refuse a table that `read_csv` split or headed wrongly. `trusted` columns are not judged."""
+def check_header(frame: pd.DataFrame, trusted: Collection[Hashable], alone: bool) -> None:
+    """Refuse a table that `read_csv` split or headed wrongly. `trusted` columns are not judged.
+
+    `alone` says that it came with one column.
+    """
     head = frame.head(200)
     head = head[[name for name in head if isinstance(name, str) and name not in trusted]]
     for name, column in (columns := dict(head.items())).items():
-        _check_separator(name, column, alone=frame.shape[1] == 1)
-    _check_shape(frame)
+        _check_separator(name, column, alone)
+    _check_shape(frame, alone)
     filled = list(head.columns[head.notna().any()])
     unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
     if unnamed and 2 * len(unnamed) >= len(filled) - 1:
@@ -36,23 +39,17 @@ def check_header(frame: pd.DataFrame, trusted: Collection[Hashable]) -> None:
             f"The column names {listing(cells)} look like cells, so the file has no header row or "
             "repeats it. Read it with header=None and names=, or remove the repeated header."
         )
-    for name in head:
-        if f"{name}.1" in head and f"{name}.0" not in head:
-            raise ValueError(
-                f"Columns {name!r} and {name + '.1'!r} are how pandas reads a repeated column "
-                "name. Drop or rename one of them or, if both are meant, name one in column_types."
-            )
 
 
-def _check_shape(frame: pd.DataFrame) -> None:
+def _check_shape(frame: pd.DataFrame, alone: bool) -> None:
     """Rows longer than the header leave their first cells in an index with no name."""
-    if frame.shape[1] == 1:
+    if alone:
         raise ValueError(
             f"The only column is {frame.columns[0]!r}, and a graph needs two. If that is a title "
             "above the header row, read the file with skiprows= or header=."
         )
     index = frame.index
-    if any(index.names) or isinstance(index, pd.RangeIndex | pd.DatetimeIndex):
+    if any(index.names) or isinstance(index, pd.RangeIndex | pd.DatetimeIndex | pd.PeriodIndex):
         return
     if is_integer_dtype(index):  # filtering, shuffling and stacking leave such an index too
         stacked = 2 * np.isin(np.diff(index.to_numpy(dtype=float)), (0, 1)).sum() > len(index)

@@ -1,7 +1,7 @@
 """The one way in for user data: `read_table`."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs import limits
 from castle_rit.inputs.columns import COLUMN_TYPES, Column, read_column
 from castle_rit.inputs.concepts import Concepts, check_mapping, group_columns
+from castle_rit.inputs.dependence import allowed_for
 from castle_rit.inputs.encoding import content_key, encode, encode_with
 from castle_rit.inputs.frames import as_frame
 from castle_rit.inputs.headers import check_header, without_file_debris
+from castle_rit.inputs.structure import RowOptions, read_structure, split_roles
 from castle_rit.values.blocks import Block, ColumnReading, EncodedTable
 from castle_rit.values.names import position_of
 
@@ -22,6 +24,7 @@ class TableOptions:
     concepts: Concepts | None = None
     column_types: Mapping[Hashable, str] | None = None
     encoders: Mapping[Hashable, Any] | None = None
+    rows: RowOptions = field(default_factory=RowOptions)
 
 
 def read_table(
@@ -31,7 +34,7 @@ def read_table(
     seed: int = 0,
 ) -> EncodedTable:
     """Check and encode `data`, which is left as it was."""
-    frame = as_frame(data, columns)
+    frame, roles = split_roles(as_frame(data, columns), options.rows)
     groups = group_columns(list(frame.columns), options.concepts)
     limits.check_limit(len(groups), limits.MAX_CONCEPTS, "concepts", "Group them with concepts=.")
     declared = _by_name(options.column_types, list(frame.columns), "column", "column_types")
@@ -39,12 +42,18 @@ def read_table(
     _check_options(declared, encoders)
     custom = {column for name in encoders for column in groups[name]}
     grouped = {column for name in options.concepts or {} for column in groups[name]}
-    check_header(frame, trusted={*declared, *grouped, *custom})
+    check_header(frame, {*declared, *grouped, *custom}, alone=frame.shape[1] == 1 and not roles)
     frame = without_file_debris(frame, trusted={*declared, *grouped, *custom})
     groups = {name: members for name, members in groups.items() if members[0] in frame}
     limits.check_rows(len(frame) if groups else 0)
     read = [read_column(frame[name], declared.get(name), name in custom) for name in frame]
-    live, rows = _complete_rows(read)
+    live, unused = _live_columns(read), {column.name: column.kind for column in read}
+    filled = ~np.all([column.gaps for column in live.values() or read], axis=0)
+    limits.check_rows(rows := int(filled.sum()))
+    if not filled.all():
+        live = {name: column.take(filled) for name, column in live.items()}
+        roles = {role: cells[filled] for role, cells in roles.items()}
+    structure = read_structure(roles, frame.index[filled], options.rows, list(groups))
 
     blocks: list[Block] = []
     readings: list[ColumnReading] = []
@@ -60,7 +69,12 @@ def read_table(
         readings += [
             ColumnReading(column, name, live[column].kind, detail)
             if block and column in live
-            else ColumnReading(column, name, "constant", "left out")
+            else ColumnReading(
+                column,
+                name,
+                "identifier" if unused[column] == "identifier" else "constant",
+                "left out",
+            )
             for column in members
         ]
     if idle := [reading.column for reading in readings if reading.read_as == "constant"]:
@@ -70,7 +84,11 @@ def read_table(
             DataWarning,
         )
     blocks.sort(key=lambda block: (block.width, content_key(block.values)))
-    return EncodedTable(tuple(groups), tuple(blocks), tuple(readings), rows)
+    missing = sum(int(column.gaps.sum()) for column in live.values())
+    table = EncodedTable(
+        tuple(groups), tuple(blocks), tuple(readings), rows, structure, rows, missing
+    )
+    return allowed_for(table)
 
 
 def _by_name(mapping: Mapping | None, names: list[Hashable], noun: str, keyword: str) -> dict:
@@ -95,29 +113,12 @@ def _check_encoded_size(blocks: list[Block], rows: int) -> None:
     limits.check_size(rows, width)
 
 
-def _complete_rows(columns: list[Column]) -> tuple[dict[Hashable, Column], int]:
-    """The columns that vary, on the rows where none of them has a gap; and how many those are."""
-    filled = ~np.all([column.gaps for column in columns], axis=0)
-    live = [column for column in columns if not column.is_constant]
-    complete = filled & ~np.any([column.gaps for column in live], axis=0)
-    total, kept = int(filled.sum()), int(complete.sum())
-    if kept < total:
-        gaps = [(int((column.gaps & filled).sum()), column.name) for column in live]
-        worst = sorted((gap for gap in gaps if gap[0]), key=lambda gap: -gap[0])
-        where = ", ".join(f"{name!r} ({count:,})" for count, name in worst[:8])
-        where += f" and {len(worst) - 8} more columns" if len(worst) > 8 else ""
-        if 2 * kept < total:
-            raise ValueError(
-                f"{total - kept:,} of {total:,} rows have missing values (NaN), which is over "
-                f"half. Most are in {where}. Drop or fill those columns."
-            )
+def _live_columns(columns: list[Column]) -> dict[Hashable, Column]:
+    """Those that can have edges, with a notice of the others."""
+    if labels := [column.name for column in columns if column.kind == "identifier"]:
         warn(
-            f"{total - kept:,} of {total:,} rows were dropped for missing values (NaN) in {where}. "
-            "Fill them, or drop the columns, to keep the rows.",
+            f"Identifiers and free text can have no edges: {listing(labels)}. Drop them to silence "
+            "this, or name them in time=, subject=, column_types or encoders to use them.",
             DataWarning,
         )
-    limits.check_rows(kept)
-    if not complete.all():
-        live = [column.take(complete) for column in live]
-        live = [column for column in live if not column.is_constant]
-    return {column.name: column for column in live}, kept
+    return {c.name: c for c in columns if c.kind != "identifier" and not c.is_constant}

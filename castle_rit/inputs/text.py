@@ -12,23 +12,15 @@ from castle_rit._runtime.notices import DataWarning, listing, warn
 PLAIN_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", re.I | re.A)
 # What `read_csv` takes for a gap in a column of numbers, unless spaces surround it.
 GAP_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "#n/a", "<na>"})
+# A number among signs and separators, perhaps with a currency before it or a unit after it.
 MEASUREMENT = re.compile(
-    r"""[<>~≈≤≥=('"\s]*[+\-−–]?\s*([A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)?\s*[+\-−]?
-    [.,]?\d[\d\s.,'’]*(e[+-]?\d+)?[)"\-]?\s*(?P<unit>[^\d\s_\-][^\d_]{0,11}[23]?)?""",
-    re.I | re.X,
+    r"(USD|EUR|GBP|CHF|[A-Z]{1,2}\$)?\W{0,4}\d[\d\s.,'’]*([eE][+-]?\d+)?\W?(?P<unit>[^\d_\-][^\d_]{0,11}[23]?)?"
 )
-_MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
-_DAY = r"\d{1,2}(st|nd|rd|th|\.)?"
-DATE = re.compile(
-    rf"""([a-z]{{3,9}},?\s)?(
-        \d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}} | (19|20)\d\d[-/](0[1-9]|1[0-2])
-      | \d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}} | \d{{1,2}}/\d{{1,2}}/\d\d | \d\d-\d\d-\d\d
-      | [1-3]?\d\.1?\d\.\d\d | \d\d\.\d\d\.\d\d | \d\d?[-/](19|20)\d\d | (19|20)\d\d[-\s]?Q[1-4]
-      | (\d+\s?(d|h|m|min|s)\s?){{2,4}}
-      | ({_DAY}[-/\s]?)?{_MONTH}[-/\s,]*\d{{2,4}} | {_MONTH}\s{_DAY}(,?\s\d{{2,4}})?
-      | {_DAY}[-\s]{_MONTH} | \d{{4}}年\d{{1,2}}月\d{{1,2}}日
-      | (\d+\sdays?,?\s)?\d{{1,2}}:\d\d(:\d\d(\.\d+)?)?(\s?[ap]m)? | \d+\sdays
-    )([T\s,]+\d{{1,2}}:\d\d.*)?""",
+ISO_DATE = re.compile(r"[12]\d{3}-(0[1-9]|1[0-2])(-\d\d([T ]\d\d:\d\d.*)?)?")
+# Other dates and times may be day first or month first, so they are refused and not read.
+OTHER_DATE = re.compile(
+    r"""(\d{1,4}([-/.])\d\d?\2\d{2,4} | \d\d?:\d\d | \d{4}-?Q[1-4]).*
+    | (?=.*\d\d)(.*\W)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\W+\d.*""",
     re.I | re.X,
 )
 # Labels judged for the patterns above; more would add time and no information.
@@ -40,6 +32,27 @@ MAX_UNITS = 3
 def tidied(label: object) -> str:
     """One spelling for labels that look alike: single plain spaces, and composed accents."""
     return unicodedata.normalize("NFC", " ".join(str(label).split()))
+
+
+def in_one_case(name: Hashable, labels: list[str]) -> list[str]:
+    """Words that differ only in case, in their first spelling. Codes such as Aa and AA stay apart."""
+    folded = [label.casefold() for label in labels]
+    counts = Counter(folded)
+    if not (clashes := [label for label, key in zip(labels, folded) if counts[key] > 1]):
+        return labels
+    typed = all(
+        len(x) > 6 or x in (x.lower(), x.upper(), x.title(), x.capitalize()) for x in clashes
+    )
+    are_words = any(len(set(filter(str.isalpha, key))) > 2 for key in counts)
+    if typed and (are_words or counts.keys() in ({"y", "n"}, {"m", "f"}, {"t", "f"})):
+        first = dict(zip(folded[::-1], labels[::-1]))
+        return [first[key] for key in folded]
+    warn(
+        f"Column {name!r} has codes that differ only in case, and they are kept apart: "
+        f"{listing(clashes)}. If they mean the same, apply .str.lower().",
+        DataWarning,
+    )
+    return labels
 
 
 def as_numbers(labels: list[str]) -> np.ndarray | None:
@@ -66,13 +79,16 @@ def not_numbers(labels: list[str]) -> list[str]:
     return [label for label in labels if as_numbers([label]) is None]
 
 
-def check_labels(name: Hashable, labels: list[str], rows: int, few: float) -> None:
+def check_labels(name: Hashable, labels: list[str], few: float) -> None:
     """Refuse distinct `labels` that are no labels. Up to `few` numbers can be levels."""
     sample = [label[:200] for label in labels[:SAMPLE]]
     keep = f"If they are labels, pass column_types={{{name!r}: 'categorical'}}."
-    if 2 * len(dates := [label for label in sample if DATE.fullmatch(label)]) > len(sample):
+    if 2 * len(dates := [x for x in sample if len(x) < 40 and OTHER_DATE.fullmatch(x)]) > len(
+        sample
+    ):
+        odd = [label for label in sample if label not in dates] or dates
         raise ValueError(
-            f"Column {name!r} holds dates or times as text, such as {dates[0]!r}. Convert it with "
+            f"Column {name!r} holds dates or times as text, such as {odd[0]!r}. Convert it with "
             f"pd.to_datetime, giving its format=, or with pd.to_timedelta. {keep}"
         )
     amounts = [match for match in map(MEASUREMENT.fullmatch, sample) if match]
@@ -87,21 +103,4 @@ def check_labels(name: Hashable, labels: list[str], rows: int, few: float) -> No
         raise ValueError(
             f"Column {name!r} holds lists as text, such as {sample[0][:40]!r}. Parse them, for "
             f"example with .map(ast.literal_eval). {keep}"
-        )
-    check_not_identifier(name, len(labels), rows)
-    spellings = Counter(label.casefold() for label in labels)
-    if clashes := [label for label in labels if spellings[label.casefold()] > 1]:
-        warn(
-            f"Column {name!r} has labels that differ only in case, and they are kept apart: "
-            f"{listing(clashes)}. If they mean the same, apply .str.lower().",
-            DataWarning,
-        )
-
-
-def check_not_identifier(name: Hashable, distinct: int, rows: int) -> None:
-    if distinct > max(10, rows / 2):
-        raise ValueError(
-            f"Column {name!r} has {distinct:,} different values in {rows:,} rows, like an "
-            "identifier or free text. Drop it, make it the index, or name it in column_types or "
-            "encoders."
         )

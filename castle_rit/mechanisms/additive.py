@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled
+from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.mechanisms.arrays import (
     APART,
     DISCRETE,
@@ -35,17 +35,26 @@ NOISE_QUANTILES = (np.arange(16) + 0.5) / 16
 def noise_costs(
     handle: int, view: int, target: int, own: np.ndarray, residual: np.ndarray
 ) -> tuple[float, float]:
-    """The cost of `residual`; and that of `own` on the same rows, less the scale's charge."""
+    """The cost of `residual`, and `root_cost`."""
     arrays = opened(handle)
     step, shaped = arrays.noises[target, STEP], arrays.spans[target, FORM] == SHAPED
     parameter, nothing = arrays.numbers[0, PARAMETER], arrays.noises[0, :0]
     if not own.size:
         return np.inf, 0.0
-    cost = noise_cost(own, residual, step, shaped, parameter, nothing, nothing)
-    root = arrays.noises[target, ROOT]
+    return noise_cost(own, residual, step, shaped, parameter, nothing, nothing), root_cost(
+        handle, view, target, own
+    )
+
+
+@inner
+def root_cost(handle: int, view: int, target: int, own: np.ndarray) -> float:
+    """The cost of the fitted rows with no parents, less the scale's charge."""
+    arrays = opened(handle)
+    root, nothing = arrays.noises[target, ROOT], arrays.noises[0, :0]
     if own.shape[1] < arrays.aside.shape[1] - arrays.spans[target, APART]:
-        root = noise_cost(own, own, step, shaped, np.inf, nothing, nothing)
-    return cost, root - SCALE_PARAMETERS * parameter * (view >= LOGS)
+        shaped = arrays.spans[target, FORM] == SHAPED
+        root = noise_cost(own, own, arrays.noises[target, STEP], shaped, np.inf, nothing, nothing)
+    return root - SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view >= LOGS)
 
 
 class Fitted(NamedTuple):
@@ -59,6 +68,21 @@ class Fitted(NamedTuple):
     errors: np.ndarray
     charge: float
     hurdle: Hurdle
+
+
+def _loss_curves(fit: "Additive") -> list[tuple[np.ndarray, np.ndarray]]:
+    """The loss at each value of the child and of its noise, rising on beyond those that were seen."""
+    curves = []
+    for values in np.sort(fit.own[0]), np.sort(fit.errors[0]):
+        losses, far = np.zeros(len(values)), 100 * values.std() + 1e-9
+        entropy(values, fit.step, fit.version.form == SHAPED, losses, NO_ROWS)
+        curves.append(
+            (
+                np.r_[values[0] - far, values, values[-1] + far],
+                np.r_[losses[0] + 1000, losses, losses[-1] + 1000],
+            )
+        )
+    return curves
 
 
 class Additive(Mechanism):
@@ -83,7 +107,9 @@ class Additive(Mechanism):
         )
         rows = kept if len(kept) or not own.size else slice(None)
         hurdle = family.kept(Hurdle, design.states.get(target))
-        return Additive(family, Fitted(regression, terms, weights, rows, own, errors, charge, hurdle))
+        return Additive(
+            family, Fitted(regression, terms, weights, rows, own, errors, charge, hurdle)
+        )
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
@@ -120,6 +146,14 @@ class Additive(Mechanism):
         losses = self.hurdle.losses()
         losses[self.rows] += self._noise[0] - self._fit_noise(self.own, np.inf)[0]
         return losses
+
+    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
+        if len(self.own) > 1:
+            return super().losses_at(inputs, cells)
+        own, _, states = self.version.axes[0].encode(cells[:, 0])
+        root, noise = self.kept(_loss_curves)
+        losses = np.interp(own - self.locations(inputs)[0], *noise) - np.interp(own, *root)
+        return losses * (states == 0) + self.hurdle.losses_at(inputs, states > 0, cells)
 
     def residual(self) -> np.ndarray:
         return self._on_all_rows(self._noise[1] / self._noise[2])

@@ -49,6 +49,22 @@ class Arrays(NamedTuple):
 
 
 opened = opener(
-    Arrays, [float, int, int, float, float, int, float, float, float, np.uint16, np.int8, float, int, float]
+    Arrays,
+    [
+        float,
+        int,
+        int,
+        float,
+        float,
+        int,
+        float,
+        float,
+        float,
+        np.uint16,
+        np.int8,
+        float,
+        int,
+        float,
+    ],
 )
 """The arrays whose directory is at a given address."""

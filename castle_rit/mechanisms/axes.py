@@ -53,7 +53,9 @@ class Axis:
                 rough[:, bins] = np.cos(np.pi * np.arange(2, len(values) + 1)[:, None] * positions)
             else:
                 centred = softened - bulk @ softened / ends[-1]
-                rough = _bumps(round(self._width / (np.sqrt(bulk @ centred**2 / ends[-1]) + 1e-6), 1))
+                rough = _bumps(
+                    round(self._width / (np.sqrt(bulk @ centred**2 / ends[-1]) + 1e-6), 1)
+                )
             shares, sums = (
                 np.bincount(bins, w / counts.sum(), BINS) for w in (counts, counts * standard)
             )
@@ -73,6 +75,11 @@ class Axis:
             if self._levels is None:
                 bins[apart] = BULK_BINS - 1 + states[apart].astype(np.uint16)
         return standard, bins, states
+
+    @property
+    def deviation(self) -> float:
+        """The length of one standardised unit, on the scale."""
+        return self._deviation
 
     def decode(self, standard: np.ndarray) -> np.ndarray:
         return self.scale.inverse(self._mean + self._deviation * standard)

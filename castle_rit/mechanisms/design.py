@@ -1,6 +1,7 @@
 """`Design`: the rows of a table as features, with their Gram matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,14 +27,34 @@ Inputs = Mapping[int, np.ndarray]
 """Some concepts' cells, each (rows, columns) as in `Block.cells`."""
 
 
+class Regimes(NamedTuple):
+    concept: int
+    """The one that holds each row's environment."""
+    targets: np.ndarray
+    """(concepts, environments): 1 where the user says that it acts, -1 where not, else 0."""
+
+
 class Design(Keeping):
-    """`reluctance[j]` multiplies the charge of every edge out of concept j."""
+    """`reluctance[j]` multiplies the charge of every edge out of concept j.
+
+    `inflation` says of each pair how many rows are worth one independent row. Gaps raise it too.
+    """
 
     def __init__(
-        self, blocks: Sequence[Block], edge_penalty: float, reluctance: np.ndarray | float = 1.0
+        self,
+        blocks: Sequence[Block],
+        edge_penalty: float,
+        reluctance: np.ndarray | float = 1.0,
+        inflation: np.ndarray | float = 1.0,
+        regimes: Regimes | None = None,
     ) -> None:
         self.blocks, self.rows = blocks, len(blocks[0].values)
-        self.edge_penalty, self.reluctance = edge_penalty, reluctance
+        self.regimes, self.gaps = (
+            regimes,
+            {j: b.gaps.any(axis=1) for j, b in enumerate(blocks) if b.gaps is not None},
+        )
+        """By concept that has any: the rows in which it was filled in."""
+        self.inflation = inflation / self._seen_shares()
         self.single = single_charge(self.rows, len(blocks), edge_penalty)
         self.parameter = parameter_charge(self.rows)
         by_view = list(zip(*versions_of(blocks)))
@@ -58,7 +79,9 @@ class Design(Keeping):
         )  # fmt: skip
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
-        self.arrays.surcharges[:] = surcharges(self.rows, self.arrays.correlations) * reluctance
+        self.arrays.surcharges[:] = (
+            surcharges(self.rows, self.arrays.correlations) * reluctance * self.inflation
+        )
         self._cost_roots()
         self._directory = directory_of(self.arrays)
         self.handle = self._directory.ctypes.data
@@ -99,6 +122,18 @@ class Design(Keeping):
             else:
                 row[:] = values[column][rows] if form == LINE else bins[column][rows] == form
         return out
+
+    def seen(self, concepts: Iterable[int]) -> np.ndarray:
+        """The rows in which none of these was filled in."""
+        return ~np.any(
+            [np.zeros(self.rows, bool), *(self.gaps[j] for j in concepts if j in self.gaps)], axis=0
+        )
+
+    def _seen_shares(self) -> np.ndarray:
+        if not self.gaps:
+            return np.ones((len(self.blocks),) * 2)
+        seen = np.array([self.seen([j]) for j in range(len(self.blocks))], np.float32)
+        return np.maximum(seen @ seen.T, 1).astype(float) / self.rows
 
     def _correlations(self) -> np.ndarray:
         lines = self.lines(RANKS, range(len(self.blocks)))

@@ -27,6 +27,18 @@ class Discrete(Mechanism):
         margin = np.bincount(self.codes)[self.codes] / len(self.codes)
         return np.log(margin / np.maximum(self.chances[self.codes, self.cells], 1e-300))
 
+    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
+        return self.losses_of(inputs, levels_in(self.family.block, cells))
+
+    def losses_of(self, inputs: Inputs, codes: np.ndarray) -> np.ndarray:
+        margin, floor = (
+            np.bincount(self.codes, minlength=len(self.chances)) / len(self.codes),
+            0.1 / len(self.codes),
+        )
+        return np.log(
+            (margin[codes] + floor) / (self.chances_at(inputs)[codes, range(len(codes))] + floor)
+        )
+
     def residual(self) -> np.ndarray:
         """Observed less expected."""
         levels = np.arange(1, min(len(self.chances), RESIDUAL_LEVELS + 1))

@@ -41,7 +41,9 @@ def _grades(design: Design, concept: int) -> tuple[np.ndarray, int]:
     if block.codes is not None:
         return block.codes, len(block.levels)
     bands = (design.expand(design.own(design.views[RANKS, concept])) + 5) * (GRADES / 10)
-    return np.ravel_multi_index(tuple(bands.astype(int)), [GRADES] * block.width, "clip").astype(np.int32), GRADES**block.width
+    return np.ravel_multi_index(tuple(bands.astype(int)), [GRADES] * block.width, "clip").astype(
+        np.int32
+    ), GRADES**block.width
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -156,7 +158,14 @@ def drawn_noise(below: np.ndarray, mass: np.ndarray, seed: int) -> np.ndarray:
     return ndtri(np.clip(below + draws * mass, 1e-9, 1 - 1e-9))
 
 
-class Mechanism(ABC):
+def _normal_laws(fit: "Mechanism") -> list[np.ndarray]:
+    """The precision of the child's cells, and of what is left of them."""
+    own, blocks = fit.family.block.cells.T, fit.family.design.blocks
+    errors = own - fit.predict({j: blocks[j].cells for j in fit.family.parents})
+    return [np.linalg.inv(np.cov(rows) + 1e-9 * np.eye(len(rows))) for rows in (own, errors)]
+
+
+class Mechanism(Keeping, ABC):
     """One model of a child given its parents, fitted.
 
     Losses and costs are relative to the same model with no parents, so a root costs nothing
@@ -186,6 +195,15 @@ class Mechanism(ABC):
     @abstractmethod
     def predict(self, inputs: Inputs) -> np.ndarray:
         """The child's mean cells, or a category's probabilities: (columns or levels, rows)."""
+
+    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
+        """`losses` of other rows, in which the child has `cells`. By default, under normal noise."""
+        root, part = self.kept(_normal_laws)
+        errors, own = (
+            cells.T - self.predict(inputs),
+            (cells - self.family.block.cells.mean(axis=0)).T,
+        )
+        return ((errors * (part @ errors)).sum(axis=0) - (own * (root @ own)).sum(axis=0)) / 2
 
     def noise(self) -> np.ndarray:
         """A residual that is independent of the parents if the model is right."""

@@ -108,11 +108,17 @@ def regress(
     charge = 0.0
     for k in range(len(parents)):
         curved = sizes[k] > spans[versions[parents[k]], WIDTH]
-        paid = crowding * _charge(single, used[k] * rank, curved, arrays.surcharges[child, parents[k]])
+        paid = crowding * _charge(
+            single, used[k] * rank, curved, arrays.surcharges[child, parents[k]]
+        )
         charge += paid
         if len(offers):
             columns = np.empty((used[k] * (used[k] <= WIDE), size))
-            lost = _loss_without(basis, pivots, owners, size, both, k, columns) if len(columns) else 0.0
+            lost = (
+                _loss_without(basis, pivots, owners, size, both, k, columns)
+                if len(columns)
+                else 0.0
+            )
             offers[parents[k], SAVING], offers[parents[k], GAIN] = paid - n * lost, n * lost
             offers[parents[k], NOVELTY] = -1.0
     if len(outside):

@@ -33,13 +33,27 @@ class Hurdle:
     def losses(self) -> np.ndarray:
         return self._logit.losses() if self._logit else np.zeros(self._family.design.rows)
 
+    def losses_at(self, inputs: Inputs, apart: np.ndarray, cells: np.ndarray) -> np.ndarray | float:
+        """Of other rows. One that stands `apart` is in the state whose mean is nearest."""
+        if not self._logit:
+            return 0.0
+        nearest = 1 + np.abs(cells - self._means[1:]).argmin(axis=1)
+        return self._logit.losses_of(inputs, nearest * apart)
+
+    @cached_property
+    def _means(self) -> np.ndarray:
+        assert self._logit
+        states = self._logit.codes
+        return np.bincount(
+            states, self._family.block.cells[:, 0], len(self._logit.chances)
+        ) / np.bincount(states, minlength=len(self._logit.chances)).clip(1)
+
     def blend(self, inputs: Inputs, bulk: np.ndarray) -> np.ndarray:
         """The mean over all states, where that of the bulk is `bulk`."""
         if not self._logit:
             return bulk
-        states, chances = self._logit.codes, self._logit.chances_at(inputs)
-        means = np.bincount(states, self._family.block.cells[:, 0]) / np.bincount(states).clip(1)
-        return chances[0] * bulk + means[1:] @ chances[1:]
+        chances = self._logit.chances_at(inputs)
+        return chances[0] * bulk + self._means[1:] @ chances[1:]
 
     @cached_property
     def _logit(self) -> Logit | None:

@@ -54,7 +54,11 @@ class Joint(Additive):
         given = inputs[:, some], best.own[:, some], trust[some]
         metric = np.diag(1 / (inputs.std(axis=1) + 1e-9)) / np.sqrt(LENGTH * k)
         ridge = KernelRidge(*given, metric, count, -5)
-        bar = len(some) / 2 * log_det(best.errors[:, some] * trust[some]) + best.fitted.charge - charge
+        bar = (
+            len(some) / 2 * log_det(best.errors[:, some] * trust[some])
+            + best.fitted.charge
+            - charge
+        )
         shaping = 0.0
         for _ in range(2):
             if ridge.cost > bar + 2 * design.single + (ridge.straight_cost - bar) / 4:
@@ -66,13 +70,18 @@ class Joint(Additive):
             if gain < 5 * design.single:
                 break
         if len(rows) > len(some):
-            ridge = KernelRidge(inputs[:, rows], best.own[:, rows], trust[rows], ridge.metric, count, ridge.power)
+            ridge = KernelRidge(
+                inputs[:, rows], best.own[:, rows], trust[rows], ridge.metric, count, ridge.power
+            )
         errors = np.empty(best.own.shape)
         if n > len(rows):
             errors = best.own - ridge.predict(inputs)
         errors[:, rows] = ridge.residual
         charge += shaping + ridge.occam
-        if n / 2 * (log_det(errors * trust) - log_det(best.errors * trust)) + charge < best.fitted.charge:
+        if (
+            n / 2 * (log_det(errors * trust) - log_det(best.errors * trust)) + charge
+            < best.fitted.charge
+        ):
             yield cls(best, ridge, best.fitted._replace(terms=lines, errors=errors, charge=charge))
 
     def locations(self, inputs: Inputs) -> np.ndarray:

@@ -22,7 +22,13 @@ class KernelRidge:
     """
 
     def __init__(
-        self, inputs: np.ndarray, own: np.ndarray, trust: np.ndarray, metric: np.ndarray, count: int, power: int
+        self,
+        inputs: np.ndarray,
+        own: np.ndarray,
+        trust: np.ndarray,
+        metric: np.ndarray,
+        count: int,
+        power: int,
     ) -> None:
         width, n = own.shape
         self._inputs, self.metric, self._centres = inputs, metric, (metric @ inputs[:, :count]).T
@@ -45,7 +51,9 @@ class KernelRidge:
             half = dtrtrs(root, loadings, trans=1)[0]
             white = half @ whitener.T
             sign, left = np.linalg.slogdet(np.eye(width) - white.T @ white / n)
-            occam = np.log(root.diagonal()).sum() - prior_size - count / 2 * power * np.log(RIDGE_RATIO)
+            occam = (
+                np.log(root.diagonal()).sum() - prior_size - count / 2 * power * np.log(RIDGE_RATIO)
+            )
             return n / 2 * left + width * occam if sign > 0 else np.inf, width * occam, root, half
 
         best, self.power = solved(power), power

@@ -40,7 +40,9 @@ class Logit(Discrete):
             return
         target = design.levels[child]
         # A logit can write any law, so numbers are read as codes only if their order does not help.
-        if family.block.is_scalar and family.straight_cost(target) > family.straight_cost(design.views[RANKS, child]):
+        if family.block.is_scalar and family.straight_cost(target) > family.straight_cost(
+            design.views[RANKS, child]
+        ):
             return
         regression = family.best_regression(target)
         designs = list(family.designs(regression))

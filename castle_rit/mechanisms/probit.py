@@ -72,6 +72,21 @@ class Probit(Mechanism):
     def losses(self) -> np.ndarray:
         return np.log(self._counts[self._steps] / len(self._steps) / self._rows[MASS])
 
+    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
+        lowest = np.full(len(self._counts), np.inf)
+        np.minimum.at(lowest, self._steps, self.family.block.cells[:, 0])
+        steps, n = np.searchsorted(lowest[1:], cells[:, 0], "right"), len(self._steps)
+        masses = _rows(steps, self._cuts, self._fitted(inputs), _NORMAL, 0.1 / n / len(lowest))[
+            MASS
+        ]
+        return np.log(self._counts[steps] / n / masses)
+
+    def _fitted(self, inputs: Inputs) -> np.ndarray:
+        design = self.family.design
+        return self._slopes @ design.expand(
+            self._terms, of=design.encoded(self.regression.view, inputs)
+        )
+
     def residual(self) -> np.ndarray:
         return drawn_noise(self._rows[BELOW], self._rows[MASS], self.family.child)[None]
 
@@ -79,10 +94,8 @@ class Probit(Mechanism):
         return (self._rows[LOW] - self._rows[HIGH])[None]
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        design = self.family.design
-        features = design.expand(self._terms, of=design.encoded(self.regression.view, inputs))
         means = np.bincount(self._steps, self.family.block.cells[:, 0]) / self._counts
-        return means[0] + np.diff(means) @ ndtr(self._slopes @ features - self._cuts[:, None])[None]
+        return means[0] + np.diff(means) @ ndtr(self._fitted(inputs) - self._cuts[:, None])[None]
 
     @property
     def scale(self) -> str:

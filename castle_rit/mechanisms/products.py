@@ -21,7 +21,9 @@ class Products(Additive):
         pairs, size = np.argmax(pairs[..., None] == terms, axis=-1), len(terms) + 1
         moments = np.zeros((size + pairs.shape[1] + 1,) * 2)
         for part, rows in base.parts():
-            features = np.vstack([_with_products(design.expand(terms, rows), pairs), base.errors[:, part]])
+            features = np.vstack(
+                [_with_products(design.expand(terms, rows), pairs), base.errors[:, part]]
+            )
             features /= base.spreads[part]
             moments += features @ features.T
         bar = 2 * design.parameter + np.log(max(pairs.shape[1], 1))
@@ -34,7 +36,9 @@ class Products(Additive):
         shifts[:size] += base.fitted.weights[0]
         charge = base.fitted.charge + bar * len(chosen)
         weights = np.append(shifts, 0.0)[None]
-        super().__init__(base.family, base.fitted._replace(weights=weights, errors=errors, charge=charge))
+        super().__init__(
+            base.family, base.fitted._replace(weights=weights, errors=errors, charge=charge)
+        )
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
@@ -51,7 +55,9 @@ class Products(Additive):
 
 
 def _with_products(features: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    return np.vstack([features, np.ones(features.shape[1]), features[pairs[0]] * features[pairs[1]]])
+    return np.vstack(
+        [features, np.ones(features.shape[1]), features[pairs[0]] * features[pairs[1]]]
+    )
 
 
 def _firm(moments: np.ndarray) -> np.ndarray:
@@ -67,7 +73,9 @@ def _chosen(moments: np.ndarray, size: int, n: int, bar: float) -> tuple[list[in
     floors, chosen = 1e-6 * moments.diagonal()[size:-1] + 1e-12, list[int]()
     whole = left[-1, -1] + 1e-300
     while len(chosen) < len(floors):
-        shares = left[-1, :-1] ** 2 / np.maximum(left.diagonal()[:-1], floors) / (left[-1, -1] + 1e-300)
+        shares = (
+            left[-1, :-1] ** 2 / np.maximum(left.diagonal()[:-1], floors) / (left[-1, -1] + 1e-300)
+        )
         if not n / 2 * shares[best := int(np.argmax(shares))] > bar or best in chosen:
             break
         chosen.append(best)

@@ -44,7 +44,10 @@ class Table(Discrete):
     def chances_at(self, inputs: Inputs) -> np.ndarray:
         blocks = [self.family.design.blocks[j] for j in self.family.parents]
         codes = [levels_in(block, inputs[j]) for block, j in zip(blocks, self.family.parents)]
-        sizes, margin = [len(block.levels) for block in blocks], np.bincount(self.codes, minlength=len(self.chances))
+        sizes, margin = (
+            [len(block.levels) for block in blocks],
+            np.bincount(self.codes, minlength=len(self.chances)),
+        )
         if len(self._factors):
             firsts = np.cumsum([0, *sizes[:-1]])
             odds = margin * np.prod(self._factors[codes + firsts[:, None]], axis=0)
@@ -52,7 +55,9 @@ class Table(Discrete):
         table = np.tile(margin[:, None] / len(self.codes), np.prod(sizes))
         examples = np.empty(self.chances.shape[1], np.int64)
         examples[self.cells] = np.arange(len(self.cells))
-        table[:, np.ravel_multi_index([block.codes[examples] for block in blocks], sizes)] = self.chances
+        table[:, np.ravel_multi_index([block.codes[examples] for block in blocks], sizes)] = (
+            self.chances
+        )
         return table[:, np.ravel_multi_index(codes, sizes)]
 
 
@@ -73,7 +78,9 @@ def tabulate(
         count = _extend_cells(handle, parents[k], cells)
         size, combinations, effects = size * count, combinations * count, effects + count - 1
         firsts[k + 1] = firsts[k] + count
-        charge += edge_charge(single, (count - 1) * (levels - 1), arrays.surcharges[child, parents[k]])
+        charge += edge_charge(
+            single, (count - 1) * (levels - 1), arrays.surcharges[child, parents[k]]
+        )
         if size > ENTRIES_PER_ROW * n:
             return np.inf, cells, nothing, nothing
         if size > n or k == len(parents) - 1:
@@ -91,7 +98,12 @@ def tabulate(
             for level in range(levels):
                 chances[cell, level] = counts[cell, level] / totals[cell]
         interactions = (levels - 1) * (combinations - 1 - effects)
-        cost = charge + arrays.numbers[0, PARAMETER] * interactions + root - _likelihood(counts, chances)
+        cost = (
+            charge
+            + arrays.numbers[0, PARAMETER] * interactions
+            + root
+            - _likelihood(counts, chances)
+        )
     if len(parents) > 1 or combinations > n:
         places, work = np.empty((len(parents), size), np.int64), np.empty((3, firsts[-1], levels))
         for k in range(len(parents)):
@@ -114,7 +126,11 @@ def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndar
     One that is no more than by chance related to any of the family is passed over.
     """
     arrays = opened(handle)
-    own, n, levels = arrays.bins[_column(handle, child)], arrays.bins.shape[1], _count(handle, child)
+    own, n, levels = (
+        arrays.bins[_column(handle, child)],
+        arrays.bins.shape[1],
+        _count(handle, child),
+    )
     cells, size = np.empty(n, np.uint32), levels
     for i in range(n):
         cells[i] = 0
@@ -132,8 +148,12 @@ def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndar
         for parent in parents:
             related = max(related, arrays.correlations[j, parent])
         if count * size <= len(counts) and n * related**2 > 2 * count * levels:
-            after = _entropy(cells, arrays.bins[_column(handle, j)], size, size * count, levels, counts)
-            charge = edge_charge(arrays.numbers[0, SINGLE], (count - 1) * (levels - 1), arrays.surcharges[child, j])
+            after = _entropy(
+                cells, arrays.bins[_column(handle, j)], size, size * count, levels, counts
+            )
+            charge = edge_charge(
+                arrays.numbers[0, SINGLE], (count - 1) * (levels - 1), arrays.surcharges[child, j]
+            )
             interactions = (count - 1) * (size // levels - 1) * (levels - 1)
             savings[j] = before - after - charge
             savings[j] -= arrays.numbers[0, PARAMETER] * interactions

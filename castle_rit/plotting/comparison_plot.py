@@ -9,28 +9,47 @@ from matplotlib.ticker import MaxNLocator
 from castle_rit.plotting.graph_plot import COLOURS
 from castle_rit.plotting.lettering import plain_text, wrapped
 
-ERROR_COLOURS = {kind: COLOURS[kind] for kind in ("missing", "extra", "reversed")}
-ERROR_COLOURS["undirected"] = "#56B4E9"
+OPEN = "left undirected"
+BAR_COLOURS = COLOURS | {
+    OPEN: "#56B4E9",
+    "edges": COLOURS["right"],
+    "forwards": COLOURS["right"],
+    "backwards": COLOURS["reversed"],
+}
+
+
+def _bars(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Each method's counts, and what they are of."""
+    counts = table.select_dtypes("Int64").astype(float)
+    if "shd" in counts:
+        rest = counts["shd_partial"] - counts["missing"] - counts["extra"]
+        wrong = counts["decided_wrong"].fillna(counts["reversed"].clip(upper=rest))
+        return counts[["missing", "extra"]].assign(
+            reversed=wrong, **{OPEN: rest - wrong}
+        ), "errors (fewer is better)"
+    if "forwards" in counts:
+        bars = counts[["forwards", "backwards"]]
+        return bars.assign(
+            **{OPEN: counts["between_tiers"] - bars.sum(axis=1)}
+        ), "edges between tiers"
+    return counts[["edges"]], "edges found"
 
 
 def draw_comparison(table: pd.DataFrame, ax: Axes | None) -> Axes:
-    """One bar a method: its errors by kind or, with no truth, its number of edges."""
     if ax is None:
         _, ax = plt.subplots(figsize=(7.5, 1.4 + 0.45 * len(table)), layout="constrained")
-    judged = "shd" in table
-    rows, ends = np.arange(len(table)), np.zeros(len(table))
-    for kind, colour in (ERROR_COLOURS if judged else {"edges": COLOURS["right"]}).items():
-        counts = table[kind].fillna(0).to_numpy(dtype=float)
-        ax.barh(rows, counts, 0.62, left=ends, color=colour, label=kind)
-        ends += counts
+    (bars, label), rows, ends = _bars(table), np.arange(len(table)), np.zeros(len(table))
+    for kind, counts in bars.fillna(0).items():
+        ax.barh(rows, counts, 0.62, left=ends, color=BAR_COLOURS[kind], label=kind)
+        ends = ends + counts.to_numpy()
     for row, end, status, seconds in zip(rows, ends, table["status"], table["seconds"]):
         text = f"{end:.0f}  ({seconds:.1f} s)" if status == "ok" else status.split(":")[0]
         ax.annotate(text, (end, row), (4, 0), textcoords="offset points", va="center", size=9)
     ax.set_yticks(rows, [wrapped(name) for name in table.index], **plain_text(table.index))
     ax.set(xlim=(0, 1.3 * max(ends.max(), 1)), ylim=(len(table) - 0.4, -0.6))
-    ax.set_xlabel("errors (strict SHD; fewer is better)" if judged else "edges found")
+    ax.set_xlabel(label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.spines[["top", "right"]].set_visible(False)
-    if judged:
+    if bars.shape[1] > 1:
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, fontsize=9)
     return ax

@@ -1,79 +1,76 @@
 """The picture of a graph."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from math import isnan
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.offsetbox import AnnotationBbox, TextArea
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
+from matplotlib.patheffects import Normal, Stroke, withStroke
 
-from castle_rit.inputs.graphs import truth_over
-from castle_rit.plotting.layout import layered
+from castle_rit.plotting.layout import label_places
 from castle_rit.plotting.lettering import plain_text, wrapped
-from castle_rit.values.graphs import edges_of, grow_dag
+from castle_rit.plotting.scene import MAX_EDGES, MAX_NODES, Arrow, Scene
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = {
     "found": "#3B4652",
+    "positive": "#0072B2",
+    "negative": "#D55E00",
     "right": "#0072B2",
     "reversed": "#E69F00",
     "extra": "#CC79A7",
     "missing": "#999999",
 }
+DASHES = {
+    "decided": "-",
+    "known": "-",
+    "undecided": "--",
+    "confounded": ":",
+    "lagged": "-.",
+    "missing": ":",
+}
+LEGEND = {"confounded": "hidden cause"}
 # In points.
 FONT_SIZE = 10.0
 PADDING = (14.0, 11.0)
 MARGIN = 8.0
-LEGEND_ROW = 18.0
+LEGEND_ROW = 16.0
 LEGEND_ENTRY = 105.0
 MAX_INCHES = 40.0
-MAX_NODES = 300
-MAX_EDGES = 1000
+# With more arrows than this, their probabilities would cover each other.
+LABELLED = 80
 
 
-@dataclass(frozen=True)
-class Arrow:
-    cause: Hashable
-    effect: Hashable
-    weight: float
-    """From 0 to 1."""
-    undecided: bool
-    status: str = "found"
-
-
-def draw_graph(
-    nodes: Sequence[Hashable], arrows: list[Arrow], note: str, truth: Any, ax: Axes | None
-) -> Axes:
-    if len(nodes) > MAX_NODES or len(arrows) > MAX_EDGES:
+def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
+    if not scene.is_drawable:
         raise ValueError(
-            f"A picture holds at most {MAX_NODES} nodes and {MAX_EDGES} edges. Export the graph "
-            "with to_dot() or to_networkx()."
+            f"A picture holds at most {MAX_NODES} nodes and {MAX_EDGES} edges. Draw a part with "
+            "focus=, or export the graph with to_dot() or to_networkx()."
         )
-    at = {name: i for i, name in enumerate(nodes)}
-    if truth is not None:
-        arrows = _against(truth_over(nodes, truth), arrows, at)
-    edges = [(at[arrow.cause], at[arrow.effect]) for arrow in arrows]
-    # A missing edge can point against the flow; it is then laid out backwards.
-    flow = grow_dag(np.zeros((len(nodes),) * 2, dtype=bool), edges + [e[::-1] for e in edges])
-
     own_figure = ax is None
     if ax is None:
         ax = plt.figure().add_axes((0, 0, 1, 1))
-    style, points = plain_text(nodes), 72 / ax.figure.dpi
-    labels = [
-        ax.text(0, 0, wrapped(name), size=FONT_SIZE, ha="center", va="center", zorder=4, **style)
-        for name in nodes
+    texts = [
+        wrapped(name) + (f"\n({wrapped(scene.notes[j])})" if j in scene.notes else "")
+        for j, name in enumerate(scene.nodes)
     ]
-    sizes = np.array([label.get_window_extent().size for label in labels]) * points * 1.04 + PADDING
-    layout = layered(sizes, edges_of(flow))
-    handles = _legend_handles(arrows, note)
-    width = max(layout.extent[0], 2 * LEGEND_ENTRY) + 2 * MARGIN
+    style, points = plain_text(texts), 72 / ax.figure.dpi
+    labels = [
+        ax.text(0, 0, text, size=FONT_SIZE, ha="center", va="center", zorder=4, **style)
+        for text in texts
+    ]
+    layout = scene.laid_out(
+        np.array([label.get_window_extent().size for label in labels]) * points * 1.04 + PADDING
+    )
+    handles = _legend_handles(scene.arrows, note)
+    width = max(layout.extent[0], 3 * LEGEND_ENTRY) + 2 * MARGIN
     columns = int(width // LEGEND_ENTRY)
-    legend_height = LEGEND_ROW * -(-len(handles) // columns)
+    legend_height = LEGEND_ROW * -(-len(handles) // columns) + MARGIN
     height = layout.extent[1] + legend_height + 2 * MARGIN
     if own_figure:
         inches = np.array([width, height]) / 72
@@ -81,60 +78,103 @@ def draw_graph(
     box = ax.get_window_extent()
     scale = min(box.width * points / width, box.height * points / height)
 
-    for label, centre, size in zip(labels, layout.centres, sizes):
+    for j, (label, centre, size) in enumerate(zip(labels, layout.centres, layout.sizes)):
         label.set(position=tuple(centre), fontsize=FONT_SIZE * scale)
         frame = FancyBboxPatch(centre - size / 2, size[0], size[1], "round,pad=0,rounding_size=4")
-        frame.set(facecolor="#F2F5F8", edgecolor=COLOURS["found"], linewidth=0.8 * scale, zorder=3)
-        ax.add_patch(frame)
-    for arrow, edge in zip(arrows, edges):
-        _draw_arrow(
-            ax, layout.routes[edge] if flow[edge] else layout.routes[edge[::-1]][::-1], arrow, scale
+        frame.set(
+            facecolor="#FDF0D5" if j in scene.marked else "#F2F5F8",
+            edgecolor=COLOURS["found"],
+            linewidth=(2.2 if j == scene.focus else 0.8) * scale,
+            zorder=3,
         )
+        ax.add_artist(frame)
+    for arrow, route, place in zip(scene.arrows, layout.routes, label_places(layout.routes)):
+        _draw_arrow(ax, route, arrow, scale)
+        shown = [arrow.label, f"{arrow.probability:.2f}" * (not isnan(arrow.probability))]
+        if text := " ".join(filter(None, shown[: 1 + (len(scene.arrows) <= LABELLED)])):
+            halo = [withStroke(linewidth=2.5 * scale, foreground="white")]
+            area = TextArea(
+                text,
+                textprops={
+                    "size": 6.5 * scale,
+                    "color": COLOURS[arrow.status],
+                    "path_effects": halo,
+                },
+            )
+            ax.add_artist(AnnotationBbox(area, tuple(place), frameon=False, pad=0))
     left = (layout.extent[0] - width) / 2
     ax.set(xlim=(left, left + width), ylim=(-MARGIN - legend_height, layout.extent[1] + MARGIN))
     ax.set_aspect("equal")
     ax.set_axis_off()
     if handles:
-        size = 8 * scale
-        ax.legend(handles=handles, loc="lower center", ncols=columns, fontsize=size, frameon=False)
+        ax.legend(
+            handles=handles,
+            loc="lower center",
+            ncols=columns,
+            fontsize=8 * scale,
+            frameon=False,
+            handlelength=2.6,
+        )
     return ax
 
 
-def _against(truth: np.ndarray, arrows: list[Arrow], at: dict[Hashable, int]) -> list[Arrow]:
-    names, unseen, marked = list(at), truth.copy(), []
-    for arrow in arrows:
-        i, j = at[arrow.cause], at[arrow.effect]
-        status = "right" if truth[i, j] else "reversed" if truth[j, i] else "extra"
-        marked.append(replace(arrow, status=status))
-        unseen[i, j] = unseen[j, i] = False
-    return marked + [Arrow(names[i], names[j], 0.1, False, "missing") for i, j in edges_of(unseen)]
+def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
+    """A known edge is a double line, and one that fits poorly has a yellow band."""
+    width = (0.8 + 2 * arrow.weight + 1.2 * (arrow.kind == "known")) * scale
+    effects = [
+        Stroke(
+            linewidth=width + 4 * scale,
+            foreground="#F0E442",
+            dashes={"dash_offset": 0, "dash_list": None},
+        )
+    ] * arrow.poor_fit
+    effects += [
+        Normal(),
+        *[Stroke(linewidth=width / 3, foreground="white")] * (arrow.kind == "known"),
+    ]
+    return {
+        "color": COLOURS[arrow.status],
+        "lw": width,
+        "ls": DASHES[arrow.kind],
+        "path_effects": effects,
+    }
 
 
-def _dashes(undecided: bool, status: str) -> str:
-    return ":" if status == "missing" else "--" if undecided else "-"
-
-
-def _legend_handles(arrows: list[Arrow], note: str) -> list[Line2D]:
-    present = {arrow.status for arrow in arrows} - {"found"}
-    entries = [(s, COLOURS[s], _dashes(False, s)) for s in COLOURS if s in present]
-    if any(arrow.undecided for arrow in arrows):
-        entries.append(("undecided", COLOURS["found"], "--"))
-    if arrows:
-        entries.append((note, COLOURS["found"], "-"))
-    return [Line2D([], [], label=text, color=colour, ls=dashes) for text, colour, dashes in entries]
+def _legend_handles(arrows: tuple[Arrow, ...], note: str) -> list[Line2D]:
+    statuses, kinds = (
+        {arrow.status for arrow in arrows},
+        {arrow.kind for arrow in arrows} - {"missing"},
+    )
+    examples = {
+        s: Arrow(0, 0, 0.4, "missing" if s == "missing" else "decided", s)
+        for s in COLOURS
+        if s in statuses - {"found"}
+    }
+    examples |= {
+        LEGEND.get(kind, kind): Arrow(0, 0, 0.4, kind)
+        for kind in sorted(kinds, key=list(DASHES).index)
+    }
+    if any(arrow.poor_fit for arrow in arrows):
+        examples["poor fit"] = Arrow(0, 0, 0.4, poor_fit=True)
+    notes = [note] * bool(arrows) + ["number: probability"] * (
+        len(arrows) <= LABELLED and any(arrow.probability >= 0 for arrow in arrows)
+    )
+    handles = [Line2D([], [], label=text, **_look(arrow, 1)) for text, arrow in examples.items()]
+    return handles + [Line2D([], [], label=text, lw=0) for text in notes]
 
 
 def _draw_arrow(ax: Axes, route: np.ndarray, arrow: Arrow, scale: float) -> None:
-    thickness, colour = 0.7 + 2.3 * arrow.weight, COLOURS[arrow.status]
-    tip, heading = route[-1], np.sign(route[-1, 0] - route[0, 0])
-    base = tip - (heading * (4.5 + thickness), 0)
+    look, route = _look(arrow, scale), route.copy()
+    thickness, heading = look["lw"] / scale, np.sign(route[-1, 0] - route[0, 0])
+    for end, way in [(-1, heading), (0, -heading)][: 1 + (arrow.kind == "confounded")]:
+        tip, wing = route[end].copy(), np.array([0, 1.8 + thickness / 2])
+        route[end, 0] -= way * (4.5 + thickness)
+        ax.add_artist(
+            Polygon([tip, route[end] + wing, route[end] - wing], color=look["color"], lw=0)
+        )
     vertices, codes = [route[0]], [Path.MOVETO]
-    for before, after in zip(route[:-1], [*route[1:-1], base]):
+    for before, after in zip(route[:-1], route[1:]):
         middle = (before[0] + after[0]) / 2
         vertices += [(middle, before[1]), (middle, after[1]), after]
         codes += [Path.CURVE4] * 3
-    dashes = _dashes(arrow.undecided, arrow.status)
-    path = Path(vertices, codes)
-    ax.add_patch(PathPatch(path, fill=False, color=colour, lw=thickness * scale, ls=dashes))
-    wing = np.array([0, 1.8 + thickness / 2])
-    ax.add_patch(Polygon([tip, base + wing, base - wing], color=colour, lw=0))
+    ax.add_artist(PathPatch(Path(vertices, codes), fill=False, **look))

@@ -5,17 +5,23 @@ An edge that skips a layer is given a slot of its own in it, so that no edge pas
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
+from statistics import fmean
 
 import networkx as nx
 import numpy as np
-from scipy.optimize import isotonic_regression
+from scipy.optimize import isotonic_regression, linprog
+from scipy.sparse import csr_array
 
-# In points: between layers, between neighbours in a layer, and the height of an edge's slot.
-LAYER_GAP = 44.0
-NODE_GAP = 9.0
-SLOT = 1.0
+# In points: between layers, between neighbours in a layer, the height of an edge's slot, and the
+# room that an edge takes on the side of a box.
+LAYER_GAP = 62.0
+NODE_GAP = 11.0
+SLOT = 3.0
+PORT = 8.0
 SWEEPS = 12
+# The room that a label on an edge needs.
+LABEL = (20.0, 8.0)
 
 Edge = tuple[int, int]
 
@@ -24,60 +30,83 @@ Edge = tuple[int, int]
 class Layout:
     centres: np.ndarray
     """(nodes, 2)"""
-    routes: dict[Edge, np.ndarray]
+    sizes: np.ndarray
+    routes: list[np.ndarray]
     """Each edge's points from left to right: level stretches, joined across the gaps."""
     extent: tuple[float, float]
 
 
 def layered(sizes: np.ndarray, edges: Sequence[Edge]) -> Layout:
-    """Place boxes of `sizes` (nodes, 2) joined by the edges of a DAG."""
-    layer_of, chains = _layers(len(sizes), edges), {}
-    links = nx.empty_graph(len(sizes), nx.DiGraph)
+    """Place boxes of `sizes` (nodes, 2) joined by the edges of a DAG, which may repeat.
+
+    A box with many edges grows, so that each has its own place on it.
+    """
+    layer_of, chains, count = _layers(len(sizes), edges), [], len(sizes)
+    links = nx.empty_graph(count, nx.DiGraph)
     for cause, effect in edges:
         skipped = range(layer_of[cause] + 1, layer_of[effect])
-        chains[cause, effect] = [cause, *range(len(layer_of), len(layer_of) + len(skipped)), effect]
+        chains.append([cause, *range(len(layer_of), len(layer_of) + len(skipped)), effect])
         layer_of += skipped
-        nx.add_path(links, chains[cause, effect])
-    boxes = np.vstack([sizes, np.tile([0.0, SLOT], (len(layer_of) - len(sizes), 1))])
+        nx.add_path(links, chains[-1])
+    degrees = np.max(
+        [np.bincount([edge[end] for edge in edges], minlength=count) for end in (0, 1)], axis=0
+    )
+    sizes = np.column_stack([sizes[:, 0], np.maximum(sizes[:, 1], PORT * (degrees + 1))])
+    boxes = np.vstack([sizes, np.tile([0.0, SLOT], (len(layer_of) - count, 1))])
     layers = [np.flatnonzero(np.equal(layer_of, k)).tolist() for k in range(max(layer_of) + 1)]
     y = _heights(layers, links, boxes[:, 1])
     y -= np.min(y - boxes[:, 1] / 2)
     widths = np.array([boxes[layer, 0].max() for layer in layers])
     height = float(np.max(y + boxes[:, 1] / 2))
-    gap = max(LAYER_GAP, height / 12)
+    gap = max(LAYER_GAP, height / 10)
     right = (np.cumsum(widths + gap) - gap)[layer_of]
     left = right - widths[layer_of]
     x = (left + right) / 2
 
-    def port(node: int, other: int, others: list[int]) -> float:
-        """Edges leave and enter a box spread over its side, in the order of their other ends."""
-        rank = sorted(others, key=y.__getitem__).index(other)
-        return y[node] + 0.8 * boxes[node, 1] * ((rank + 0.5) / len(others) - 0.5)
-
-    routes = {}
-    for edge, (first, *slots, last) in chains.items():
-        start = port(first, [*slots, last][0], list(links.succ[first]))
-        end = port(last, [first, *slots][-1], list(links.pred[last]))
-        points = [(x[first] + boxes[first, 0] / 2, start), (right[first], start)]
+    # Edges leave and enter a box spread over its side, in the order of their other ends.
+    ports = np.empty((2, len(chains)))
+    for side, (end, neighbour) in enumerate([(0, 1), (-1, -2)]):
+        ordered = sorted((chain[end], y[chain[neighbour]], k) for k, chain in enumerate(chains))
+        for node, group in groupby(ordered, lambda entry: entry[0]):
+            own = [entry[2] for entry in group]
+            ports[side, own] = y[node] + 0.85 * boxes[node, 1] * (
+                (np.arange(len(own)) + 0.5) / len(own) - 0.5
+            )
+    routes = []
+    for (first, *slots, last), start, stop in zip(chains, *ports):
+        points = [(x[first] + boxes[first, 0] / 2, start), (right[first] + 8, start)]
         points += [(side[slot], y[slot]) for slot in slots for side in (left, right)]
-        points += [(left[last] - 8, end), (x[last] - boxes[last, 0] / 2, end)]
-        routes[edge] = np.array(points)
-    return Layout(np.column_stack([x, y])[: len(sizes)], routes, (float(right.max()), height))
+        points += [(left[last] - 8, stop), (x[last] - boxes[last, 0] / 2, stop)]
+        routes.append(np.array(points))
+    return Layout(np.column_stack([x, y])[:count], sizes, routes, (float(right.max()), height))
+
+
+def label_places(routes: Sequence[np.ndarray]) -> np.ndarray:
+    """A point on each route's last curve, as far as can be from those of the routes before it."""
+    t = np.array([0.5, 0.65, 0.35, 0.8, 0.2])[:, None]
+    shares, places = (
+        np.hstack([1.5 * t * (1 - t) + t**3, 3 * t**2 - 2 * t**3]),
+        np.full((len(routes), 2), np.inf),
+    )
+    for place, route in zip(places, routes):
+        options = route[-3] + shares * (route[-2] - route[-3])
+        room = (abs(options[:, None] - places) / LABEL).max(axis=2).min(axis=1)
+        place[:] = options[np.argmax(room.clip(0, 1))]
+    return places
 
 
 def _layers(size: int, edges: Sequence[Edge]) -> list[int]:
-    """By longest path; then a node with more effects than causes moves up next to its effects."""
-    graph = nx.empty_graph(size, nx.DiGraph)
-    graph.add_edges_from(edges)
-    order, layer = list(nx.topological_sort(graph)), [0] * size
-    for node in order:
-        layer[node] = max((layer[cause] + 1 for cause in graph.pred[node]), default=0)
-    for node in reversed(order):
-        if graph.out_degree(node) > graph.in_degree(node):
-            layer[node] = min(layer[effect] for effect in graph.succ[node]) - 1
-    columns = max(max(layer) + 1, int(np.sqrt(size) / 2))
-    for count, node in enumerate(nx.isolates(graph)):
-        layer[node] = count % columns
+    """Those that make the edges shortest in all (Gansner and others, 1993)."""
+    layer = np.zeros(size)
+    if edges:
+        entries = (
+            np.tile([1.0, -1.0], len(edges)),
+            (np.arange(2 * len(edges)) // 2, np.ravel(edges)),
+        )
+        spans = csr_array(entries, shape=(len(edges), size))
+        layer = linprog(1e-6 - spans.sum(axis=0), spans, -np.ones(len(edges))).x.round()
+    alone = np.setdiff1d(np.arange(size), np.ravel(edges))
+    layer[alone] = np.arange(len(alone)) % max(layer.max() + 1, int(np.sqrt(size) / 2))
     return np.unique(layer, return_inverse=True)[1].tolist()
 
 
@@ -91,7 +120,10 @@ def _heights(layers: list[list[int]], links: nx.DiGraph, heights: np.ndarray) ->
 
     def pulls(layer: list[int], *sides: dict) -> np.ndarray:
         near = [[other for side in sides for other in side[node]] for node in layer]
-        return np.array([y[others or [node]].mean() for node, others in zip(layer, near)])
+        at = y.tolist()
+        return np.array(
+            [fmean([at[other] for other in others or [node]]) for node, others in zip(layer, near)]
+        )
 
     for layer in layers:
         layer.sort(key=lambda node: links.degree(node) > 0)

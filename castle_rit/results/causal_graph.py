@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from html import escape
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -10,123 +12,272 @@ import numpy as np
 import pandas as pd
 
 from castle_rit.inputs.graphs import truth_over
-from castle_rit.results import exports
+from castle_rit.results import answers, exports, scene, summary, tables
+from castle_rit.results.page import page_of
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.names import position_of
 from castle_rit.values.stored import State, Stored
+from castle_rit.values.summaries import Summaries
 
 if TYPE_CHECKING:
     from causallearn.graph.GeneralGraph import GeneralGraph
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-SUMMARY_EDGES = 20
-ARROWS = {"decided": "->", "known": "=>", "undecided": "-?"}
-HEADINGS = {"search": "search", "pairwise": "pairwise RIT", None: "phase 1 alone"}
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CausalGraph(Stored):
-    """A DAG over concepts with the evidence for each edge. docs/evidence.md explains the tables."""
+    """A DAG over concepts with the evidence for each edge. It holds no rows of the data.
+
+    docs/evidence.md explains the tables. In each matrix, rows are causes.
+
+    Attributes
+    ----------
+    nodes : tuple
+    edges, lagged_edges : DataFrame
+        The edges within one time, and those from earlier times.
+    probability_matrix, total_effects : Tensor
+        For each ordered pair: the chance of that edge; the slope along all paths together.
+    partial_matrix : Tensor
+        `causal_matrix` with each undecided edge in both directions.
+    confounded, shifts, conflicts : DataFrame
+        Hidden common causes; what differs in which environment; knowledge that the data disputes.
+    dropped, column_weights : DataFrame
+        Phase 1's edges that the orientation step removed; its weights between encoded columns.
+    columns : DataFrame
+        How each column was read.
+    rows, rows_used, cells_missing : int
+    notices : tuple of str
+        The warnings that `learn` gave.
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import lawn_result
+    >>> result = lawn_result()
+    >>> result.edges[["cause", "effect", "direction"]]
+           cause effect direction
+    0       rain    wet   decided
+    1  sprinkler    wet   decided
+    2        wet  slips   decided
+    """
 
     nodes: tuple[Hashable, ...]
     edges: pd.DataFrame
     dropped: pd.DataFrame
-    """Phase 1's edges that the orientation step removed."""
     columns: pd.DataFrame
-    """How each column was read."""
     column_weights: pd.DataFrame
-    """Phase 1's weights between encoded columns; rows are causes."""
     partial_matrix: np.ndarray
-    """`causal_matrix` with each undecided edge in both directions."""
     orientation: str | None
     rows: int
     rows_used: int
-    """The rows behind the evidence: without gross outliers, and a sample of a long table."""
     views: dict[tuple[Hashable, Hashable], ResidualView]
+    probability_matrix: np.ndarray
+    total_effects: np.ndarray
+    confounded: pd.DataFrame
+    lagged_edges: pd.DataFrame
+    shifts: pd.DataFrame
+    conflicts: pd.DataFrame
+    cells_missing: int
+    summaries: Summaries | None
+    settings: dict[str, str]
+    notices: tuple[str, ...] = ()
 
-    def plot(self, truth: Any = None, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the graph in causal layers, coloured by its differences from `truth` if given."""
-        from castle_rit.plotting.graph_plot import Arrow, draw_graph
+    def pair(self, a: Hashable, b: Hashable) -> answers.Pair:
+        """The evidence on any two concepts, joined or not.
 
-        strongest = self.edges["strength"].max() or 1.0
-        arrows = [
-            Arrow(e.cause, e.effect, (e.strength / strongest) ** 0.5, e.direction == "undecided")
-            for e in self.edges.itertuples()
-        ]
+        Parameters
+        ----------
+        a, b : concept names
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> pair = lawn_result().pair("rain", "wet")
+        >>> pair.forward > 0.95, round(pair.slope, 1)
+        (True, 2.0)
+        """
+        return answers.pair(self, *self._two(a, b, "pair"))
+
+    def drivers(self, outcome: Hashable) -> pd.DataFrame:
+        """An outcome's direct and indirect causes, by the size of their standardised total effects.
+
+        Parameters
+        ----------
+        outcome : concept name
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().drivers("slips")[["cause", "direct"]]
+               cause  direct
+        0        wet    True
+        1       rain   False
+        2  sprinkler   False
+        """
+        return answers.drivers(self, position_of(self.nodes, "concept", "drivers")(outcome))
+
+    def plot(
+        self, truth: Any = None, *, focus: Hashable = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the graph in causal layers.
+
+        Parameters
+        ----------
+        truth : graph, optional
+            Colours the edges by how they differ from it, in place of their signs.
+        focus : concept name, optional
+            Draws only this concept, its neighbours, and the edges among them.
+        ax : matplotlib Axes, optional
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> ax = lawn_result().plot(focus="slips")
+        >>> [text.get_text() for text in ax.texts]
+        ['wet', 'slips']
+        """
+        from castle_rit.plotting.graph_plot import draw_graph
+
+        picture = scene.scene_of(self)
         if truth is not None:
-            groups = self.columns.groupby("concept", sort=False)["column"].agg(list).items()
-            concepts = {name: members for name, members in groups if members != [name]}
-            truth = truth_over(self.nodes, truth, concepts)
-        return draw_graph(self.nodes, arrows, "width: strength", truth, ax)
+            picture = picture.against(truth_over(self.nodes, truth, self._concepts))
+        if focus is not None:
+            picture = picture.around(position_of(self.nodes, "concept", "focus")(focus))
+        return draw_graph(picture, "width: strength", ax)
 
     def plot_edge(self, cause: Hashable, effect: Hashable) -> "Figure":
-        """Plot one edge's residuals in both directions. The right one shows no pattern."""
-        from castle_rit.plotting.residual_plot import draw_residuals
+        """Plot any two concepts in the data's own units and, for an edge, its residuals both ways.
 
-        position = position_of(self.nodes, "concept", "plot_edge")
-        pair = self.nodes[position(cause)], self.nodes[position(effect)]
-        if self.orientation is None:
-            raise ValueError("Phase 1 alone tests no residuals. Learn with orientation='search'.")
-        for edge in self.edges.itertuples():
-            if {edge.cause, edge.effect} == set(pair):
-                return draw_residuals(edge, self.views)
-        raise ValueError(f"The graph has no edge between {pair[0]!r} and {pair[1]!r}.")
+        Parameters
+        ----------
+        cause, effect : concept names
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().plot_edge("rain", "slips").axes[0].get_xlabel()
+        'rain'
+        """
+        from castle_rit.plotting.pair_plot import draw_pair
+
+        a, b = (self.nodes[j] for j in self._two(cause, effect, "plot_edge"))
+        edges = [
+            e
+            for e in self.edges.itertuples()
+            if {e.cause, e.effect} == {a, b} and (a, b) in self.views
+        ]
+        relation, kept = None, self.summaries
+        if kept is not None and {a, b} <= set(kept.names):
+            i, j = kept.names.index(a), kept.names.index(b)
+            relation = (
+                None
+                if (counts := kept.table(i, j)) is None
+                else (kept.bins[i], kept.bins[j], counts)
+            )
+        if relation is None and not edges:
+            raise ValueError(
+                f"The result holds no picture of {a!r} and {b!r}. One of them does not vary, the "
+                "pair is among the least related of a very wide table, or release 0.1 stored it."
+            )
+        return draw_pair(
+            (a, b), str(self.pair(a, b)), relation, next(iter(edges), None), self.views
+        )
+
+    def to_html(self, path: str | PathLike) -> None:
+        """Write one page that works offline: the graph, the evidence, the notices and the settings.
+
+        Parameters
+        ----------
+        path : file name
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().to_html("graph.html")
+        """
+        Path(path).write_text(page_of(self), encoding="utf-8")
 
     def to_networkx(self) -> nx.DiGraph:
-        """The DAG, with each edge's row of `edges` as its attributes."""
-        return exports.to_networkx(self.nodes, self.edges)
+        """The DAG, with each row of `edges` as attributes, and `confounded` in its `graph`.
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().to_networkx()["wet"]["slips"]["direction"]
+        'decided'
+        """
+        return exports.to_networkx(self.nodes, self.edges, self.confounded)
 
     def to_dot(self) -> str:
-        """Graphviz source, with undecided edges dashed and the evidence as attributes."""
-        return exports.to_dot(self.nodes, self.edges)
+        """Graphviz source, with undecided edges dashed and the evidence as attributes.
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> '"rain" -> "wet"' in lawn_result().to_dot()
+        True
+        """
+        return exports.to_dot(self.to_networkx(), self.lagged_edges)
 
     def to_causallearn(self) -> "GeneralGraph":
-        """causal-learn's graph, with undecided edges undirected."""
-        return exports.to_causallearn(self.nodes, self.edges)
+        """causal-learn's graph, with undecided edges undirected and confounded pairs bidirected.
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().to_causallearn().get_num_edges()
+        3
+        """
+        return exports.to_causallearn(self.to_networkx())
+
+    @property
+    def _concepts(self) -> dict[Hashable, list[Hashable]]:
+        """The columns of each concept that is not simply one column."""
+        groups = self.columns.groupby("concept", sort=False)["column"].agg(list).items()
+        return {name: members for name, members in groups if members != [name]}
 
     def __repr__(self) -> str:
-        strongest = self.edges.nlargest(SUMMARY_EDGES, "strength")
-        texts = [f"{e.cause} {ARROWS[e.direction]} {e.effect}" for e in strongest.itertuples()]
-        lines = self._headline()
-        for text, edge in zip(texts, strongest.itertuples()):
-            note = edge.direction + (", poor fit" if edge.poor_fit else "")
-            lines.append(f"  {text:<{max(map(len, texts))}}  strength {edge.strength:.3f}  {note}")
-        if len(self.edges) > len(texts):
-            lines.append(f"  and {len(self.edges) - len(texts)} weaker edges: see .edges")
-        return "\n".join(lines)
+        return summary.text(self)
 
     def _repr_html_(self) -> str:
-        headline = "<br>".join(escape(line) for line in self._headline())
-        return html_table(self.edges, headline)
+        html = tables.html_table(self.edges, "<br>".join(map(escape, summary.headline(self))))
+        others = {
+            "Hidden common causes": self.confounded,
+            "From earlier times": self.lagged_edges,
+            "Shifts": self.shifts,
+        }
+        return html + "".join(
+            tables.html_table(table, title) for title, table in others.items() if len(table)
+        )
 
-    def _headline(self) -> list[str]:
-        counts = self.edges["direction"].value_counts()
-        directions = ", ".join(f"{counts[word]} {word}" for word in ARROWS if word in counts)
-        rows = f"{self.rows_used:,}" + (f" of {self.rows:,}" if self.rows_used < self.rows else "")
-        lines = [
-            f"{len(self.edges)} edges among {len(self.nodes)} concepts, from {rows} rows "
-            f"({HEADINGS[self.orientation]})"
-        ]
-        if self.orientation is not None and len(self.edges):
-            changes = self.edges["change"].value_counts()
-            lines.append(f"Directions: {directions}. Poor fits: {self.edges['poor_fit'].sum()}.")
-            lines.append(
-                f"Against phase 1: {changes.get('reversed', 0)} reversed, "
-                f"{changes.get('added', 0)} added, {len(self.dropped)} dropped."
-            )
-        return lines
+    def _two(self, a: Hashable, b: Hashable, source: str) -> tuple[int, int]:
+        position = position_of(self.nodes, "concept", source)
+        if position(a) == position(b):
+            raise ValueError(f"{source} needs two different concepts, and got {a!r} twice.")
+        return position(a), position(b)
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        if target == 2:
-            edges = state["edges"].copy()
-            edges.insert(edges.columns.get_loc("strength") + 1, "coefficient", np.nan)
-            return state | {"edges": edges, "columns": state["columns"].assign(scale="")}
-        return state
-
-
-def html_table(table: pd.DataFrame, caption_html: str, index: bool = False) -> str:
-    """The classes keep a notebook from typesetting the `$` in a name as mathematics."""
-    body = table.to_html(index=index, max_rows=60, na_rep="", float_format="{:.3g}".format)
-    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{caption_html}</p>{body}</div>'
+        if target != 2:
+            return state
+        partial = state["partial_matrix"]
+        unknown = (
+            type(partial)(np.full(partial.shape, np.nan), partial.index, partial.columns)
+            for _ in range(2)
+        )
+        empty = {
+            "confounded": tables.CONFOUNDED,
+            "lagged_edges": tables.LAGGED_EDGES,
+            "shifts": tables.SHIFTS,
+            "conflicts": tables.CONFLICTS,
+        }
+        return (
+            state
+            | {
+                "edges": state["edges"].reindex(columns=list(tables.EDGES)),
+                "columns": state["columns"].assign(scale=""),
+            }
+            | dict(zip(["probability_matrix", "total_effects"], unknown))
+            | {name: tables.typed([], columns) for name, columns in empty.items()}
+            | {"cells_missing": 0, "summaries": None, "settings": {}, "notices": ()}
+        )

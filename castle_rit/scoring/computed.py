@@ -17,6 +17,8 @@ from castle_rit.values.knowledge import Constraints
 
 # Relations are sought in this many rows; they hold in all or in none.
 ROWS = 3000
+# In a table with gaps, fewer complete rows than this would agree by chance.
+COMPLETE_ROWS = 60
 # A relation leaves less than this share of a column's variance. Coarser columns agree by chance.
 TIGHT = 0.01
 # Its error may have this many times the variance that rounding each column would give.
@@ -35,6 +37,9 @@ def computations(
     blocks: Sequence[Block], constraints: Constraints, given: np.ndarray
 ) -> list[Computation]:
     """`given` is each concept's place in the user's table: of two copies, the first is the original."""
+    gaps = [block.gaps.any(axis=1) for block in blocks if block.gaps is not None]
+    if gaps and (complete := ~np.any(gaps, axis=0)).sum() >= max(COMPLETE_ROWS, 2 * len(blocks)):
+        blocks = [block.take(complete) for block in blocks]
     sample, order = subsample(blocks, ROWS), np.argsort(given).tolist()
     found: dict[int, Computation] = {}
     dag = constraints.required.copy()
@@ -82,7 +87,7 @@ def _recodings(blocks: Sequence[Block], order: list[int]) -> Iterator[list[int]]
     """Pairs of concepts whose levels match one to one, the later first."""
     seen: dict[bytes, int] = {}
     for j in order:
-        if (codes := blocks[j].codes) is not None:
+        if (codes := blocks[j].codes) is not None and np.ptp(codes):
             first = np.empty(len(blocks[j].levels), np.int64)
             first[codes[::-1]] = np.arange(len(codes))[::-1]
             if (original := seen.setdefault(first[codes].tobytes(), j)) != j:

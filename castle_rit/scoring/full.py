@@ -14,11 +14,22 @@ from castle_rit.mechanisms.joint import Joint
 from castle_rit.mechanisms.logit import Logit
 from castle_rit.mechanisms.probit import Probit
 from castle_rit.mechanisms.products import Products
+from castle_rit.mechanisms.shifted import Shifted
 from castle_rit.mechanisms.table import Table
 from castle_rit.scoring.suggestions import suggested_marks
 from castle_rit.search.score import PythonScore
 
-MECHANISMS: tuple[type[Mechanism], ...] = (Additive, Products, Joint, Grouped, Probit, Table, Logit, Flags)
+MECHANISMS: tuple[type[Mechanism], ...] = (
+    Additive,
+    Products,
+    Joint,
+    Grouped,
+    Shifted,
+    Probit,
+    Table,
+    Logit,
+    Flags,
+)
 # The cache of recent fits holds about this many rows in all.
 KEPT_ROWS = 2_000_000
 

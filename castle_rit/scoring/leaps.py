@@ -20,8 +20,15 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
     The test is of the residual against their features, and the products of two concepts' features.
     """
     design = full.design
-    rows = full.fit(child, parents).residual() if parents else design.expand(design.own(design.views[RANKS, child])[:1])
-    residual, features = white(np.nan_to_num(rows[:1]))[0].astype(np.float32), design.kept(_features)
+    rows = (
+        full.fit(child, parents).residual()
+        if parents
+        else design.expand(design.own(design.views[RANKS, child])[:1])
+    )
+    residual, features = (
+        white(np.nan_to_num(rows[:1]))[0].astype(np.float32),
+        design.kept(_features),
+    )
     singles = ((features @ residual) ** 2).sum(axis=0, dtype=float) / design.rows
     singles[~allowed], singles[list(parents)] = -np.inf, np.inf
     concepts = np.argsort(-singles, kind="stable")[: min(CANDIDATES, (singles > -np.inf).sum())]
@@ -31,7 +38,10 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
     at = (np.arange(FEATURES)[:, None] * len(allowed) + concepts).ravel()
     tests = ((flat * residual) @ flat.T) ** 2 * design.kept(_precisions)[at[:, None], at]
     tests = tests.reshape(FEATURES, -1).sum(axis=0).reshape(len(concepts), FEATURES, -1).sum(axis=1)
-    widths, overlaps = design.kept(_widths)[concepts], design.arrays.correlations[concepts[:, None], concepts] ** 2
+    widths, overlaps = (
+        design.kept(_widths)[concepts],
+        design.arrays.correlations[concepts[:, None], concepts] ** 2,
+    )
     pairs = tests - widths * widths[:, None]
     # The more concepts there are to choose from, the greater the best fluke.
     chance = max(0.0, 2 * np.log(np.count_nonzero(allowed) / CANDIDATES))
@@ -70,7 +80,9 @@ def _surprising(
 def _features(design: Design) -> np.ndarray:
     """(FEATURES, concepts, rows): uncorrelated within a concept, and 0 where it has fewer."""
     features = np.zeros((FEATURES, len(design.blocks), design.rows), np.float32)
-    for own, (start, stop) in zip(features.swapaxes(0, 1), design.arrays.spans[design.views[RANKS], :2]):
+    for own, (start, stop) in zip(
+        features.swapaxes(0, 1), design.arrays.spans[design.views[RANKS], :2]
+    ):
         rows = white(design.expand(np.arange(start, min(stop, start + FEATURES))))
         own[: len(rows)] = rows
     return features

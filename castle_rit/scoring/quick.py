@@ -8,10 +8,13 @@ from castle_rit._runtime.compiled import callback
 from castle_rit._runtime.native import array_at, call, directory_of
 from castle_rit.mechanisms.additive import SCALE_PARAMETERS, noise_costs
 from castle_rit.mechanisms.arrays import DISCRETE, FORM, PARAMETER, SINGLE, Arrays, opened
+from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.gram import SAVING, regress
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.scales import RANKS
+from castle_rit.mechanisms.shifted import shift_charges
 from castle_rit.mechanisms.table import table_savings, tabulate
+from castle_rit.scoring.regimes import answer_by_regime
 from castle_rit.search.score import promise
 
 
@@ -24,9 +27,21 @@ class QuickScore:
     def __init__(self, arrays: Arrays, labels: np.ndarray | None = None) -> None:
         self._arrays, self._directory = arrays, directory_of(arrays)
         self._entry = np.array([_compiled(_answer).address, self._directory.ctypes.data])
+        self._context = self._entry
         self.entries = np.tile(self._entry, (arrays.views.shape[1], 1))
         if labels is not None and labels.sum() > 1:
             self.entries[labels] = _compiled(_answer_by_table).address, self._entry.ctypes.data
+
+    @classmethod
+    def of(cls, design: Design) -> "QuickScore":
+        """With tables for the categories, and with shifts for the numbers if there are environments."""
+        score = cls(design.arrays, design.is_label)
+        if design.regimes:
+            charges = design.kept(shift_charges)
+            score._context = np.append(score._entry, [design.regimes.concept, charges.ctypes.data])
+            entry = _compiled(answer_by_regime).address, score._context.ctypes.data
+            score.entries[[block.is_scalar for block in design.blocks]] = entry
+        return score
 
     def check(self) -> None:
         pass
@@ -54,7 +69,16 @@ def _answer(handle: int, child: int, marks: int, cost: int) -> None:
             continue
         for j in range(len(offers)):
             offers[j, 2] = 0.0
-        gain, charge, _ = regress(handle, view, child, target, parents, sizes, offers[:0], offers[: 0 if view else len(offers)])
+        gain, charge, _ = regress(
+            handle,
+            view,
+            child,
+            target,
+            parents,
+            sizes,
+            offers[:0],
+            offers[: 0 if view else len(offers)],
+        )
         value = charge - gain + SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view == RANKS)
         if cost and arrays.spans[target, FORM] != DISCRETE and (view != RANKS or value < best):
             _, _, _, own, residual = least_squares(handle, view, target, parents, sizes)

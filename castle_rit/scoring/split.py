@@ -13,6 +13,7 @@ from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Mechanism
 from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.mechanisms.shifted import Shifted
 from castle_rit.mechanisms.versions import is_stepped
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.quick import QuickScore
@@ -29,7 +30,7 @@ class SplitScore:
 
     @classmethod
     def of(cls, design: Design, flexible: np.ndarray) -> "SplitScore":
-        return cls(QuickScore(design.arrays, design.is_label), FullScore(design), flexible)
+        return cls(QuickScore.of(design), FullScore(design), flexible)
 
     @property
     def entries(self) -> np.ndarray:
@@ -42,7 +43,7 @@ class SplitScore:
     def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
         if self.flexible[child] or self.design.blocks[child].levels:
             return self.full.fit(child, parents)
-        return self.full.best_of((Additive,), child, parents)
+        return self.full.best_of((Additive, Shifted), child, parents)
 
     def check(self) -> None:
         self.full.check()
@@ -51,7 +52,9 @@ class SplitScore:
         return replace(self, flexible=self.flexible | more)
 
 
-def needing_more(full: FullScore, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> np.ndarray:
+def needing_more(
+    full: FullScore, ordering: Ordering, nodes: np.ndarray, workers: Workers
+) -> np.ndarray:
     """Those of `nodes` that the quick score misjudges, with the concepts that their edges reach."""
     design, dag = full.design, ordering.dag()
 
@@ -72,11 +75,13 @@ def needing_more(full: FullScore, ordering: Ordering, nodes: np.ndarray, workers
         steps = [[j] for j in new[np.argsort(-marks[new], kind="stable")][:TRIES].tolist()]
         # A vector's axes are arbitrary, so a curve along one direction of it is not additive in them,
         # and the additive search may have turned that edge round.
-        steps += [[j] for j in dag[child].nonzero()[0].tolist() if design.blocks[j].kind == "vector"]
+        steps += [
+            [j] for j in dag[child].nonzero()[0].tolist() if design.blocks[j].kind == "vector"
+        ]
         for step in steps:
             wider = tuple(sorted({*parents, *step}))
             if full.cost(child, wider) < cost - TIE:
-                if type(full.fit(child, wider)) is not Additive:
+                if type(full.fit(child, wider)) not in (Additive, Shifted):
                     return family + step
                 if (ordering.marks[child, step] == 0).all():
                     return [child]

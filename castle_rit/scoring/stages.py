@@ -36,17 +36,17 @@ class Searched:
     def crowded(self) -> np.ndarray:
         """The edges whose reversal would take many costly fits. They keep the quick score's way."""
         dag, flexible = self.ordering.dag(), self.score.flexible
-        parents = dag.sum(axis=0)
+        parents = dag[: len(dag) - bool(self.score.design.regimes)].sum(axis=0)
         return dag & (flexible | flexible[:, None]) & (parents + parents[:, None] > CROWD)
 
     def movable(self) -> np.ndarray:
         """The concepts that can be moved at little cost: no neighbour has the full score."""
         dag, flexible = self.ordering.dag(), self.score.flexible
-        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0)
+        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & ~self.climber.constraints.is_given
 
     def widened(self, more: np.ndarray) -> "Searched":
         """With the full score for `more` concepts, which choose their parents again."""
-        score = self.score.widened(more)
+        score = self.score.widened(more & ~self.climber.constraints.is_given)
         return Searched(score, self.climber.rescored(score), self.ordering).at(self.ordering)
 
     def at(self, ordering: Ordering) -> "Searched":
@@ -65,29 +65,57 @@ class Search:
 
 
 def best_graph(
-    sample: Design, whole: Design, start: np.ndarray, constraints: Constraints, seed: int, workers: Workers
+    sample: Design,
+    whole: Design,
+    start: np.ndarray,
+    hints: np.ndarray,
+    constraints: Constraints,
+    seed: int,
+    workers: Workers,
 ) -> Search:
-    everything = np.ones(len(start), dtype=bool)
-
-    def explored(climber: Climber, ordering: Ordering) -> Ordering:
-        ordering = move_concepts(climber, ordering, everything, workers)
-        return reverse_edges(climber, ordering, everything, everything, workers)
-
-    first = topological_order(start)
+    """`hints` holds the parents that a nonlinear phase 1 found for each child."""
+    free = ~constraints.is_given
+    first = topological_order(start, free)
     climber = Climber(QuickScore(whole.straight()), constraints)
-    linear = explored(climber, climber.start(first, start))
-    normal = np.array([_is_shapeless(sample, j, linear.parents(j)) for j in range(len(start))])
+    linear = _explored(climber, climber.start(first, start), workers)
+    normal = np.array(
+        [free[j] and _is_shapeless(sample, j, linear.parents(j)) for j in range(len(start))]
+    )
     linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
-    score = SplitScore.of(sample, ~everything)
+    score = SplitScore.of(sample, np.zeros_like(free))
     climber = Climber(score, constraints)
     starts = climber.start(linear.order, linear.dag()), climber.start(first, start)
-    ordering = explored(climber, min(starts, key=lambda ordering: ordering.cost))
+    ordering = _explored(climber, min(starts, key=lambda ordering: ordering.cost), workers)
+    if sample.regimes:  # the linear score has not seen which mechanisms shift
+        ordering, met = shake(climber, ordering, normal, 1, seed, workers)
     met.append(edges_of(ordering.dag()))
     sampled = _refined(Searched(score, climber, ordering), workers)
+    if hints.any():
+        sampled = _with_hints(sampled, hints, workers)
     if whole is sample:
         return Search(sampled, sampled, met)
     found = _on_all_rows(sampled, whole, linear, workers)
     return Search(found, sampled.widened(found.score.flexible).at(found.ordering), met)
+
+
+def rough_graph(
+    design: Design, constraints: Constraints, start: np.ndarray | None, workers: Workers
+) -> np.ndarray:
+    """By the quick score alone, from `start` or else from the linear score's graph."""
+    scores = [QuickScore(design.straight())] * (start is None) + [QuickScore.of(design)]
+    dag = constraints.nearest_dag(0.0 * constraints.required, True) if start is None else start
+    for score in scores:
+        climber = Climber(score, constraints)
+        ordering = climber.start(topological_order(dag, ~constraints.is_given), dag)
+        dag = move_concepts(climber, ordering, ~constraints.is_given, workers).dag()
+    return dag
+
+
+def _explored(climber: Climber, ordering: Ordering, workers: Workers) -> Ordering:
+    free = ~climber.constraints.is_given
+    return reverse_edges(
+        climber, move_concepts(climber, ordering, free, workers), free, free, workers
+    )
 
 
 def _is_shapeless(design: Design, child: int, parents: tuple[int, ...]) -> bool:
@@ -104,24 +132,58 @@ def _is_shapeless(design: Design, child: int, parents: tuple[int, ...]) -> bool:
 
 def _refined(found: Searched, workers: Workers) -> Searched:
     """Give the full score to the concepts that need it and search round them, until none does."""
-    changed = np.ones(found.climber.size, dtype=bool)
+    changed = free = ~found.climber.constraints.is_given
     while changed.any():
         before, full = found.ordering, found.score.full
         wanted = needing_more(full, before, changed & ~found.score.flexible, workers)
         allowed = found.climber.constraints.allowed.T & ~descendants(before.dag(), before.order)
         children = changed.nonzero()[0].tolist()
-        groups = workers.map(lambda child: leap(full, child, before.parents(child), allowed[child]), children, "search")
+        groups = workers.map(
+            lambda child: leap(full, child, before.parents(child), allowed[child]),
+            children,
+            "search",
+        )
         offers = [offer for offer in zip(children, groups) if offer[1]]
         for child, causes in offers:
             wanted[[child, *causes, *before.parents(child)]] = True
-        wanted &= ~found.score.flexible
+        wanted &= free & ~found.score.flexible
         found = found.widened(wanted)
         ordering = offer_parents(found.climber, found.ordering, offers, workers)
         crowded = found.crowded()
-        ordering = move_concepts(found.climber, ordering, wanted & ~(crowded | crowded.T).any(axis=0), workers)
-        ordering = reverse_edges(found.climber, ordering, ~crowded & ~crowded.T, found.movable(), workers)
+        ordering = move_concepts(
+            found.climber, ordering, wanted & ~(crowded | crowded.T).any(axis=0), workers
+        )
+        ordering = reverse_edges(
+            found.climber, ordering, ~crowded & ~crowded.T, found.movable(), workers
+        )
         found, changed = replace(found, ordering=ordering), ordering.differences(before)
     return found
+
+
+def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched:
+    """Give the full score to the children whose hinted parents pay with it, and offer them those."""
+    before, full = found.ordering, found.score.full
+    hints = hints & found.climber.constraints.allowed
+
+    def offer(child: int) -> tuple[int, list[int]]:
+        parents = before.parents(child)
+        wider = {*parents, *hints[:, child].nonzero()[0].tolist()}
+        groups = [
+            tuple(sorted(wider - set(more)))
+            for more in ((), before.dag()[child].nonzero()[0].tolist())
+        ]
+        best = min(groups, key=lambda group: full.cost(child, group))
+        pays = full.cost(child, best) < full.cost(child, parents) + full.design.single
+        return child, [j for j in best if j not in parents and pays]
+
+    children = (hints & ~before.dag()).any(axis=0).nonzero()[0].tolist()
+    offers = [one for one in workers.map(offer, children, "search") if one[1]]
+    wanted = np.zeros(len(hints), dtype=bool)
+    for child, causes in offers:
+        wanted[[child, *causes, *before.parents(child)]] = True
+    other = found.widened(wanted)
+    other = replace(other, ordering=offer_parents(other.climber, other.ordering, offers, workers))
+    return _refined(other, workers) if other.ordering.differences(before).any() else found
 
 
 def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Workers) -> Searched:
@@ -131,9 +193,28 @@ def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Wo
     """
     score, dag = SplitScore.of(whole, sampled.score.flexible), sampled.ordering.dag()
     climber = Climber(score, sampled.climber.constraints)
-    found = Searched(score, climber, climber.start(topological_order(dag, linear.rank), dag))
-    found = found.widened(needing_more(score.full, found.ordering, ~score.flexible, workers))
+    found = Searched(
+        score,
+        climber,
+        climber.start(topological_order(dag, linear.rank * ~climber.constraints.is_given), dag),
+    )
+    found = found.widened(
+        needing_more(
+            score.full, found.ordering, ~score.flexible & ~climber.constraints.is_given, workers
+        )
+    )
     plain = ~found.score.flexible
     # A table with many parents may pay only on all the rows.
-    ordering = move_concepts(found.climber, found.ordering, found.movable() & whole.is_label, workers)
-    return replace(found, ordering=reverse_edges(found.climber, ordering, plain & plain[:, None], found.movable() & whole.is_label, workers))
+    ordering = move_concepts(
+        found.climber, found.ordering, found.movable() & whole.is_label, workers
+    )
+    return replace(
+        found,
+        ordering=reverse_edges(
+            found.climber,
+            ordering,
+            plain & plain[:, None],
+            found.movable() & whole.is_label,
+            workers,
+        ),
+    )

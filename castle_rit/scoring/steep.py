@@ -4,6 +4,8 @@ At the end of a steep chain, the variance is many orders of magnitude above the 
 such columns are found by least squares on a QR factor, which keeps twice the digits.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import solve_triangular
 
@@ -23,7 +25,10 @@ STEEP = 1e-9
 
 def with_steep_edges(design: Design, constraints: Constraints, workers: Workers) -> Constraints:
     """Constraints that settle which numbers a steep one is joined to, but not which way."""
-    free = [b.kind == "numeric" and constraints.allowed[:, j].sum() > constraints.required[:, j].sum() for j, b in enumerate(design.blocks)]
+    free = [
+        b.kind == "numeric" and constraints.allowed[:, j].sum() > constraints.required[:, j].sum()
+        for j, b in enumerate(design.blocks)
+    ]
     numbers = np.flatnonzero(free)
     if not 2 < len(numbers) < design.rows / 2:
         return constraints
@@ -39,11 +44,15 @@ def with_steep_edges(design: Design, constraints: Constraints, workers: Workers)
     ordering = climber.start(topological_order(among.required, precisions), among.required)
     ordering = move_concepts(climber, ordering, everything, workers)
     dag = reverse_edges(climber, ordering, everything, everything, workers).dag()
-    allowed, linked, cells = constraints.allowed.copy(), constraints.linked.copy(), np.ix_(numbers, numbers)
+    allowed, linked, cells = (
+        constraints.allowed.copy(),
+        constraints.linked.copy(),
+        np.ix_(numbers, numbers),
+    )
     joined, settled = dag | dag.T, steep | steep[:, None]
     allowed[cells] &= joined | ~settled
     linked[cells] |= joined & settled & among.allowed & among.allowed.T
-    return Constraints(allowed, constraints.required, linked)
+    return replace(constraints, allowed=allowed, linked=linked)
 
 
 class _FactorScore(PythonScore):
@@ -65,7 +74,9 @@ class _FactorScore(PythonScore):
         unexplained = np.linalg.norm(left - np.outer(left[:, child], left[:, child] @ left), axis=0)
         gains = -self._columns.shape[1] * np.log(unexplained + NOISE_FLOOR)
         marks = np.zeros(len(gains), np.int8)
-        best = [j for j in np.argsort(-gains, kind="stable") if j != child and gains[j] > self._single]
+        best = [
+            j for j in np.argsort(-gains, kind="stable") if j != child and gains[j] > self._single
+        ]
         marks[best] = np.maximum(50 - np.arange(len(best)), 2)
         marks[list(parents)], marks[child] = 2 * PARENT, 0
         return marks

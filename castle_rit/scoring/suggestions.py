@@ -44,7 +44,10 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     if not plain:
         # Least squares may misjudge a parent by a good part of what it does the whole family.
         doubt = abs(fit.cost - fit.regression.cost) / 4
-        offers, drops = offers[1:] * isinstance(fit, Additive), np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
+        offers, drops = (
+            offers[1:] * isinstance(fit, Additive),
+            np.minimum(drops + doubt, np.maximum(drops, -bars[members])),
+        )
     if fit:
         outside = covariances(design.handle, view, white(influence), not plain)
         offers.append(family.offers(view, target, outside))
@@ -71,7 +74,9 @@ def white(rows: np.ndarray) -> np.ndarray:
     return (vectors[:, kept] / np.sqrt(spectrum[kept])).T @ rows
 
 
-def _other_savings(family: Family, residual: np.ndarray, bars: np.ndarray, gains: np.ndarray) -> np.ndarray:
+def _other_savings(
+    family: Family, residual: np.ndarray, bars: np.ndarray, gains: np.ndarray
+) -> np.ndarray:
     """From a concept's interactions with the parents, and from a category's effect on the spread."""
     design = family.design
     groups, owners = design.kept(groups_of)

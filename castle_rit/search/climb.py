@@ -27,13 +27,19 @@ POOL = 20
 NEAR = 8.0
 
 
-def move_concepts(climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers) -> Ordering:
+def move_concepts(
+    climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers
+) -> Ordering:
     """Move each concept in the mask `nodes` to its best position."""
     waiting = ordering.order[nodes[ordering.order]].tolist()
-    return _climb(lambda state, node: climber.settled(state, node, nodes), ordering, waiting, workers)
+    return _climb(
+        lambda state, node: climber.settled(state, node, nodes), ordering, waiting, workers
+    )
 
 
-def reverse_edges(climber: Climber, ordering: Ordering, pairs: np.ndarray, movable: np.ndarray, workers: Workers) -> Ordering:
+def reverse_edges(
+    climber: Climber, ordering: Ordering, pairs: np.ndarray, movable: np.ndarray, workers: Workers
+) -> Ordering:
     """Try the edges in the mask `pairs` the other way round, and again where the graph changes.
 
     An edge that its equivalence class leaves open gains nothing by itself, but may let those
@@ -61,7 +67,12 @@ def offer_parents(
 
 
 def shake(
-    climber: Climber, ordering: Ordering, nodes: np.ndarray, rounds: int, seed: int, workers: Workers
+    climber: Climber,
+    ordering: Ordering,
+    nodes: np.ndarray,
+    rounds: int,
+    seed: int,
+    workers: Workers,
 ) -> tuple[Ordering, list[Graph]]:
     """Shuffle a small group round each of `nodes`, to leave optima that no one move can.
 
@@ -77,13 +88,19 @@ def shake(
     while len(waiting):
         seeds = rng.integers(2**62, size=len(waiting)).tolist()
         moves, before = list(zip(rng.permutation(waiting).tolist(), seeds)), ordering
-        ordering = _climb(lambda state, move: climber.shaken(state, *move), ordering, moves, workers, keep)
+        ordering = _climb(
+            lambda state, move: climber.shaken(state, *move), ordering, moves, workers, keep
+        )
         waiting = np.repeat((ordering.differences(before) & nodes).nonzero()[0], rounds)
     return ordering, [met[cost] for cost in sorted(met)[:POOL] if cost < ordering.cost + NEAR]
 
 
 def _climb(
-    attempt: Callable[[Ordering, Move], Ordering], ordering: Ordering, moves: Sequence[Move], workers: Workers, keep: Callable[[Ordering], None] = lambda rival: None
+    attempt: Callable[[Ordering, Move], Ordering],
+    ordering: Ordering,
+    moves: Sequence[Move],
+    workers: Workers,
+    keep: Callable[[Ordering], None] = lambda rival: None,
 ) -> Ordering:
     done = 0
     while done < len(moves):

@@ -16,12 +16,15 @@ SHAKEN = (4, 15)
 
 
 class Climber:
-    def __init__(self, score: Score, constraints: Constraints, shared: Workspace | None = None) -> None:
+    def __init__(
+        self, score: Score, constraints: Constraints, shared: Workspace | None = None
+    ) -> None:
         self.score, self.constraints = score, constraints
         self.size = len(constraints.allowed)
         self._ties = np.ascontiguousarray(PARENT * constraints.required.T, np.int8)
         self._has_ties = bool(self._ties.any())
         self._shared = shared or Workspace.of(score, constraints)
+        self._given = constraints.is_given
         self._local = threading.local()
         self._classes: tuple[Ordering, np.ndarray] | None = None
 
@@ -32,7 +35,10 @@ class Climber:
     def reversible(self, ordering: Ordering) -> np.ndarray:
         """The edges that the ordering's equivalence class leaves open."""
         if (known := self._classes) is None or known[0] is not ordering:
-            self._classes = known = ordering, reversible_edges(ordering.dag(), ordering.order)
+            self._classes = known = (
+                ordering,
+                reversible_edges(ordering.dag(), ordering.order, self._given),
+            )
         return known[1]
 
     def start(self, order: Sequence[int] | np.ndarray, dag: np.ndarray) -> Ordering:
@@ -57,14 +63,16 @@ class Climber:
         group = [centre]
         for which, neighbour in draws:
             node = group[int(which * len(group))]
-            near = (np.minimum(marks[node], marks[:, node]) < 0).nonzero()[0].tolist()
+            near = (
+                ((np.minimum(marks[node], marks[:, node]) < 0) & ~self._given).nonzero()[0].tolist()
+            )
             if fresh := [other for other in near if other not in group]:
                 group.append(fresh[int(neighbour * len(fresh))])
         order = ordering.order.copy()
         order[ordering.rank[group] // 2] = rng.permutation(group)
         state, touched = ordering.copy(), np.zeros(self.size, np.int8)
         if rearrange(self._work, state, order, touched):
-            settle(self._work, state, touched, rng.permutation(self.size))
+            settle(self._work, state, touched, rng.permutation(np.flatnonzero(~self._given)))
         return self._checked(state)
 
     def offered(self, ordering: Ordering, child: int, causes: Sequence[int]) -> Ordering:
@@ -93,7 +101,7 @@ class Climber:
         orders = [tuck(ordering, ordering.marks, cause, effect, whole) for whole in (False, True)]
         if self._has_ties:  # always possible: it moves only what required edges tie to the effect
             orders.append(tuck(ordering, self._ties, cause, effect, True))
-        if reversible[edge]:
+        if reversible[edge] and self.constraints.allowed[effect, cause]:
             orders.append(_leaving(effect, ordering, reversible))
         rule, work.rules[edge] = work.rules[edge], REQUIRED
         rivals = []

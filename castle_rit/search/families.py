@@ -141,7 +141,13 @@ def _cost(work: Workspace, child: int, row: np.ndarray, key: int) -> float:
     bits = work.keys[slot + 1]
     if work.keys[slot] ^ bits != key:
         work.answer[0] = np.nan
-        call(work.entries[child, 0], work.entries[child, 1], child, row.ctypes.data, work.answer.ctypes.data)
+        call(
+            work.entries[child, 0],
+            work.entries[child, 1],
+            child,
+            row.ctypes.data,
+            work.answer.ctypes.data,
+        )
         bits = np.float64(work.answer[0]).view(np.int64)
         work.keys[slot], work.keys[slot + 1] = key ^ bits, bits
     return np.int64(bits).view(np.float64)

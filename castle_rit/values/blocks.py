@@ -1,11 +1,13 @@
 """The encoded table: one immutable block of columns for each concept."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+
+from castle_rit.values.structure import Structure
 
 Kind = Literal["numeric", "ordered", "categorical", "vector", "flags"]
 """Ordered is a number with few values, which may also be codes. Flags are a vector in which some
@@ -29,6 +31,12 @@ class Block:
     levels: tuple[Hashable, ...] = ()
     has_density: bool = True
     """False where the shape of a residual means nothing, as for a vector with discrete parts."""
+    gaps: np.ndarray | None = None
+    """Which of `cells` were missing. They hold stand-ins."""
+    spelling: tuple[str, ...] = ()
+    """What the user calls the values 0, 1 and so on, where those stand for words."""
+    is_date: bool = False
+    """Whether the number is a date, in seconds."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.raw, self.codes):
@@ -61,7 +69,25 @@ class Block:
 
     def take(self, rows: np.ndarray) -> "Block":
         codes = None if self.codes is None else self.codes[rows]
-        return replace(self, values=standardise(self.values[rows]), raw=self.raw[rows], codes=codes)
+        gaps = None if self.gaps is None else self.gaps[rows]
+        values = standardise(self.values[rows])
+        return replace(self, values=values, raw=self.raw[rows], codes=codes, gaps=gaps)
+
+    def with_cells(self, cells: np.ndarray) -> "Block":
+        """With other `cells`. A category's must be codes that it has rows of."""
+        if self.kind == "categorical" and self.codes is not None:
+            examples = np.zeros(len(self.levels), np.int64)
+            examples[self.codes] = np.arange(len(self.codes))
+            return replace(self.take(examples[cells[:, 0]]), gaps=self.gaps)
+        raw = cells * self.units
+        codes = np.searchsorted(self.levels, raw[:, 0]) if self.levels else None
+        return replace(self, values=standardise(cells), raw=raw, codes=codes)
+
+    @property
+    def sorted_levels(self) -> list[int]:
+        """The codes of numbers by size, of False before True, and of labels alphabetically."""
+        keys = [level if isinstance(level, float) else str(level) for level in self.levels]
+        return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 @dataclass(frozen=True)
@@ -82,6 +108,9 @@ class EncodedTable:
     """The concepts that vary, in an order that neither units nor the user's order affect."""
     readings: tuple[ColumnReading, ...]
     rows: int
+    structure: Structure = field(default_factory=Structure)
+    rows_given: int = 0
+    cells_missing: int = 0
 
     @property
     def positions(self) -> np.ndarray:
@@ -89,10 +118,17 @@ class EncodedTable:
         position = {name: i for i, name in enumerate(self.names)}
         return np.array([position[block.name] for block in self.blocks], dtype=int)
 
+    @property
+    def concepts(self) -> dict[Hashable, list[Hashable]]:
+        """The columns of each concept that is not simply one column."""
+        groups: dict[Hashable, list[Hashable]] = {}
+        for reading in self.readings:
+            groups.setdefault(reading.concept, []).append(reading.column)
+        return {name: members for name, members in groups.items() if members != [name]}
+
     def take(self, rows: np.ndarray) -> "EncodedTable":
-        return replace(
-            self, blocks=tuple(block.take(rows) for block in self.blocks), rows=len(rows)
-        )
+        blocks = tuple(block.take(rows) for block in self.blocks)
+        return replace(self, blocks=blocks, rows=len(rows), structure=self.structure.take(rows))
 
     def in_user_order(self, matrix: np.ndarray) -> np.ndarray:
         """A matrix over `blocks` as one over `names`."""

@@ -84,7 +84,16 @@ def cpdag(dag: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
     return dag | (dag & ~compelled).T
 
 
-def reversible_edges(dag: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
-    """Symmetric: the edges that the Markov equivalence class leaves undirected."""
-    equivalence = cpdag(dag, order)
+def reversible_edges(
+    dag: np.ndarray, order: np.ndarray | None = None, given: np.ndarray | None = None
+) -> np.ndarray:
+    """Symmetric: the edges that the Markov equivalence class leaves undirected.
+
+    Nothing can cause the nodes in the mask `given`.
+    """
+    size = len(dag)
+    if given is not None and given.any():  # two parents of their own direct all their edges
+        dag = np.pad(dag, (0, 2))
+        dag[size:, :size], order = given, None if order is None else np.r_[size, size + 1, order]
+    equivalence = cpdag(dag, order)[:size, :size]
     return equivalence & equivalence.T

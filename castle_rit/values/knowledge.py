@@ -2,13 +2,15 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from types import EllipsisType
 
 import networkx as nx
 import numpy as np
 
+from castle_rit._runtime.notices import listing, warn
 from castle_rit.values.graphs import digraph, edges_of, grow_dag, strongest_first
 from castle_rit.values.names import position_of
-from castle_rit.values.stored import Stored
+from castle_rit.values.stored import State, Stored
 
 Edge = tuple[Hashable, Hashable]
 
@@ -21,34 +23,57 @@ class Constraints:
     required: np.ndarray
     linked: np.ndarray
     """Symmetric: pairs that must be adjacent, in either direction."""
+    later: np.ndarray
+    """The edges that are allowed from an earlier time. Tiers only order a single time."""
 
     @classmethod
     def none(cls, size: int) -> "Constraints":
         empty = np.zeros((size, size), dtype=bool)
-        return cls(~np.eye(size, dtype=bool), empty, empty)
+        return cls(~np.eye(size, dtype=bool), empty, empty, ~empty)
 
     @classmethod
     def checked(
-        cls, required: np.ndarray, forbidden: np.ndarray, linked: np.ndarray, names: Sequence
+        cls,
+        required: np.ndarray,
+        forbidden: np.ndarray,
+        linked: np.ndarray,
+        names: Sequence,
+        later: np.ndarray | None = None,
     ) -> "Constraints":
         """The constraints, or a ValueError that names a contradiction among them."""
-        for cause, effect in edges_of((required | linked) & forbidden):
+        for cause, effect in edges_of((required | linked) & forbidden & ~(linked & ~forbidden.T)):
             raise ValueError(
                 f"The prior knowledge contradicts itself: {names[cause]!r} -> {names[effect]!r} is "
                 "required, and also forbidden or against the tiers. Remove one of the two."
             )
+        required = required | linked & forbidden.T
         graph = digraph(required)
         for cycle in nx.simple_cycles(graph):
             path = " -> ".join(repr(names[node]) for node in [*cycle, cycle[0]])
             raise ValueError(f"The required edges form a cycle: {path}. Remove one of them.")
-        allowed = ~forbidden & ~np.eye(len(names), dtype=bool)
+        same = np.eye(len(names), dtype=bool)
+        allowed = ~forbidden & ~same
         for node in np.flatnonzero(required.any(axis=1)):
             allowed[list(nx.descendants(graph, node)), node] = False
-        return cls(allowed, required, linked)
+        return cls(
+            allowed,
+            required,
+            linked & ~required & ~required.T,
+            (~forbidden if later is None else later) | same,
+        )
 
     def take(self, nodes: np.ndarray) -> "Constraints":
         cells = np.ix_(nodes, nodes)
-        return Constraints(self.allowed[cells], self.required[cells], self.linked[cells])
+        return Constraints(
+            self.allowed[cells], self.required[cells], self.linked[cells], self.later[cells]
+        )
+
+    def joined(self, other: "Constraints", names: Sequence) -> "Constraints":
+        """Both at once, or a ValueError where they conflict."""
+        forbidden, later = ~(self.allowed & other.allowed), self.later & other.later
+        return self.checked(
+            self.required | other.required, forbidden, self.linked | other.linked, names, later
+        )
 
     def nearest_dag(self, strength: np.ndarray, turn: bool) -> np.ndarray:
         """A DAG that obeys the constraints, with as many of the edges as fit, strongest first.
@@ -64,52 +89,128 @@ class Constraints:
         """Whether an edge between the two could only point this way."""
         return not self.allowed[effect, cause]
 
+    @property
+    def is_given(self) -> np.ndarray:
+        """The concepts that can have no cause."""
+        return ~self.allowed.any(axis=0)
+
 
 @dataclass(frozen=True, init=False)
 class Knowledge(Stored):
-    """What is known before the data is seen, by concept name.
+    """What is known before the data is seen, by concept name. It speaks of direct edges.
 
-    `required` and `forbidden` hold (cause, effect) pairs. `tiers` holds lists of concepts, earliest
-    first: no edge points from a later tier into an earlier one.
+    Parameters
+    ----------
+    required, forbidden : list of (cause, effect)
+    tiers : list of lists
+        Earliest first: no edge points from a later tier into an earlier one. One tier may be `...`,
+        which stands for every concept that no other names.
+    exogenous : list
+        Concepts that have no causes in the table.
+    sinks : list
+        Concepts that have no effects in the table.
+    unlinked : list of lists
+        Groups with no edge inside, such as treatments that were randomised apart.
+
+    Examples
+    --------
+    >>> from castle_rit import Knowledge, NotearsRIT, datasets
+    >>> model = NotearsRIT(priori_knowledge=Knowledge(exogenous=["rain"], tiers=[..., ["slips"]]))
+    >>> model.learn(datasets.simulate_lawn()[0])
+    >>> model.result.edges["direction"].tolist()
+    ['known', 'decided', 'known']
     """
 
     required: tuple[Edge, ...]
     forbidden: tuple[Edge, ...]
     tiers: tuple[tuple[Hashable, ...], ...]
+    exogenous: tuple[Hashable, ...]
+    sinks: tuple[Hashable, ...]
+    unlinked: tuple[tuple[Hashable, ...], ...]
 
     def __init__(
         self,
         required: Iterable[Edge] | None = None,
         forbidden: Iterable[Edge] | None = None,
-        tiers: Iterable[Iterable[Hashable]] | None = None,
+        tiers: Iterable[Iterable[Hashable] | EllipsisType] | None = None,
+        *,
+        exogenous: Iterable[Hashable] | None = None,
+        sinks: Iterable[Hashable] | None = None,
+        unlinked: Iterable[Iterable[Hashable]] | None = None,
     ) -> None:
-        for keyword, edges in (("required", required), ("forbidden", forbidden)):
-            pairs = _lists(edges, f"{keyword} takes a list of (cause, effect) pairs", length=2)
-            object.__setattr__(self, keyword, pairs)
-        object.__setattr__(self, "tiers", _lists(tiers, "tiers takes a list of lists of concepts"))
+        groups = list(() if unlinked is None else unlinked)
+        vars(self).update(
+            required=_lists(required, "required takes a list of (cause, effect) pairs", 2),
+            forbidden=_lists(forbidden, "forbidden takes a list of (cause, effect) pairs", 2),
+            tiers=_lists(
+                ([...] if tier is ... else tier for tier in (() if tiers is None else tiers)),
+                "tiers takes a list of lists of concepts",
+            ),
+            exogenous=_names(exogenous),
+            sinks=_names(sinks),
+            unlinked=_lists(
+                groups if any(map(_is_list, groups)) or not groups else [groups],
+                "unlinked takes a list of lists of concepts",
+            ),
+        )
+        if sum(tier.count(...) for tier in self.tiers) > 1:
+            raise ValueError("Only one tier may be ..., which stands for all the other concepts.")
+        if len(named := [tier for tier in self.tiers if tier]) == 1:
+            members = [name for name in named[0] if name is not ...]
+            warn(
+                "A single tier constrains nothing, since a concept in no tier is free. If nothing "
+                f"else causes {listing(members) or 'some concepts'}, write tiers=[{members}, ...] or exogenous={members}."
+            )
+        for group in self.unlinked:
+            if len(set(group)) < 2:
+                warn(
+                    f"The unlinked group {list(group)} constrains nothing. Put all its members in one list, as in unlinked=[['a', 'b']]."
+                )
 
     def constraints(self, names: Sequence[Hashable]) -> Constraints:
+        """The knowledge as matrices over `names`."""
         position = position_of(names, "concept", "The prior knowledge")
         required, forbidden, linked = np.zeros((3, len(names), len(names)), dtype=bool)
         for matrix, edges in ((required, self.required), (forbidden, self.forbidden)):
             for cause, effect in edges:
                 matrix[position(cause), position(effect)] = True
-        tier_of = np.full(len(names), np.nan)
+        forbidden[:, [*map(position, self.exogenous)]] = forbidden[[*map(position, self.sinks)]] = (
+            True
+        )
+        for group in self.unlinked:
+            forbidden[np.ix_(*[[*map(position, group)]] * 2)] = True
+        tier_of, rest = np.full(len(names), np.nan), np.nan
         for tier, members in enumerate(self.tiers):
             for name in members:
-                if tier_of[position(name)] < tier:
+                if name is ...:
+                    rest = tier
+                elif tier_of[position(name)] < tier:
                     raise ValueError(f"The prior knowledge puts {name!r} in two tiers. Choose one.")
-                tier_of[position(name)] = tier
-        forbidden |= tier_of[:, None] > tier_of
-        return Constraints.checked(required, forbidden, linked, names)
+                else:
+                    tier_of[position(name)] = tier
+        tier_of[np.isnan(tier_of)] = rest
+        return Constraints.checked(
+            required, forbidden | (tier_of[:, None] > tier_of), linked, names, ~forbidden
+        )
+
+    @classmethod
+    def _upgraded(cls, state: State, target: int) -> State:
+        return state | dict.fromkeys(["exogenous", "sinks", "unlinked"] * (target == 2), ())
+
+
+def _is_list(item: object) -> bool:
+    return isinstance(item, Iterable) and not isinstance(item, str)
+
+
+def _names(items: object) -> tuple:
+    return () if items is None else tuple(items) if _is_list(items) else (items,)  # type: ignore[arg-type]
 
 
 def _lists(items: Iterable | None, expected: str, length: int | None = None) -> tuple[tuple, ...]:
     lists = []
     for item in () if items is None else items:
-        is_list = isinstance(item, Iterable) and not isinstance(item, str)
-        members = tuple(item) if is_list else ()
-        if not is_list or length not in (None, len(members)):
+        members = tuple(item) if _is_list(item) else ()
+        if not _is_list(item) or length not in (None, len(members)):
             raise ValueError(f"{expected}, but it holds {item!r}.")
         lists.append(members)
     return tuple(lists)

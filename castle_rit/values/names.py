@@ -4,10 +4,13 @@ from collections.abc import Callable, Hashable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 
+import numpy as np
+
 from castle_rit._runtime.notices import listing
 
 
 def trimmed(name: Hashable) -> Hashable:
+    name = name.item() if isinstance(name, np.generic) and name.dtype.kind not in "mM" else name
     return name.strip() if isinstance(name, str) else name
 
 
@@ -23,6 +26,6 @@ def position_of(names: Sequence[Hashable], noun: str, source: str) -> Callable[[
             return int(name)
         close = get_close_matches(str(name), [str(known) for known in names], n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The {noun}s are {listing(names)}."
-        raise ValueError(f"{source} names an unknown {noun}, {name!r}. {hint}")
+        raise ValueError(f"{source} names an unknown {noun}, {trimmed(name)!r}. {hint}")
 
     return position

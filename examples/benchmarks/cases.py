@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -31,13 +31,22 @@ class Case:
     known: str = "graph"
     confounded: Sequence = ()
     """Pairs of positions that share a hidden cause."""
+    keywords: dict = field(default_factory=dict)
+    """What the learner is told of the rows."""
+    lagged: frozenset = frozenset()
+    """The true (cause, effect, lag)."""
 
     def __post_init__(self):
         self.truth = np.asarray(self.truth) != 0
 
     @property
     def nodes(self):
-        return list(dict.fromkeys(owners(self.data, self.concepts)))
+        return list(dict.fromkeys(owners(self.variables, self.concepts)))
+
+    @property
+    def variables(self):
+        roles = [self.keywords.get(role) for role in ("time", "subject", "environment")]
+        return self.data.drop(columns=[name for name in roles if name is not None])
 
 
 def owners(data, concepts):
@@ -97,6 +106,63 @@ def sample(name, truth, n, seed):
     return Case(whole.data.sample(n, random_state=seed), whole.truth, known=whole.known)
 
 
+def with_conditions(name, told):
+    data, graph = (
+        pd.read_csv(public(name, "data.csv")),
+        datasets.load_network(public(name, "truth.csv")),
+    )
+    nodes, targets = list(data.columns[:-1]), json.loads(public(name, "targets.json").read_text())
+    truth = pd.DataFrame(graph, graph.index, graph.columns).reindex(
+        nodes, columns=nodes, fill_value=0
+    )
+    return Case(
+        data,
+        truth,
+        keywords={"environment": data.columns[-1], "interventions": targets if told else None},
+    )
+
+
+def gappy(dependent, *key):
+    whole = BUILDERS[key[0]](*key[1:])
+    return Case(datasets.with_gaps(whole.data, 0.15, key[-1], dependent), whole.truth)
+
+
+def series(kind, d, n, seed):
+    data, truth, lagged = datasets.simulate_series(
+        datasets.random_dag(d, d, seed=seed), n, seed, kind
+    )
+    return Case(
+        data,
+        truth,
+        keywords={"time": "time"},
+        lagged=frozenset(lagged.itertuples(index=False, name=None)),
+    )
+
+
+def subjects(kind, d, n, visits, seed):
+    graph = datasets.random_dag(d, 3 * d // 2, seed=seed)
+    return Case(
+        *datasets.simulate_subjects(graph, n, seed, kind, visits), keywords={"subject": "subject"}
+    )
+
+
+def experiments(told, kind, d, n, seed):
+    data, truth, targets = datasets.simulate_experiments(
+        datasets.random_dag(d, 2 * d, seed=seed), n, seed, kind, d // 2
+    )
+    return Case(
+        data,
+        truth,
+        keywords={"environment": "condition", "interventions": targets if told else None},
+    )
+
+
+def untold(*key):
+    """With no keyword, and without the column that it would name."""
+    case = BUILDERS[key[0]](*key[1:])
+    return Case(case.variables, case.truth)
+
+
 def simulated(simulate):
     return lambda *arguments: Case(*simulate(*arguments))
 
@@ -148,6 +214,12 @@ BUILDERS = {
     "hidden": simulated(simulations.hidden_causes),
     "recorded": simulated(simulations.recorded),
     "noisy": simulated(simulations.noisy_readings),
+    "gaps": gappy,
+    "series": series,
+    "subjects": subjects,
+    "experiments": experiments,
+    "conditions": with_conditions,
+    "untold": untold,
     "sachs": simulated(datasets.load_sachs),
     "public": with_truth,
     "ordered": with_order,

@@ -100,7 +100,9 @@ def subsets(case):
 
 
 def bootstrap(case):
-    with patch.object(confidence, "_draw_rows", lambda n, rng: rng.integers(n, size=n)):
+    with patch.object(
+        confidence, "_draw_rows", lambda table, rng: rng.integers(table.rows, size=table.rows)
+    ):
         return subsets(case)
 
 

@@ -24,7 +24,7 @@ class NoEdges(BaseLearner):
 
 def method(learner, **keywords):
     def run(case):
-        model = learner(concepts=case.concepts, **ONE_THREAD, **keywords)
+        model = learner(concepts=case.concepts, **ONE_THREAD, **case.keywords, **keywords)
         start = time.process_time()
         model.learn(case.data)
         seconds, result = time.process_time() - start, model.result

@@ -18,10 +18,22 @@ def simulated_keys(first_seed=FIRST_SEED):
         return d, edges, int(rng.choice([80, 150, 300, 600, 1000, 2000]))
 
     keys = [("any", kind, *shape(), next(seeds)) for kind in [*MODELS, "mixed", "categorical"] * 18]
-    keys += [("trait", name, next(seeds), int(rng.choice([6, 15])), 1000) for name in TRAITS * 4 + COARSE * 8]
-    keys += [("iid", kind, int(rng.choice([10, 20])), next(seeds)) for kind in [*IID_NONLINEAR, "gauss", "gauss"] * 3]
+    keys += [
+        ("trait", name, next(seeds), int(rng.choice([6, 15])), 1000)
+        for name in TRAITS * 4 + COARSE * 8
+    ]
+    keys += [
+        ("iid", kind, int(rng.choice([10, 20])), next(seeds))
+        for kind in [*IID_NONLINEAR, "gauss", "gauss"] * 3
+    ]
     keys += [("films", 1000, next(seeds)) for _ in range(3)]
     keys += [("vector", 10, 15, "ER", 3, 1000, next(seeds)) for _ in range(3)]
-    keys += [("hidden", kind, n, next(seeds)) for kind in CONFOUNDED for n in [400, 1000, 2000, 2000] * 4]
-    keys += [("recorded", kind, d, 1500, next(seeds)) for kind in CONFOUNDED + ["gauss"] for d in (2, 2, 3, 4, 6, 8)]
+    keys += [
+        ("hidden", kind, n, next(seeds)) for kind in CONFOUNDED for n in [400, 1000, 2000, 2000] * 4
+    ]
+    keys += [
+        ("recorded", kind, d, 1500, next(seeds))
+        for kind in CONFOUNDED + ["gauss"]
+        for d in (2, 2, 3, 4, 6, 8)
+    ]
     return keys + [("noisy", d, n, next(seeds)) for d in (10, 25) for n in [400, 1000] * 8]

@@ -1,0 +1,227 @@
+"""`estimate_effect`: how much one concept changes another, by all paths."""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import dataclass
+from functools import cache
+from math import inf
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from castle.common import BaseLearner
+from scipy.special import ndtri
+
+from castle_rit._runtime.notices import kept_notices, listing
+from castle_rit.analysis.adjustment import Adjustment, Edge, Question
+from castle_rit.analysis.estimation import Estimate, adjusted_slope, pooled, strongest
+from castle_rit.analysis.workers import one_quiet_thread
+from castle_rit.host.learner import ConceptLearner
+from castle_rit.host.options import check_number, drawn_seed
+from castle_rit.host.wrapper import RIT
+from castle_rit.mechanisms.design import Design
+from castle_rit.rows.copula import first_draw
+from castle_rit.rows.sample import Sample
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.graphs import digraph
+from castle_rit.values.names import position_of
+from castle_rit.values.stored import Stored
+
+# Gaps are filled this many times.
+DRAWS = 8
+# Curves cost less here than in the search, since one that is left out biases the estimate.
+LENIENCE = 0.5
+
+
+@dataclass(frozen=True, repr=False)
+class Effect(Stored):
+    """The mean change in `effect` for one unit of `cause`, by all paths.
+
+    A yes/no concept goes from 0 to 1, from False to True, or else in sorted order. As an effect,
+    it is the chance of its second level.
+
+    Attributes
+    ----------
+    cause, effect
+    estimate : float
+        Under the likeliest graph.
+    interval : (float, float)
+        It covers each reading of the doubtful edges, and has no ends if a hidden cause blocks it.
+    adjusted_for : tuple
+    notes : tuple of str
+
+    Examples
+    --------
+    >>> from castle_rit import NotearsRIT, datasets, estimate_effect
+    >>> estimate_effect(NotearsRIT(), datasets.simulate_lawn()[0], "wet", "slips").adjusted_for
+    ('rain', 'sprinkler')
+    """
+
+    cause: Hashable
+    effect: Hashable
+    estimate: float
+    interval: tuple[float, float]
+    adjusted_for: tuple[Hashable, ...]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        head = f"Effect of {self.cause} on {self.effect}: {self.estimate:.4g} ({low:.4g} to {high:.4g})"
+        return "\n".join(
+            [head, f"Adjusted for {listing(self.adjusted_for, 20) or 'nothing'}.", *self.notes]
+        )
+
+
+def estimate_effect(
+    learner: BaseLearner, data: Any, cause: Hashable, effect: Hashable, *, level: float = 0.95
+) -> Effect:
+    """Learn a graph with a copy of `learner`, choose what to adjust for, and estimate the effect.
+
+    Parameters
+    ----------
+    learner : learner object
+        Its concepts, knowledge and other keywords apply. One of gCastle's is wrapped in `RIT`.
+    data : DataFrame or array
+    cause, effect : concept names
+        Each is one number, or has two levels.
+    level : float
+        Of the interval.
+
+    Examples
+    --------
+    >>> from castle_rit import NotearsRIT, datasets, estimate_effect
+    >>> low, high = estimate_effect(NotearsRIT(), datasets.simulate_lawn()[0], "rain", "slips").interval
+    >>> low < 1 < high
+    True
+    """
+    check_number("level", level, below=1, strict=True)
+    learner = copy(learner) if isinstance(learner, ConceptLearner) else RIT(learner)
+    learner.orientation = "search"
+    with kept_notices() as notes:
+        table = learner.read(data)
+    one, other = (
+        _position(table, name, role) for name, role in [(cause, "cause"), (effect, "effect")]
+    )
+    if one == other:
+        raise ValueError(f"The cause and the effect are both {cause!r}.")
+    outcome, names = learner.learn_encoded(table), [block.name for block in table.blocks]
+    assert outcome.sample is not None
+    question = Question(one, other, outcome.findings, learner.constraints(table).allowed)
+    with one_quiet_thread():
+        estimate_under, kept = _estimator(outcome.sample, one, other, drawn_seed(learner.seed))
+        adjustment = question.adjustment()
+        best = estimate_under(adjustment)
+        rivals, doubts = _readings(question, estimate_under)
+    reach = float(ndtri((1 + level) / 2))
+    ends = [found.value + way * reach * found.error for found in [best, *rivals] for way in (-1, 1)]
+    if adjustment is None:
+        notes.append(
+            f"In the graph, {names[other]!r} comes before {names[one]!r}, so the effect is 0."
+        )
+    elif not nx.has_path(digraph(question.dag), one, other):
+        notes.append(
+            f"The graph has no path from {names[one]!r} to {names[other]!r}. The estimate takes any weak one to run that way."
+        )
+    if doubts:
+        edges = "; ".join(f"{names[i]!r} - {names[j]!r}" for i, j in doubts)
+        values = ", ".join(dict.fromkeys(f"{found.value:.3g}" for found in rivals))
+        notes.append(
+            f"Undecided directions change the answer, to {values}, and the interval covers each. Settle these with Knowledge: {edges}."
+        )
+    for i, j, chance in question.blocking():
+        ends += [-inf, inf]
+        notes.append(
+            f"A hidden common cause of {names[i]!r} and {names[j]!r} (probability {chance:.2f}) blocks "
+            "the answer: the estimate is only an association. Measure that cause, or experiment."
+        )
+    if any(
+        edge.poor_fit and {edge.cause, edge.effect} == {one, other}
+        for edge in outcome.findings.edges
+    ):
+        notes.append(
+            "The edge between the two fits poorly, which a hidden cause or an interaction would explain."
+        )
+    adjusted = sorted(kept(adjustment or frozenset()), key=table.positions.__getitem__)
+    if len(adjusted) < len(adjustment or ()):
+        notes.append(
+            "The rows are too few to adjust for every concept, so the least related are left out."
+        )
+    return Effect(
+        names[one],
+        names[other],
+        best.value,
+        (min(ends), max(ends)),
+        tuple(names[j] for j in adjusted),
+        tuple(notes),
+    )
+
+
+def _position(table: EncodedTable, name: Hashable, role: str) -> int:
+    name = table.names[position_of(table.names, "concept", role)(name)]
+    for j, block in enumerate(table.blocks):
+        if block.name == name and block.width == 1 and (block.is_scalar or len(block.levels) == 2):
+            return j
+    raise ValueError(
+        f"The {role} must be one number or have two levels, and {name!r} is constant or has more. "
+        "Choose one column, or keep the rows of two levels."
+    )
+
+
+def _estimator(
+    sample: Sample, cause: int, effect: int, seed: int
+) -> tuple[Callable[[Adjustment], Estimate], Callable[[frozenset[int]], list[int]]]:
+    """The estimate under an adjustment, and the concepts that it has rows enough for.
+
+    The context is always adjusted for. A trait's effect lies in the subjects' own levels, so it is
+    estimated from the concepts as they were recorded.
+    """
+    blocks = sample.blocks
+    if sample.traits[[cause, effect]].any():
+        blocks = sample.recorded + blocks[sample.size + len(sample.lagged) :]
+    rng, context = np.random.default_rng(seed), range(sample.size, len(blocks))
+    has_gaps = any(block.gaps is not None for block in blocks)
+    designs = [
+        Design(first_draw(blocks, rng) if has_gaps else blocks, LENIENCE)
+        for _ in range(DRAWS if has_gaps else 1)
+    ]
+
+    def covariates(adjustment: frozenset[int]) -> list[int]:
+        return strongest(designs[0], cause, effect, [*adjustment, *context])
+
+    @cache
+    def estimate(adjustment: Adjustment) -> Estimate:
+        if adjustment is None:
+            return Estimate(0.0, 0.0)
+        return pooled(
+            [
+                adjusted_slope(design, sample.structure, cause, effect, covariates(adjustment))
+                for design in designs
+            ]
+        )
+
+    return estimate, lambda adjustment: [j for j in covariates(adjustment) if j < sample.size]
+
+
+def _readings(
+    question: Question, estimate_under: Callable[[Adjustment], Estimate]
+) -> tuple[list[Estimate], list[Edge]]:
+    """The estimates that lie over a standard error from the likeliest, and the edges behind them.
+
+    Each doubtful edge is turned alone, then together with all that push the estimate the same way.
+    """
+    best = estimate_under(question.adjustment())
+    alone = {edge: estimate_under(question.adjustment([edge])) for edge in question.doubtful}
+    readings = [([edge], found) for edge, found in alone.items()]
+    for way in -1, 1:
+        edges = [
+            edge
+            for edge, found in alone.items()
+            if way * (found.value - best.value) > best.error / 4
+        ]
+        readings.append((edges, estimate_under(question.adjustment(edges))))
+    readings = [
+        (edges, found) for edges, found in readings if abs(found.value - best.value) > best.error
+    ]
+    return [found for _, found in readings], list(
+        dict.fromkeys(edge for edges, _ in readings for edge in edges)
+    )

@@ -1,0 +1,91 @@
+"""Makes the summaries that a result keeps in place of the rows."""
+
+import numpy as np
+
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.scales import BULK
+from castle_rit.rows.sample import Sample
+from castle_rit.values.blocks import Block
+from castle_rit.values.summaries import Bins, Summaries
+
+# A column has at most this many bins, each with at least this many rows.
+BINS = 12
+BIN_ROWS = 20
+# Counts are of at most this many rows, for this many pairs: all those of 140 concepts.
+ROWS = 5000
+PAIRS = 10_000
+# The covariance has at most this many columns of one concept.
+COLUMNS = 32
+
+
+def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
+    d = sample.size
+    rows = np.sort(
+        np.random.default_rng(0).choice(sample.rows, min(ROWS, sample.rows), replace=False)
+    )
+    bins, codes = zip(*(_binned(block, rows) for block in sample.recorded))
+    pairs = np.transpose(np.triu_indices(d, 1))
+    interest = ((dag | dag.T) + design.arrays.correlations)[tuple(pairs.T)]
+    pairs = pairs[np.sort(np.argsort(-interest, kind="stable")[:PAIRS])]
+    cells = (
+        np.bincount(codes[i] * (BINS + 1) + codes[j], minlength=(BINS + 1) ** 2)
+        for i, j in pairs.tolist()
+    )
+    counts = np.fromiter(cells, (np.uint16, (BINS + 1) ** 2)).reshape(-1, BINS + 1, BINS + 1)
+    lines, units = [], []
+    for block, version in zip(design.blocks, design.views[BULK]):
+        lines.append(design.own(version)[:COLUMNS])
+        deviations = [
+            axis.deviation * unit for axis, unit in zip(design.versions[version].axes, block.units)
+        ]
+        units += deviations[:COLUMNS] or [-1.0 if block.sorted_levels == [1, 0] else 1.0] * len(
+            lines[-1]
+        )
+    owners, at = np.repeat(np.arange(len(lines)), [*map(len, lines)]), np.concatenate(lines)
+    return Summaries(
+        tuple(block.name for block in sample.recorded),
+        bins,
+        pairs,
+        counts[:, :BINS, :BINS].copy(),
+        design.arrays.gram[np.ix_(at, at)],
+        owners,
+        np.array(units),
+        dag,
+        (design.rows / design.inflation).astype(np.float32),
+    )
+
+
+def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
+    """A concept's bins, and each row's. A gap is in none, and gets `BINS`."""
+    seen = np.ones(len(rows), bool) if block.gaps is None else ~block.gaps[rows, 0]
+    if (
+        block.codes is not None
+        and not block.is_date
+        and (block.kind == "categorical" or len(block.levels) <= BINS)
+    ):
+        kept = [code for code in block.sorted_levels if code < BINS - (len(block.levels) > BINS)]
+        places = np.full(len(block.levels), len(kept))
+        places[kept] = range(len(kept))
+        levels = [_spelt(block, block.levels[code]) for code in kept] + ["(other)"] * (
+            len(kept) < len(places)
+        )
+        return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], BINS)
+    column = block.raw[rows, 0].astype(float)
+    shares = np.linspace(0, 1, np.clip(seen.sum() // BIN_ROWS, 2, BINS) + 1).clip(0.005, 0.995)
+    edges = np.quantile(column[seen] if seen.any() else column, shares)
+    # A value that fills a whole bin gets one of no width.
+    edges = edges[np.r_[True, edges[:-2] < edges[2:], True]]
+    codes = np.searchsorted(edges[1:-1], column, "right")
+    codes -= (codes > 0) & (edges[codes - 1] == column)
+    shown = str(block.raw_labels[0]) * (block.width > 1)
+    return Bins(edges=tuple(edges.tolist()), column=shown, is_date=block.is_date), np.where(
+        seen, codes, BINS
+    )
+
+
+def _spelt(block: Block, level: object) -> str:
+    if isinstance(level, float):
+        return block.spelling[int(level)] if block.spelling else f"{level:.10g}"
+    return (
+        ", ".join(_spelt(block, part) for part in level) if isinstance(level, tuple) else str(level)
+    )

@@ -1,0 +1,84 @@
+"""What the mechanisms of a graph say: their slopes and scales, and where they shift."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from castle_rit._runtime.threads import Workers
+from castle_rit.evidence.binning import summarised
+from castle_rit.evidence.slopes import in_units, local_slopes, total_slopes
+from castle_rit.mechanisms.charges import edge_charge
+from castle_rit.mechanisms.family import Family
+from castle_rit.mechanisms.shifted import CHANGE, GAIN, Shifted, shift_charges
+from castle_rit.rows.sample import Sample
+from castle_rit.scoring.full import Fitter
+from castle_rit.values.evidence import Computation, Description, Shift
+from castle_rit.values.graphs import parents_of, topological_order
+
+
+def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) -> Description:
+    d, blocks = sample.size, sample.blocks
+
+    def describe(child: int) -> tuple[dict[int, np.ndarray], str, bool, list[Shift]]:
+        fit = score.fit(child, parents := parents_of(dag, child))
+        causes = [j for j in parents if j < d + len(sample.lagged)]
+        shifts = list(_shifts(score, fit.family)) if sample.regimes and dag[-1, child] else []
+        return (
+            dict(zip(causes, local_slopes(fit, causes))),
+            fit.scale,
+            fit.is_exact and parents[-1] < d,
+            shifts,
+        )
+
+    slopes, scales, local, determined, shifts = np.zeros(dag.shape), [""] * d, {}, [], []
+    children = dag.any(axis=0).nonzero()[0].tolist()
+    for child, (found, scale, is_exact, own) in zip(
+        children, workers.map(describe, children, "slopes")
+    ):
+        for cause, rows in found.items():
+            slopes[cause, child] = in_units(rows.mean(axis=2), blocks[cause], blocks[child])
+            if cause < d:
+                local[cause, child] = rows
+        determined += [Computation(child, parents_of(dag, child), "function")] * is_exact
+        scales[child], shifts = scale, shifts + own
+    totals = total_slopes(blocks[:d], topological_order(dag[:d, :d]), local)
+    return Description(
+        slopes,
+        totals,
+        tuple(scales),
+        tuple(determined),
+        tuple(shifts),
+        summarised(sample, score.design, dag),
+    )
+
+
+def _shifts(score: Fitter, family: Family) -> Iterator[Shift]:
+    """A number's come from its own mechanism. Other concepts are tested environment by environment."""
+    design, child = family.design, family.child
+    if fits := list(Shifted.fits(family, None)):
+        found = min(fits, key=lambda fit: fit.cost).found
+        for code in found[:, CHANGE].nonzero()[0].tolist():
+            yield Shift(
+                code,
+                child,
+                ("level", "spread", "causes")[int(found[code, CHANGE]) - 1],
+                found[code, GAIN],
+            )
+        return
+    codes, others = design.codes(design.levels[-1]), family.parents[:-1]
+    residual = score.fit(child, others).residual() if others else family.block.values.T
+    residual = np.nan_to_num(residual - np.nanmean(residual, axis=1, keepdims=True))
+    sizes = np.bincount(codes, minlength=len(design.blocks[-1].levels))
+    means = np.array([np.bincount(codes, row, len(sizes)) for row in residual]) / sizes.clip(1)
+    bars = design.kept(shift_charges)[child]
+    precision = np.linalg.pinv(np.atleast_2d(np.cov(residual - means[:, codes])))
+    gaps = means[:, :, None] - means[:, None]
+    gains = (
+        np.einsum("aij,ab,bij->ij", gaps, precision, gaps)
+        / 2
+        / (1 / sizes.clip(1e-9) + 1 / sizes.clip(1e-9)[:, None])
+    )
+    prices = np.array([edge_charge(bar, len(residual), 1.0) for bar in bars])
+    usual = np.argmin(np.minimum(gains, prices).sum(axis=1))
+    for code in np.flatnonzero(gains[usual] > prices).tolist():
+        yield Shift(code, child, "level", gains[usual, code])

@@ -1,0 +1,189 @@
+"""Questions that a result can answer from what it keeps: about one pair, and about one outcome."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from math import isnan, nan
+from typing import TYPE_CHECKING
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from castle_rit._runtime.notices import listing
+from castle_rit.results import tables
+from castle_rit.values.graphs import digraph, parents_of
+
+if TYPE_CHECKING:
+    from castle_rit.results.causal_graph import CausalGraph
+
+# So many graphs are drawn for the chance that a path exists, and so many paths are listed.
+DRAWS = 1000
+PATHS = 5
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The evidence on two concepts, joined or not. `forward`, `backward` and `no_edge` add up to 1.
+
+    Attributes
+    ----------
+    one, other
+        The two concepts, in the order in which they were asked for.
+    forward, backward, no_edge : float
+        The chances of `one` -> `other`, of the reverse, and of neither.
+    hidden_cause : float
+        The chance of a hidden common cause, if that explains them best; otherwise 0.
+    cause, effect
+        The two in the order of the graph, which is that of `slope`.
+    slope : float
+        Of `effect` in `cause`, in the data's units, with the concepts in `given` held fixed.
+    interval : (float, float)
+        The slope's 95% interval, if the graph is right.
+    given : tuple
+    separated_by : tuple or None
+        Concepts given which the graph makes the two independent. None if there are no such.
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import lawn_result
+    >>> result = lawn_result()
+    >>> result.pair("rain", "slips").separated_by
+    ('wet',)
+    """
+
+    one: Hashable
+    other: Hashable
+    forward: float
+    backward: float
+    no_edge: float
+    hidden_cause: float
+    cause: Hashable
+    effect: Hashable
+    slope: float
+    interval: tuple[float, float]
+    given: tuple[Hashable, ...]
+    separated_by: tuple[Hashable, ...] | None
+
+    def __str__(self) -> str:
+        lines = []
+        if not isnan(self.forward):
+            lines.append(
+                f"{self.one} -> {self.other}: {self.forward:.2f}; {self.other} -> {self.one}: {self.backward:.2f}; no edge: {self.no_edge:.2f}"
+            )
+        if self.hidden_cause:
+            lines.append(f"A hidden common cause: {self.hidden_cause:.2f}")
+        if not isnan(self.slope):
+            given = f", given {listing(self.given)}" * bool(self.given)
+            lines.append(
+                f"Slope of {self.effect} in {self.cause}{given}: {self.slope:.3g} (95% interval {self.interval[0]:.3g} to {self.interval[1]:.3g})"
+            )
+        if self.separated_by is not None:
+            lines.append(
+                f"Separated by {listing(self.separated_by)}"
+                if self.separated_by
+                else "Unrelated, with nothing held fixed"
+            )
+        return "\n".join(lines) or f"{self.cause} -> {self.effect}"
+
+    __repr__ = __str__
+
+
+def pair(result: "CausalGraph", a: int, b: int) -> Pair:
+    nodes, chances, dag = result.nodes, np.asarray(result.probability_matrix), _dag(result)
+    graph = digraph(dag)
+    cause, effect = (b, a) if nx.has_path(graph, b, a) else (a, b)
+    hidden = 0.0
+    for k, (one, other, chance) in enumerate(result.confounded.itertuples(index=False)):
+        ends = nodes.index(one), nodes.index(other)
+        graph.add_edges_from((-1 - k, end) for end in ends)
+        hidden = chance if {a, b} == set(ends) else hidden
+    separator = nx.find_minimal_d_separator(graph, a, b, restricted=set(range(len(nodes))))
+    given = [nodes[j] for j in parents_of(dag, effect) if j != cause]
+    slope, error, kept = nan, nan, result.summaries
+    if kept is not None and {nodes[a], nodes[b]} <= set(kept.names):
+        i, j = kept.names.index(nodes[cause]), kept.names.index(nodes[effect])
+        slope, error = kept.line(i, j, [k for k in parents_of(kept.dag, j) if k != i])
+    for edge in result.edges.itertuples():
+        slope = (
+            edge.coefficient
+            if (edge.cause, edge.effect) == (nodes[cause], nodes[effect])
+            else slope
+        )
+    forward, backward = float(chances[a, b]), float(chances[b, a])
+    return Pair(
+        nodes[a], nodes[b], forward, backward, float(np.clip(1 - forward - backward, 0, 1)), hidden,
+        nodes[cause], nodes[effect], slope, (slope - 1.96 * error, slope + 1.96 * error), tuple(given),
+        None if separator is None else tuple(nodes[j] for j in sorted(separator)),
+    )  # fmt: skip
+
+
+def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
+    nodes, dag, totals = result.nodes, _dag(result), np.asarray(result.total_effects)
+    graph, chances = digraph(dag), _chances_of_paths(np.asarray(result.probability_matrix), outcome)
+    at = {name: j for j, name in enumerate(nodes)}
+    for edge in result.edges.itertuples():
+        # The length of a path is minus the log of its partial correlations' product.
+        graph.edges[at[edge.cause], at[edge.effect]]["length"] = (
+            -np.log(1e-9 - np.expm1(-2 * edge.strength)) + 1e-6
+        )
+    causes, spreads = nx.ancestors(graph, outcome), _spreads(result)
+    graph = nx.DiGraph(graph.subgraph(causes | {outcome}))
+
+    def rows() -> Iterator[tuple]:
+        for cause in sorted(causes):
+            paths = islice(nx.shortest_simple_paths(graph, cause, outcome, "length"), PATHS)
+            total, named = totals[cause, outcome], [tuple(nodes[j] for j in path) for path in paths]
+            yield (
+                nodes[cause],
+                dag[cause, outcome],
+                total,
+                total * spreads[cause] / spreads[outcome],
+                chances[cause],
+                named,
+            )
+
+    found = tables.typed(rows(), tables.DRIVERS)
+    return found.sort_values(
+        "standardised", key=lambda size: -size.abs(), kind="stable", ignore_index=True
+    )
+
+
+def _dag(result: "CausalGraph") -> np.ndarray:
+    at, dag = (
+        {name: j for j, name in enumerate(result.nodes)},
+        np.zeros((len(result.nodes),) * 2, dtype=bool),
+    )
+    dag[
+        [at[name] for name in result.edges["cause"]], [at[name] for name in result.edges["effect"]]
+    ] = True
+    return dag
+
+
+def _spreads(result: "CausalGraph") -> np.ndarray:
+    """Each node's deviation in the data's units; for several columns, their root mean square."""
+    spreads, kept = dict.fromkeys(result.nodes, nan), result.summaries
+    if kept is not None:
+        deviations = abs(kept.units) * np.sqrt(kept.covariance.diagonal().clip(1e-12))
+        for j, name in enumerate(kept.names):
+            own = deviations[kept.owners == j]
+            spreads[name] = np.hypot.reduce(own) / np.sqrt(len(own))
+    return np.array(list(spreads.values()))
+
+
+def _chances_of_paths(chances: np.ndarray, outcome: int) -> np.ndarray:
+    """Of a path from each node to the outcome, if each pair is drawn apart from the others."""
+    if np.isnan(chances).any():
+        return np.full(len(chances), nan)
+    one, other = np.nonzero(np.triu(chances + chances.T > 0.02))
+    draws = np.random.default_rng(0).random((len(one), DRAWS))
+    present = np.vstack([draws < chances[one, other, None], 1 - draws < chances[other, one, None]])
+    causes, effects = np.append(one, other), np.append(other, one)
+    reaches, waiting = np.zeros((len(chances), DRAWS), dtype=bool), {outcome}
+    reaches[outcome] = True
+    while waiting:
+        into = np.flatnonzero(effects == (effect := waiting.pop()))
+        new = present[into] & reaches[effect] & ~reaches[causes[into]]
+        reaches[causes[into]] |= new
+        waiting |= set(causes[into][new.any(axis=1)].tolist())
+    return reaches.mean(axis=1)

@@ -1,0 +1,107 @@
+"""A result as one HTML page. The page's script writes each name as text, from the data in it."""
+
+import json
+from dataclasses import asdict
+from importlib.resources import files
+from math import isfinite
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from castle_rit.plotting.layout import label_places
+from castle_rit.plotting.lettering import wrapped
+from castle_rit.plotting.scene import Scene
+from castle_rit.results import summary
+from castle_rit.results.scene import scene_of
+from castle_rit.values.graphs import edges_of
+
+if TYPE_CHECKING:
+    from castle_rit.results.causal_graph import CausalGraph
+
+# A pair that the graph leaves apart is on the page if its chance of an edge is at least this.
+POSSIBLE = 0.1
+# In pixels: a letter's width, a line's height, and the padding of a box.
+LETTER, LINE, PADDING = 7.0, 14.0, 14.0
+
+
+def page_of(result: "CausalGraph") -> str:
+    chances, scene = np.asarray(result.probability_matrix), scene_of(result)
+    shown = np.zeros(chances.shape, dtype=bool)
+    for arrow in scene.arrows:
+        shown[arrow.cause, arrow.effect] |= arrow.kind != "lagged"
+    adjacency = chances + chances.T
+    likelier = (chances > chances.T) | np.triu(chances == chances.T)
+    possible = edges_of(likelier & (adjacency >= POSSIBLE) & ~shown & ~shown.T)
+    rows = [(result.nodes[i], result.nodes[j], adjacency[i, j], chances[i, j]) for i, j in possible]
+    tables = {
+        "Edges": result.edges,
+        "Hidden common causes": result.confounded,
+        "Edges from earlier times": result.lagged_edges,
+        "Shifts": result.shifts,
+        "Knowledge that the data argues against": result.conflicts,
+        "Possible edges, left out": pd.DataFrame(
+            rows, columns=["cause", "effect", "adjacency", "probability"], dtype=object
+        ),
+        "How each column was read": result.columns,
+        "Settings": pd.DataFrame(result.settings.items(), columns=["keyword", "value"]),
+    }
+    data = {
+        "headline": summary.headline(result),
+        "notices": result.notices,
+        "graph": _graph(scene, possible, chances) if scene.is_drawable else None,
+        "tables": [
+            {"title": title, "columns": list(t), "rows": t.to_numpy(object).tolist()}
+            for title, t in tables.items()
+            if len(t)
+        ],
+    }
+    # With no "<" in it, no name can end the script element that holds the data.
+    text = json.dumps(_plain(data), allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    parts = files(__package__).joinpath("page_parts")
+    html, style, script = (
+        parts.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
+    return html.replace("/*style*/", style).replace("/*script*/", script).replace("/*data*/", text)
+
+
+def _graph(scene: Scene, possible: list[tuple[int, int]], chances: np.ndarray) -> dict[str, Any]:
+    lines = [wrapped(name).splitlines() or [""] for name in scene.nodes]
+    for j, note in scene.notes.items():
+        lines[j] += f"({wrapped(note)})".splitlines()
+    widths = [
+        max(sum(1 + (ord(letter) > 0x2E80) for letter in line) for line in own) for own in lines
+    ]
+    layout = scene.laid_out(
+        np.column_stack([LETTER * np.array(widths), LINE * np.array([*map(len, lines)])]) + PADDING
+    )
+    places = zip(scene.arrows, layout.routes, label_places(layout.routes))
+    return {
+        "extent": layout.extent,
+        "nodes": [
+            {
+                "name": str(name),
+                "lines": lines[j],
+                "centre": layout.centres[j],
+                "size": layout.sizes[j],
+                "shifts": j in scene.marked,
+            }
+            for j, name in enumerate(scene.nodes)
+        ],
+        "arrows": [
+            asdict(arrow) | {"route": route, "place": place} for arrow, route, place in places
+        ],
+        "possible": [{"cause": i, "effect": j, "probability": chances[i, j]} for i, j in possible],
+    }
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.5g}") if isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)

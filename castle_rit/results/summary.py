@@ -1,0 +1,101 @@
+"""A result in a few lines of text."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from castle_rit.results.causal_graph import CausalGraph
+
+SHOWN_EDGES, SHOWN_OTHERS = 20, 8
+ARROWS = {"decided": "->", "known": "=>", "undecided": "-?"}
+HEADINGS = {"search": "search", "pairwise": "pairwise RIT", None: "phase 1 alone"}
+CONFLICTS = {
+    "this direction": "{0!r} -> {1!r}, which the knowledge rules out",
+    "an edge": "an edge between {0!r} and {1!r}, which the knowledge forbids",
+    "no edge": "no sign of the required edge between {0!r} and {1!r}",
+}
+
+
+def headline(result: "CausalGraph") -> list[str]:
+    edges = result.edges
+    rows = (
+        f"{result.rows_used:,} of {result.rows:,}"
+        if result.rows_used < result.rows
+        else f"{result.rows:,}"
+    )
+    gaps = f" with {result.cells_missing:,} cells missing" * bool(result.cells_missing)
+    lines = [
+        f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps} ({HEADINGS[result.orientation]})"
+    ]
+    if result.orientation is not None and len(edges):
+        counts, changes = edges["direction"].value_counts(), edges["change"].value_counts()
+        directions = ", ".join(f"{counts[word]} {word}" for word in ARROWS if word in counts)
+        lines.append(f"Directions: {directions}. Poor fits: {edges['poor_fit'].sum()}.")
+        lines.append(
+            f"Against phase 1: {changes.get('reversed', 0)} reversed, "
+            f"{changes.get('added', 0)} added, {len(result.dropped)} dropped."
+        )
+    return lines + [objection(result.conflicts)] * bool(len(result.conflicts))
+
+
+def objection(conflicts: pd.DataFrame) -> str:
+    found = [
+        CONFLICTS[row.data_shows].format(row.cause, row.effect) for row in conflicts.itertuples()
+    ]
+    rest = f"; and {len(found) - 3} more: see result.conflicts" * (len(found) > 3)
+    return f"The data argues against the knowledge, which is obeyed all the same. It shows {'; '.join(found[:3])}{rest}."
+
+
+def text(result: "CausalGraph") -> str:
+    strongest = result.edges.nlargest(SHOWN_EDGES, "strength")
+    edges = [
+        (
+            f"{e.cause} {ARROWS[e.direction]} {e.effect}",
+            _sizes(e),
+            e.direction + ", poor fit" * e.poor_fit,
+        )
+        for e in strongest.itertuples()
+    ]
+    lagged = result.lagged_edges.nlargest(SHOWN_OTHERS, "strength")
+    shifts = result.shifts.nlargest(SHOWN_OTHERS, "evidence")
+    sections = [
+        ("", "edges", edges),
+        (
+            "Hidden common causes:",
+            "confounded",
+            [
+                (f"{c.one} <-> {c.other}", f"probability {c.probability:.2f}")
+                for c in result.confounded.head(SHOWN_OTHERS).itertuples()
+            ],
+        ),
+        (
+            "From earlier times:",
+            "lagged_edges",
+            [(f"{e.cause} -> {e.effect}", f"lag {e.lag}", _sizes(e)) for e in lagged.itertuples()],
+        ),
+        (
+            "Shifts:",
+            "shifts",
+            [(str(s.concept), f"{s.change} in {s.environment}") for s in shifts.itertuples()],
+        ),
+    ]
+    lines = headline(result)
+    for title, name, rows in sections:
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        lines += [title] * bool(title and rows)
+        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        if hidden := len(getattr(result, name)) - len(rows):
+            lines.append(f"  and {hidden} more: see .{name}")
+    return "\n".join(lines)
+
+
+def _sizes(edge: tuple) -> str:
+    forms = {
+        "probability": "probability {:.2f}",
+        "strength": "strength {:.3f}",
+        "coefficient": "slope {:+.3g}",
+    }
+    return "  ".join(
+        form.format(value) for name, form in forms.items() if pd.notna(value := getattr(edge, name))
+    )

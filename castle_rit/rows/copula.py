@@ -1,0 +1,87 @@
+"""A first draw for each gap, from a normal law on the ranks of all the columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from castle_rit.values.blocks import Block
+
+# Each sweep draws every gap given the rest. Eight are enough unless most of a column is missing.
+SWEEPS = 8
+
+
+def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]:
+    parts = [_scores(block) for block in blocks]
+    firsts = np.cumsum([0, *(part.shape[1] for part in parts)])
+    scores, cells = np.asfortranarray(np.hstack(parts)), [block.cells.copy() for block in blocks]
+    n, p = scores.shape
+    for _ in range(SWEEPS):
+        means = scores.mean(axis=0)
+        covariance = scores.T @ scores / n - np.outer(means, means)
+        # The ridge keeps a wide table from filling its gaps with chance.
+        ridge = (1e-4 + (p / n) ** 2) * (covariance.diagonal() + 1e-6)
+        precision = np.linalg.inv(covariance + np.diag(ridge))
+        for block, first, own in zip(blocks, firsts, cells):
+            for c, gaps in enumerate(() if block.gaps is None else block.gaps.T):
+                rows = np.flatnonzero(gaps)
+                at = first + (
+                    np.arange(block.width) if block.kind == "categorical" else np.array([c])
+                )
+                spread = np.linalg.inv(precision[at[:, None], at])
+                fitted = (
+                    scores[rows[:, None], at] - (scores[rows] - means) @ precision[:, at] @ spread
+                )
+                if block.kind == "categorical":
+                    own[rows, 0], scores[rows[:, None], at] = _draw_level(block, fitted, rng)
+                else:
+                    scores[rows[:, None], at] = fitted + np.sqrt(spread) * rng.standard_normal(
+                        fitted.shape
+                    )
+    for block, first, own in zip(blocks, firsts, cells):
+        for c, gaps in enumerate(
+            () if block.gaps is None or block.kind == "categorical" else block.gaps.T
+        ):
+            own[gaps, c] = _like(own[~gaps, c], scores[gaps, first + c])
+    return [
+        block if block.gaps is None else block.with_cells(own) for block, own in zip(blocks, cells)
+    ]
+
+
+def _scores(block: Block) -> np.ndarray:
+    """A category's indicators; or normal scores among the cells that are seen, and 0 in the gaps."""
+    if block.kind == "categorical":
+        return 1.0 * (block.values > block.values.min(axis=0))
+    scores = np.zeros(block.values.shape)
+    for c, column in enumerate(block.values.T):
+        seen = slice(None) if block.gaps is None else ~block.gaps[:, c]
+        _, index, counts = np.unique(column[seen], return_inverse=True, return_counts=True)
+        scores[seen, c] = ndtri((np.cumsum(counts) - counts / 2) / len(index))[index]
+    return scores
+
+
+def _draw_level(
+    block: Block, shares: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Codes and their indicators, from the fitted indicators. Rare levels keep their stand-ins."""
+    assert block.codes is not None and block.gaps is not None
+    chances = np.column_stack([1 - shares.sum(axis=1), shares]).clip(0) * np.isin(
+        range(block.width + 1), block.codes
+    )
+    ends = np.cumsum(chances + 1e-12, axis=1)
+    codes = (ends < rng.random((len(ends), 1)) * ends[:, -1:]).sum(axis=1)
+    rare = np.maximum(block.codes[block.gaps[:, 0]], block.width)
+    return np.where(codes == block.width, rare, codes), codes[:, None] == np.arange(
+        1, block.width + 1
+    )
+
+
+def _like(seen: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The values that have these normal scores. A column with ties gets only values that it has."""
+    values, counts = np.unique(seen, return_counts=True)
+    if len(values) < len(seen) / 2:
+        return values[np.searchsorted(ndtri(np.cumsum(counts)[:-1] / len(seen)), scores)]
+    knots = ndtri((np.cumsum(counts) - counts / 2) / len(seen))
+    # Gaps that depend on another column may lie beyond all that is seen.
+    beyond = (scores - scores.clip(knots[0], knots[-1])) * seen.std()
+    return np.interp(scores, knots, values) + beyond

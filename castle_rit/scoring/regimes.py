@@ -1,0 +1,49 @@
+"""The quick score of a table with environments, where a number's mechanism may shift."""
+
+import numpy as np
+
+from castle_rit._runtime.native import array_at, call
+from castle_rit.mechanisms.additive import root_cost
+from castle_rit.mechanisms.arrays import DISCRETE, FORM, WIDTH, opened
+from castle_rit.mechanisms.gram import regress
+from castle_rit.mechanisms.rows import least_squares
+from castle_rit.mechanisms.shifted import shifted_cost
+from castle_rit.search.score import promise
+
+
+def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
+    """`context` holds the plain quick score's entry, the environment, and the charges' address."""
+    entry = array_at(context, 4, np.int64)
+    arrays, environment = opened(entry[1]), entry[2]
+    call(entry[0], entry[1], child, marks, cost)
+    views, count = arrays.views, 0
+    row = array_at(marks, views.shape[1], np.int8)
+    parents = np.empty(len(row), np.int64)
+    for j in range(len(row)):
+        parents[count] = j
+        count += row[j] < 0
+        if row[j] < 0 and not cost:  # where an edge is cut, least squares takes proxies for causes
+            row[j] = min(row[j], -promise(-np.inf, False))
+    if not cost or row[environment] >= 0:
+        return
+    levels, answer = arrays.spans[views[0, environment], WIDTH] + 1, array_at(cost, 1, np.float64)
+    bars = array_at(entry[3] + 8 * levels * child, levels, np.float64)
+    parents, sizes, nothing = parents[:count], np.empty(count, np.int64), np.empty((0, 3))
+    for view in range(len(views)):
+        target = views[view, child]
+        differs = view == 0 or target != views[view - 1, child]
+        for j in parents:
+            differs |= views[view, j] != views[view - 1, j]
+        if differs and arrays.spans[target, FORM] != DISCRETE:
+            charge = regress(entry[1], view, child, target, parents, sizes, nothing, nothing)[1]
+            terms, weights, kept, own, residual = least_squares(
+                entry[1], view, target, parents, sizes
+            )
+            if own.size:
+                noise, extra, _ = shifted_cost(
+                    entry[1], child, target, environment, terms, weights[0], kept, own[0], residual[0],
+                    bars, np.empty((levels, 5)), np.empty(own.shape[1]),
+                )  # fmt: skip
+                answer[0] = min(
+                    answer[0], noise - root_cost(entry[1], view, target, own) + charge + extra
+                )

@@ -1,0 +1,39 @@
+"""How a table's rows are related: whose they are, when they were taken, and under what condition."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+Lags = int | Literal["auto"]
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Each array has a whole number for each row. With none of them, the rows are independent."""
+
+    subjects: np.ndarray | None = None
+    steps: np.ndarray | None = None
+    """Places on one even grid, on which different series lie far apart."""
+    times: np.ndarray | None = None
+    """Places on the grid that all series share."""
+    lags: Lags = "auto"
+    environments: np.ndarray | None = None
+    conditions: tuple[Hashable, ...] = ()
+    """The environments' names, from the commonest."""
+    targets: Mapping[int, tuple[Hashable, ...]] = field(default_factory=dict)
+    """The concepts that an environment acts on, where the user has said."""
+    noticed: bool = False
+    """Whether the subjects and steps were inferred from the order of the rows."""
+
+    def take(self, rows: np.ndarray) -> "Structure":
+        names = "subjects", "steps", "times", "environments"
+        arrays = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
+        return replace(self, **arrays)
+
+    def timed(self, times: np.ndarray, series: np.ndarray | None) -> "Structure":
+        """With `times`, which may repeat only between different `series`."""
+        times = times - times.min()
+        apart = 0 if series is None else series * (2 * int(times.max()) + 1000)
+        return replace(self, times=times, steps=times + apart)
