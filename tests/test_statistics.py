@@ -5,16 +5,6 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import optimize, stats
-from scipy.spatial.distance import cdist
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-
-from castle_rit import datasets
-from castle_rit.evidence.hsic import bandwidth, hsic
-from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.phase2.additive import Additive
 from castle_rit.phase2.categorical import Logit
 from castle_rit.phase2.charges import edge_charge
@@ -25,6 +15,16 @@ from castle_rit.phase2.masks import mask_of, parent_masks
 from castle_rit.phase2.ordinal import Ordinal
 from castle_rit.phase2.score import LocalScore
 from castle_rit.phase2.verdicts import break_ties
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from castle_rit import datasets
+from castle_rit.evidence.hsic import bandwidth, hsic
+from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.values.graphs import cpdag, is_dag
 
 

@@ -41,7 +41,8 @@ def inner(function: Callable) -> Any:
 
     Without a wrapper for Python or reference counts, it compiles in half of the time.
     """
-    return _once(njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function))
+    options = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    return _once(njit(**options)(function))
 
 
 class _Notice(Listener):

@@ -13,6 +13,8 @@ from numba import from_dtype, types
 from numba.extending import intrinsic
 
 INT64 = ir.IntType(64)
+# Callers do not pass the first argument, which a type checker cannot know.
+_intrinsic: Any = intrinsic
 
 
 def directory_of(arrays: Sequence[np.ndarray]) -> np.ndarray:
@@ -38,7 +40,7 @@ def opener(record: type, dtypes: Sequence[type]) -> Any:
     return intrinsic(lambda typing, address: (kind(types.int64), generate))
 
 
-@intrinsic
+@_intrinsic
 def array_at(typing: Any, address: Any, length: Any, dtype: Any) -> Any:
     """The vector at an address."""
     kind = types.Array(dtype.instance_type, 1, "C")
@@ -49,7 +51,7 @@ def array_at(typing: Any, address: Any, length: Any, dtype: Any) -> Any:
     return kind(types.int64, types.int64, dtype), generate
 
 
-@intrinsic
+@_intrinsic
 def call(typing: Any, address: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
     """Call the C function `void f(int64, int64, int64, int64)` at `address`."""
 

@@ -1,6 +1,7 @@
 """What to adjust for, under the learnt graph and under each doubtful edge turned round.
 
-A sparse graph omits weak confounders, so everything is adjusted for that the cause does not lead to.
+A sparse graph omits weak confounders, so everything is adjusted for that the cause does not
+lead to.
 """
 
 from collections.abc import Sequence
@@ -57,7 +58,9 @@ class Question:
 
     @cached_property
     def _candidates(self) -> set[int]:
-        """Those that the knowledge lets come before the cause, less colliders of two hidden causes."""
+        """Those that the knowledge lets come before the cause, less colliders of two
+        hidden causes.
+        """
         after = (
             self.allowed[self.cause] & ~self.allowed[:, self.cause]
             | self.allowed[self.effect] & ~self.allowed[:, self.effect]

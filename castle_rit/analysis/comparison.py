@@ -225,7 +225,7 @@ def _fitting_peers(table: EncodedTable) -> list[str]:
     structure = table.structure
     fits = (
         not is_complete(table).all(),
-        structure.steps is not None,
+        structure.times is not None,
         structure.environments is not None,
     )
     return [name for name, wanted in zip(["MVPC", "VAR-LiNGAM", "CD-NOD"], fits) if wanted]

@@ -66,7 +66,8 @@ class Effect(Stored):
 
     def __repr__(self) -> str:
         low, high = self.interval
-        head = f"Effect of {self.cause} on {self.effect}: {self.estimate:.4g} ({low:.4g} to {high:.4g})"
+        head = f"Effect of {self.cause} on {self.effect}: {self.estimate:.4g}"
+        head += f" ({low:.4g} to {high:.4g})"
         return "\n".join(
             [head, f"Adjusted for {listing(self.adjusted_for, 20) or 'nothing'}.", *self.notes]
         )
@@ -90,7 +91,8 @@ def estimate_effect(
     Examples
     --------
     >>> from castle_rit import NotearsRIT, datasets, estimate_effect
-    >>> low, high = estimate_effect(NotearsRIT(), datasets.simulate_lawn()[0], "rain", "slips").interval
+    >>> data, _ = datasets.simulate_lawn()
+    >>> low, high = estimate_effect(NotearsRIT(), data, "rain", "slips").interval
     >>> low < 1 < high
     True
     """
@@ -120,18 +122,21 @@ def estimate_effect(
         )
     elif not nx.has_path(digraph(question.dag), one, other):
         notes.append(
-            f"The graph has no path from {names[one]!r} to {names[other]!r}. The estimate takes any weak one to run that way."
+            f"The graph has no path from {names[one]!r} to {names[other]!r}. The estimate takes "
+            "any weak one to run that way."
         )
     if doubts:
         edges = "; ".join(f"{names[i]!r} - {names[j]!r}" for i, j in doubts)
         values = ", ".join(dict.fromkeys(f"{found.value:.3g}" for found in rivals))
         notes.append(
-            f"Undecided directions change the answer, to {values}, and the interval covers each. Settle these with Knowledge: {edges}."
+            f"Undecided directions change the answer, to {values}, and the interval covers each. "
+            f"Settle these with Knowledge: {edges}."
         )
     for i, j, chance in question.blocking():
         ends += [-inf, inf]
         notes.append(
-            f"A hidden common cause of {names[i]!r} and {names[j]!r} (probability {chance:.2f}) blocks "
+            f"A hidden common cause of {names[i]!r} and {names[j]!r} "
+            f"(probability {chance:.2f}) blocks "
             "the answer: the estimate is only an association. Measure that cause, or experiment."
         )
     if any(
@@ -139,7 +144,8 @@ def estimate_effect(
         for edge in outcome.findings.edges
     ):
         notes.append(
-            "The edge between the two fits poorly, which a hidden cause or an interaction would explain."
+            "The edge between the two fits poorly, which a hidden cause or an "
+            "interaction would explain."
         )
     adjusted = sorted(kept(adjustment or frozenset()), key=table.positions.__getitem__)
     if len(adjusted) < len(adjustment or ()):

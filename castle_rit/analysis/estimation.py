@@ -15,7 +15,8 @@ from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.values.structure import Structure
 
-# A model has at most one term for this many rows, and a logit one for this many of the rarer outcome.
+# A model has at most one term for this many rows, and a logit one for this many of the rarer
+# outcome.
 ROWS_PER_TERM = 4
 EVENTS_PER_TERM = 8
 # With this many rows for each, every covariate gets this many curves, whether they pay or not.
@@ -94,7 +95,8 @@ def adjusted_slope(
     line = own(cells)[0]
     if not (line - line.mean() - held.T @ (held @ line) / len(rows)).std() > 1e-6:
         raise ValueError(
-            f"{one.name!r} is determined by what must be adjusted for, so its effect cannot be told from theirs."
+            f"{one.name!r} is determined by what must be adjusted for, so its effect "
+            "cannot be told from theirs."
         )
     modifiers = _modifiers(own(cells), held, outcome)
 

@@ -72,7 +72,9 @@ class Peer(NamedTuple):
 
 
 def _pattern(marks: np.ndarray) -> np.ndarray:
-    """Two heads, where no hidden cause is allowed for, are a conflict of colliders: no direction."""
+    """Two heads, where no hidden cause is allowed for, are a conflict of colliders: no
+    direction.
+    """
     return from_marks(marks) | (marks == 1) & (marks.T == 1)
 
 
@@ -144,7 +146,9 @@ def run_boss(task: Task) -> np.ndarray:
 
 
 def _lingam(constraints: Constraints) -> DirectLiNGAM:
-    """Its knowledge is of paths: there is none only where no chain of allowed edges could be one."""
+    """Its knowledge is of paths: there is none only where no chain of allowed edges
+    could be one.
+    """
     size = len(constraints.allowed)
     possible = (
         nx.to_numpy_array(nx.transitive_closure(digraph(constraints.allowed), True), range(size))

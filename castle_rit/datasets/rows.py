@@ -150,11 +150,11 @@ def simulate_experiments(
     Examples
     --------
     >>> from castle_rit import NotearsRIT, datasets
-    >>> data, truth, targets = datasets.simulate_experiments(datasets.random_dag(4, 3), conditions=2)
+    >>> data, truth, targets = datasets.simulate_experiments("chain", conditions=2)
     >>> model = NotearsRIT(environment="condition")
     >>> model.learn(data)
-    >>> {row.environment: [row.concept] for row in model.result.shifts.itertuples()}.items() <= targets.items()
-    True
+    >>> [targets[s.environment] == [s.concept] for s in model.result.shifts.itertuples()]
+    [True, True]
     """
     truth, rng = as_dag(graph), np.random.default_rng(seed)
     targets = rng.permutation(len(truth))[:conditions]

@@ -5,6 +5,7 @@ a name, a unit, or the order of rows or columns.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import entr
@@ -63,6 +64,6 @@ def _explained(design: Design, concepts: int) -> np.ndarray:
         np.linalg.inv(precision[a:b, a:b])[0, 0] / gram[a, a]
         if b > a + 1
         else 1 / (precision[a, a] * gram[a, a])
-        for a, b in zip(firsts, firsts[1:])
+        for a, b in pairwise(firsts)
     ]
     return 1 - np.array(left)

@@ -30,8 +30,8 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
             shifts,
         )
 
-    slopes, scales, local, determined, shifts = np.zeros(dag.shape), [""] * d, {}, [], []
-    children = dag.any(axis=0).nonzero()[0].tolist()
+    slopes, scales, local, determined, shifts = np.zeros(dag.shape), [""] * d, {}, [], list[Shift]()
+    children = np.flatnonzero(dag.any(axis=0)).tolist()
     for child, (found, scale, is_exact, own) in zip(
         children, workers.map(describe, children, "slopes")
     ):
@@ -53,7 +53,9 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
 
 
 def _shifts(score: Fitter, family: Family) -> Iterator[Shift]:
-    """A number's come from its own mechanism. Other concepts are tested environment by environment."""
+    """A number's come from its own mechanism. Other concepts are tested environment by
+    environment.
+    """
     design, child = family.design, family.child
     if fits := list(Shifted.fits(family, None)):
         found = min(fits, key=lambda fit: fit.cost).found

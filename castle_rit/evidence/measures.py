@@ -54,7 +54,8 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
     whole, sampled, d = search.whole, search.sampled, sample.size
     ordering, dag, design = whole.ordering, whole.ordering.dag(), whole.score.design
     blocks, constraints = design.blocks, whole.climber.constraints
-    # How a trait and a concept that varies are recorded would direct their edge, whatever the truth.
+    # How a trait and a concept that varies are recorded would direct their edge, whatever the
+    # truth.
     weighed = (
         dag
         & (constraints.allowed.T | ~knowledge.allowed.T)

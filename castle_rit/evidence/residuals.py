@@ -23,7 +23,7 @@ class EdgeTests(NamedTuple):
 
     def is_poor(self, alpha: float) -> bool:
         """Whether the residual clearly depends on the cause, and turning the edge is no cure."""
-        tests = self[: 1 if self.is_free else 2]
+        tests = [self.forward] if self.is_free else [self.forward, self.backward]
         return all(test.size > POOR_FIT and test.p_value < alpha for test in tests)
 
 

@@ -1,6 +1,7 @@
 """Each edge's slope, from what its effect's mechanism predicts, and their products along paths."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from castle_rit.values.blocks import Block
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.
 ROWS = 1000
 KNOTS = 41
-# Slopes are multiplied along paths row by row, for so many rows or as many as this many numbers hold.
+# Slopes are multiplied along paths row by row, for so many rows or as many as this many numbers
+# hold.
 PATH_ROWS = 250
 PATH_CELLS = 5_000_000
 
@@ -80,7 +82,7 @@ def total_slopes(
 ) -> np.ndarray:
     """(cause, effect): the mean over rows of the sum over paths, by the chain rule."""
     firsts = np.cumsum([0, *(len(_units(block)) for block in blocks)])
-    spans, size = [slice(*ends) for ends in zip(firsts, firsts[1:])], int(firsts[-1])
+    spans, size = [slice(*ends) for ends in pairwise(firsts)], int(firsts[-1])
     count = int(np.clip(PATH_CELLS // size**2, 1, min(PATH_ROWS, len(blocks[0].values))))
     paths, rank = np.zeros((size, size, count)), np.argsort(order)
     paths[range(size), range(size)] = 1

@@ -11,7 +11,9 @@ Terms = dict[str, np.ndarray]
 
 
 def terms_of(measures: Measures) -> dict[str, Terms]:
-    """By model. Terms that are about a direction change their sign with it, and have no constant."""
+    """By model. Terms that are about a direction change their sign with it, and have
+    no constant.
+    """
     m, count = measures.by_edge, len(measures.edges)
     causes, effects = np.array(measures.edges).T
     size, one, lagged = measures.concepts, np.ones(count), causes >= measures.concepts

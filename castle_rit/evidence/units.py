@@ -39,7 +39,9 @@ def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> n
 def _sinks_last(
     members: list[int], dag: np.ndarray, loose: np.ndarray, design: Design
 ) -> np.ndarray | None:
-    """Remove sinks one by one (Dor and Tarsi, 1992), passing over any that would be a new collider."""
+    """Remove sinks one by one (Dor and Tarsi, 1992), passing over any that would be a
+    new collider.
+    """
     turned, left = dag.copy(), np.zeros(len(dag), dtype=bool)
     left[members] = True
     either, adjacent = loose | loose.T, dag | dag.T | np.eye(len(dag), dtype=bool)

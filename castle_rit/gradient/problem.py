@@ -69,4 +69,6 @@ class Solution:
     h: float = 0.0
     converged: bool = True
     nonlinear: bool = False
-    """Whether the model can see curves and interactions, so that its parents are worth a costly fit."""
+    """Whether the model can see curves and interactions, so that its parents are worth a
+    costly fit.
+    """

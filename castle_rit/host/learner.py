@@ -106,10 +106,10 @@ class ConceptLearner(Stored, BaseLearner):
 
     def __post_init__(self) -> None:
         # The parent is not told of the device, since it would set CUDA_VISIBLE_DEVICES.
-        given, theirs = dict(vars(self)), signature(self._parent).parameters.keys()
+        given, theirs = dict(vars(self)), set(signature(self._parent).parameters)
         theirs -= {"device_type", "device_ids", "seed"}
         self._parent.__init__(self, **{name: given[name] for name in theirs})  # type: ignore[misc]
-        vars(self).update({name: value for name, value in given.items() if name not in theirs})
+        self.__dict__.update({name: value for name, value in given.items() if name not in theirs})
         self._check()
         moved = [name for name in self._start_only if name in self._changed()]
         if moved and self.orientation == "search":
@@ -140,7 +140,8 @@ class ConceptLearner(Stored, BaseLearner):
         >>> list(model.causal_matrix.columns)
         ['rain', 'sprinkler', 'wet', 'slips']
         """
-        self.causal_matrix = self.weight_causal_matrix = self.result = None
+        self.causal_matrix: Any = None
+        self.weight_causal_matrix = self.result = None
         with kept_notices() as notices, compile_notice(self.progress):
             self._check()
             settings = self._settings_for(kwargs)
@@ -151,7 +152,8 @@ class ConceptLearner(Stored, BaseLearner):
             undecided = int((self.result.edges["direction"] == "undecided").sum())
             if undecided and self.orientation is not None:
                 warn(
-                    f"The data does not settle the direction of {undecided} of {len(self.result.edges)}"
+                    f"The data does not settle the direction of {undecided} of "
+                    f"{len(self.result.edges)}"
                     " edges, though causal_matrix shows one. See result.edges for which.",
                     UndecidedWarning,
                 )
@@ -167,7 +169,8 @@ class ConceptLearner(Stored, BaseLearner):
             outcome = self._discover(table, settings or self._settings_for({}), tick)
         if not outcome.solution.converged:
             warn(
-                f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. The "
+                f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, "
+                "above its tolerance. The "
                 "result is a DAG all the same. Allow more iterations, or standardise the data.",
                 ConvergenceWarning,
             )

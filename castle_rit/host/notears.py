@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import inf
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from castle.algorithms import Notears
 
@@ -16,7 +16,8 @@ from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_choice, check_number
 from castle_rit.values.blocks import EncodedTable
 
-# A draft's tolerance on h, for each column: one cycle of weights at the usual threshold gives 0.008.
+# A draft's tolerance on h, for each column: one cycle of weights at the usual threshold gives
+# 0.008.
 DRAFT_H = 1e-3
 # Each of its rounds updates about this many weights in all.
 DRAFT_WEIGHTS = 200_000
@@ -69,7 +70,7 @@ class NotearsRIT(NotearsLearner, Notears):
     (4, 4)
     """
 
-    loss_type: str = "l2"
+    loss_type: Literal["l2", "logistic", "poisson"] = "l2"
 
     _parent: ClassVar = Notears
 
@@ -84,14 +85,16 @@ class NotearsRIT(NotearsLearner, Notears):
     def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
         if self._is_linear and problem.draft:
             return self._draft(problem, tick)
-        if self._is_linear:
+        if self.loss_type == "l2":
             return self._solve(LeastSquares(problem.columns), problem, tick)
         return self._solve(
             GeneralisedLinear(problem, self.loss_type, self.standardize), problem, tick
         )
 
     def _draft(self, problem: Problem, tick: Tick) -> Solution:
-        """The search redoes a linear model's work, so this stops once the strong edges stand out."""
+        """The search redoes a linear model's work, so this stops once the strong edges
+        stand out.
+        """
         p = len(problem.free)
         schedule = Schedule(int(self.max_iter), max(self.h_tol, DRAFT_H * p), self.rho_max)
         steps = max(3, DRAFT_WEIGHTS // p**2)

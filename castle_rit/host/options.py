@@ -65,10 +65,8 @@ def check_jobs(value: Any) -> None:
 
 def check_lags(value: Any) -> None:
     if not (
-        isinstance(value, Integral)
-        and 0 <= int(value) <= MAX_LAG
-        or isinstance(value, str)
-        and value == "auto"
+        (isinstance(value, Integral) and 0 <= int(value) <= MAX_LAG)
+        or (isinstance(value, str) and value == "auto")
     ):
         raise ValueError(
             f"lags must be 'auto' or a whole number from 0 to {MAX_LAG}, not {value!r}."

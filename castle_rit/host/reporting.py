@@ -52,7 +52,10 @@ def causal_graph(
         )
         rows.append((names[i], names[j], *sizes, edge.direction, change, *tests, edge.poor_fit))
     dropped = edges_of(table.in_user_order(start & ~dag & ~dag.T))
-    confounded = sorted((*sorted(position[[i, j]]), chance) for i, j, chance in findings.confounded)
+    confounded = sorted(
+        (min(position[[i, j]]), max(position[[i, j]]), chance)
+        for i, j, chance in findings.confounded
+    )
     probabilities = table.in_user_order(chances[:d, :d]) + (
         np.nan if findings.probability is None else 0
     )
@@ -90,7 +93,9 @@ def causal_graph(
 
 
 def _lagged_edges(table: EncodedTable, outcome: Outcome, chances: np.ndarray) -> Iterator[tuple]:
-    """The order of rows that were only noticed to be alike may run either way, so they give none."""
+    """The order of rows that were only noticed to be alike may run either way, so they
+    give none.
+    """
     if outcome.sample is None or table.structure.noticed:
         return
     d, position = len(table.blocks), table.positions

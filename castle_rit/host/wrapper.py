@@ -73,7 +73,9 @@ class RIT(ConceptLearner):
         return super()._knowledge(names).joined(own_knowledge(self.learner, names), names)
 
     def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
-        """DirectLiNGAM's knowledge is of paths. Each that the graph breaks becomes a rule on an edge."""
+        """DirectLiNGAM's knowledge is of paths. Each that the graph breaks becomes a rule
+        on an edge.
+        """
         rules, d = self.constraints(table), len(table.blocks)
         paths = stated_paths(self.learner, len(table.names))[
             np.ix_(table.positions, table.positions)

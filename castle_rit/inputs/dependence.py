@@ -10,12 +10,16 @@ from castle_rit.inputs.repeats import distinct_rows
 from castle_rit.inputs.runs import runs_in
 from castle_rit.inputs.sorting import unsorted
 from castle_rit.values.blocks import Block, EncodedTable
-from castle_rit.values.series import autocorrelations, group_means, serial_inflation
+from castle_rit.values.series import autocorrelations, group_means, left_by_others, serial_inflation
+from castle_rit.values.structure import Structure
 
 # The first rows of a long table show how its rows are related.
 ROWS = 20_000
 # Dependence is allowed for if it makes some pair's correlation this many times as variable.
 MATERIAL = 1.25
+# The median column's likeness to its neighbour, at which runs of one length are sought; and at
+# which runs of any length, or else earlier rows, are allowed for.
+SLIGHT, STRONG = 0.12, 0.3
 # A column shows nothing unless this many of its rows differ from the commonest value.
 VARIED_ROWS = 10
 
@@ -32,33 +36,46 @@ def allowed_for(table: EncodedTable) -> EncodedTable:
         )
         table = table.take(distinct)
     if alike := _alike(table, min(table.rows, ROWS)):
-        names = listing(
-            (table.blocks[j].name for j in sorted(alike, key=table.positions.__getitem__)), 4
-        )
-        columns = _columns([table.blocks[j] for j in alike], table, table.rows)
-        runs, structure = runs_in(columns), replace(table.structure, noticed=True)
-        if runs is None:
-            found.append(
-                f"Neighbouring rows are alike in {names}, as in a time series or a trend. Earlier "
-                "rows are allowed for. Name the column that orders the rows in time= to get the "
-                "lagged edges too."
-            )
-            structure = structure.timed(np.arange(table.rows), None)
-        else:
-            found.append(
-                f"The rows come in about {runs[-1] + 1:,} runs that are alike in {names}, as one "
-                "subject's would be. Each run's own level is allowed for. Name the column that says "
-                "whose row it is in subject=, or its batch in environment=, to make that exact."
-            )
-            structure = replace(structure, subjects=runs)
-            if len(_dependent(columns - group_means(columns, runs)[runs])):
-                structure = structure.timed(
-                    np.arange(table.rows) - np.searchsorted(runs, runs), runs
-                )
+        in_order = sorted(alike, key=table.positions.__getitem__)
+        structure, finding = _structure(table, alike)
+        found.append(finding.format(listing((table.blocks[j].name for j in in_order), 4)))
         table = replace(table, structure=structure)
     if found:
         warn(f"The rows are not independent. {' '.join(found)}", DataWarning)
     return table
+
+
+def _structure(table: EncodedTable, alike: list[int]) -> tuple[Structure, str]:
+    """The table is changed only where its dependence is clear. Otherwise its rows
+    count for less.
+    """
+    columns, rows = _columns(table.blocks, table, table.rows), np.arange(table.rows)
+    usual = np.median(autocorrelations(left_by_others(columns[:ROWS]))[0])
+    structure = replace(table.structure, noticed=True)
+    runs = runs_in(columns[:, alike]) if usual > SLIGHT else None
+    if runs is not None and (usual > STRONG or np.ptp(np.bincount(runs)) == 0):
+        structure, within = (
+            replace(structure, subjects=runs),
+            columns - group_means(columns, runs)[runs],
+        )
+        if np.median(autocorrelations(within[:ROWS])[0]) > SLIGHT:
+            structure = structure.timed(rows - np.searchsorted(runs, runs), runs)
+        return structure, (
+            f"They come in about {runs[-1] + 1:,} runs that are alike in {{}}, as "
+            "one subject's would be. "
+            "Each run's own level is allowed for. To make that exact, name the column that says "
+            "whose row it is in subject=, or its batch in environment=."
+        )
+    if usual > STRONG:
+        return structure.timed(rows, None), (
+            "Neighbours are alike in {}, as in a time series or a trend, and "
+            "earlier rows are allowed "
+            "for. Name the column that orders the rows in time= to get the lagged edges too."
+        )
+    return replace(structure, steps=rows, lags=0), (
+        "Neighbours are alike in {}, so the edges among those need more evidence. If the rows have "
+        "an order or come in groups, name its column in time=, subject= or environment=."
+    )
 
 
 def _alike(table: EncodedTable, rows: int) -> list[int]:
@@ -73,11 +90,12 @@ def _alike(table: EncodedTable, rows: int) -> list[int]:
     left = [
         unsorted(table.blocks, form, groups) for form in (columns, values * columns.any(axis=0))
     ]
-    return np.intersect1d(*(_dependent(_ranks(form.round(6))) for form in left)).tolist()
+    one, other = (_dependent(_ranks(form.round(6))) for form in left)
+    return np.intersect1d(one, other).tolist()
 
 
 def _dependent(columns: np.ndarray) -> np.ndarray:
-    correlations = autocorrelations(columns)
+    correlations = autocorrelations(left_by_others(columns))
     clear = (correlations[0] > max(0.1, 4 / np.sqrt(len(columns)))) | (
         correlations.max(axis=0) > max(0.3, 6 / np.sqrt(len(columns)))
     )

@@ -60,7 +60,9 @@ def from_marks(marks: np.ndarray) -> np.ndarray:
 
 
 def _edges(matrix: np.ndarray) -> np.ndarray:
-    """Among whole marks, gCastle's -1 is an undirected edge. causal-learn marks both ends of each."""
+    """Among whole marks, gCastle's -1 is an undirected edge. causal-learn marks both
+    ends of each.
+    """
     edges, tails = matrix != 0, matrix == -1
     if (
         np.isin(matrix, (-1, 0, 1, 2)).all()

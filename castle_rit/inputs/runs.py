@@ -24,7 +24,7 @@ def runs_in(columns: np.ndarray) -> np.ndarray | None:
     marks = [
         (step != 0)
         for step, column in zip(steps.T, columns.T)
-        if 0.4 < (step == 0).mean() and len(np.unique(column)) > 10
+        if (step == 0).mean() > 0.4 and len(np.unique(column)) > 10
     ]
     if marks:
         rivals.append(np.append(0, np.cumsum(np.any(marks, axis=0))))

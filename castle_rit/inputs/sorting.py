@@ -46,7 +46,9 @@ def _runs(groups: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 
 def _is_key(block: Block, groups: np.ndarray) -> bool:
-    """Whether it only rises, or only falls, within the groups; or keeps each of its labels together."""
+    """Whether it only rises, or only falls, within the groups; or keeps each of its
+    labels together.
+    """
     cells, inside = block.cells[: len(groups), 0], np.diff(groups) == 0
     if block.gaps is not None:  # sorting puts the gaps together
         cells = np.where(block.gaps[: len(groups), 0], np.nan, cells)

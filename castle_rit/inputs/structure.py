@@ -31,7 +31,9 @@ class RowOptions:
 def split_roles(
     frame: pd.DataFrame, options: RowOptions
 ) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
-    """The table without the columns that `options` names; and those, or index levels, by keyword."""
+    """The table without the columns that `options` names; and those, or index levels,
+    by keyword.
+    """
     names = [*frame.columns, *(n for n in frame.index.names if n is not None and n not in frame)]
     roles = {}
     for role in "time", "subject", "environment":

@@ -71,7 +71,9 @@ class Fitted(NamedTuple):
 
 
 def _loss_curves(fit: "Additive") -> list[tuple[np.ndarray, np.ndarray]]:
-    """The loss at each value of the child and of its noise, rising on beyond those that were seen."""
+    """The loss at each value of the child and of its noise, rising on beyond those that
+    were seen.
+    """
     curves = []
     for values in np.sort(fit.own[0]), np.sort(fit.errors[0]):
         losses, far = np.zeros(len(values)), 100 * values.std() + 1e-9
@@ -215,7 +217,9 @@ class Additive(Mechanism):
     def _noise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self._fit_noise(self.errors, self.family.design.parameter)
 
-    def _fit_noise(self, errors: np.ndarray, parameter: float) -> tuple[np.ndarray, ...]:
+    def _fit_noise(
+        self, errors: np.ndarray, parameter: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's loss, uncorrelated errors, and each row's relative spread."""
         losses, errors, spreads = np.zeros(errors.shape[1]), errors.copy(), np.ones(errors.shape[1])
         noise_cost(

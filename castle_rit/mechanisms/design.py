@@ -68,7 +68,7 @@ class Design(Keeping):
         """For a categorical or ordered concept, the version that holds each row's level."""
         values, bins, aside = self._encode()
         self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
-        spans, features, curves = self._lay_out(aside)
+        spans, features, curves = self._lay_out(values, aside)
         cells = max(BINS, *(version.levels for version in self.versions))
         numbers = np.array([[self.rows, self.single, self.parameter, cells]], dtype=float)
         size, d = features.shape[1], len(blocks)
@@ -119,6 +119,8 @@ class Design(Keeping):
         for row, term, (column, form) in zip(out, terms, self.arrays.features[:, terms].T.tolist()):
             if form == CURVED:
                 self.arrays.curves[term].take(bins[column][rows], out=row, mode="clip")
+            elif of and form == LINE and column not in values:  # a block's own curve, at its mean
+                row[:] = 0
             else:
                 row[:] = values[column][rows] if form == LINE else bins[column][rows] == form
         return out
@@ -157,7 +159,7 @@ class Design(Keeping):
     def _encode(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each column's values and bins, and each version's rows aside. Adds the states."""
         numeric = sum(len(version.axes) or 1 for version in self.versions)
-        values, bins = np.zeros((numeric, self.rows)), []
+        values, bins = np.zeros((numeric + sum(v.own_curves for v in self.versions), self.rows)), []
         aside, states = np.zeros((len(self.versions), self.rows), np.int8), []
         for v, version in enumerate(self.versions):
             cells = self.blocks[version.concept].cells
@@ -186,7 +188,11 @@ class Design(Keeping):
                 bins.append(block.codes.astype(np.uint16))
         return values, np.array(bins), aside
 
-    def _lay_out(self, aside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _lay_out(
+        self, values: np.ndarray, aside: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Also writes the blocks' own curves into the last rows of `values`."""
+        spare = len(values)
         stops = np.cumsum([version.size for version in self.versions])
         spans = np.zeros((len(stops), 6), np.int64)
         features, curves = np.empty((2, stops[-1]), np.int64), np.zeros((stops[-1], BINS))
@@ -200,6 +206,13 @@ class Design(Keeping):
                 features[1, start + c : stop : width] = CURVED
                 features[1, start + c] = LINE
                 curves[start + width + c : stop : width][: len(axis.curves)] = axis.curves
+            if (own := self.blocks[version.concept].curves) is not None and version.own_curves:
+                spare, count = spare - version.own_curves, version.own_curves
+                values[spare : spare + count] = own.T[:count]
+                features[0, start + 1 : stop], features[1, start + 1 : stop] = (
+                    range(spare, spare + count),
+                    LINE,
+                )
         spans[: len(aside), layout.APART] = np.count_nonzero(aside, axis=1)
         spans[: len(aside), layout.VOIDS] = np.count_nonzero(aside & VOID, axis=1)
         return spans, features, curves

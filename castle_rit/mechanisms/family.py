@@ -130,7 +130,9 @@ class Family(Keeping):
 
     @property
     def has_cells(self) -> bool:
-        """In a very long table, rows that agree in the grades of one or two numbers count as alike."""
+        """In a very long table, rows that agree in the grades of one or two numbers
+        count as alike.
+        """
         blocks = [self.design.blocks[j] for j in self.parents]
         columns = sum(block.width for block in blocks if not block.levels)
         return GRADES**columns * 20 < self.design.rows or self.is_discrete
@@ -197,7 +199,9 @@ class Mechanism(Keeping, ABC):
         """The child's mean cells, or a category's probabilities: (columns or levels, rows)."""
 
     def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
-        """`losses` of other rows, in which the child has `cells`. By default, under normal noise."""
+        """`losses` of other rows, in which the child has `cells`. By default, under
+        normal noise.
+        """
         root, part = self.kept(_normal_laws)
         errors, own = (
             cells.T - self.predict(inputs),

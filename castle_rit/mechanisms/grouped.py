@@ -1,6 +1,7 @@
 """An additive mechanism whose noise has its own spread and shape at each level of one parent.
 
-A logit can write that law backwards, so without it a treatment would look like its outcome's effect.
+A logit can write that law backwards, so without it a treatment would look like its
+outcome's effect.
 """
 
 from collections.abc import Iterator

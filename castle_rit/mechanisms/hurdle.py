@@ -14,7 +14,9 @@ from castle_rit.mechanisms.logit import Logit
 
 
 class Hurdle:
-    """The edges are already paid for, so it pays only for parameters. It is fitted only if asked."""
+    """The edges are already paid for, so it pays only for parameters. It is fitted
+    only if asked.
+    """
 
     def __init__(self, family: Family, states: int | None) -> None:
         self._family, self._states, design = family, states, family.design

@@ -18,7 +18,8 @@ def log_det(rows: np.ndarray) -> float:
 class KernelRidge:
     """`cost` is the negative log marginal likelihood, and `occam` its part that is not the fit.
 
-    Each row is multiplied by its `trust`. The centres are the first rows. The search for the best ridge starts at `power`.
+    Each row is multiplied by its `trust`. The centres are the first rows. The search for
+    the best ridge starts at `power`.
     """
 
     def __init__(

@@ -7,8 +7,8 @@ from castle_rit.mechanisms.entropy import entropy
 
 # The spread is a smooth function of the fitted value, which is cut into this many cells.
 SPREAD_CELLS = 48
-# The share of its gain that a varying spread is credited with. Backwards, an additive model can look
-# just like one with a varying spread; the simpler account should then win.
+# The share of its gain that a varying spread is credited with. Backwards, an additive model can
+# look just like one with a varying spread; the simpler account should then win.
 SPREAD_TRUST = 0.8
 
 

@@ -56,7 +56,8 @@ class Scale:
 def scales_of(values: np.ndarray, counts: np.ndarray, few: bool) -> list[Scale]:
     """A column's scale in each of `VIEWS`, from its sorted distinct values.
 
-    A view that would change nothing repeats the scale before it. Among `few` values, all are shared.
+    A view that would change nothing repeats the scale before it. Among `few` values, all
+    are shared.
     """
     detached = _detached(values, counts)
     atoms = (detached + [at for at in ([] if few else _heaps(counts)) if at not in detached])[

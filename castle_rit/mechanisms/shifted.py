@@ -30,7 +30,9 @@ STARTS = 4
 
 
 def shift_charges(design: Design) -> np.ndarray:
-    """(concepts, environments). A target pays only for a parameter, and a known non-target double."""
+    """(concepts, environments). A target pays only for a parameter, and a known non-
+    target double.
+    """
     assert design.regimes
     usual = design.single * design.arrays.surcharges[:, [design.regimes.concept]]
     return np.where(
@@ -76,9 +78,9 @@ class Shifted(Additive):
         design = family.design
         if design.regimes and design.regimes.concept in family.parents and family.block.is_scalar:
             for view in family.views:
-                if design.versions[design.views[view, family.child]].form != DISCRETE:
-                    if (base := Additive.of(family, family.regression(view))).own.size:
-                        yield cls(base)
+                is_smooth = design.versions[design.views[view, family.child]].form != DISCRETE
+                if is_smooth and (base := Additive.of(family, family.regression(view))).own.size:
+                    yield cls(base)
 
     @property
     def spread_varies(self) -> bool:

@@ -55,9 +55,9 @@ class Table(Discrete):
         table = np.tile(margin[:, None] / len(self.codes), np.prod(sizes))
         examples = np.empty(self.chances.shape[1], np.int64)
         examples[self.cells] = np.arange(len(self.cells))
-        table[:, np.ravel_multi_index([block.codes[examples] for block in blocks], sizes)] = (
-            self.chances
-        )
+        table[
+            :, np.ravel_multi_index([np.asarray(block.codes)[examples] for block in blocks], sizes)
+        ] = self.chances
         return table[:, np.ravel_multi_index(codes, sizes)]
 
 
@@ -65,7 +65,9 @@ class Table(Discrete):
 def tabulate(
     handle: int, child: int, parents: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """The cost; each row's cell; the chances, (cells, levels); and the factors, if those are used."""
+    """The cost; each row's cell; the chances, (cells, levels); and the factors, if
+    those are used.
+    """
     arrays = opened(handle)
     own, n = arrays.bins[_column(handle, child)], arrays.bins.shape[1]
     levels, single = _count(handle, child), arrays.numbers[0, SINGLE]
@@ -252,7 +254,8 @@ def _fit_factors(
     work: np.ndarray,
     chances: np.ndarray,
 ) -> None:
-    """Iterative proportional fitting: each parent's two-way table with the child is matched in turn.
+    """Iterative proportional fitting: each parent's two-way table with the child is matched
+    in turn.
 
     `places[k, cell]` is that cell's row in the factors of parent k, which are left in `work[0]`.
     """

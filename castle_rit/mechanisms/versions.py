@@ -29,6 +29,8 @@ class Version:
     """One for each numeric column."""
     levels: int = 0
     """Of a category, or of the states that a column's cells are in."""
+    own_curves: int = 0
+    """How many of `Block.curves` stand in for the axis's."""
 
     @property
     def width(self) -> int:
@@ -36,7 +38,9 @@ class Version:
 
     @property
     def size(self) -> int:
-        return self.width * (1 + max((len(axis.curves) for axis in self.axes), default=0))
+        return self.own_curves + self.width * (
+            1 + max((len(axis.curves) for axis in self.axes), default=0)
+        )
 
     @property
     def scale(self) -> str:
@@ -70,6 +74,8 @@ def _versions(concept: int, block: Block, curves: int) -> list[Version]:
             versions.append(versions[-1])
             continue
         count = curves // 2 * (curves == CURVES_PER_COLUMN) if view == RANKS else curves
+        own = min(count, block.curves.shape[1]) if block.curves is not None and not view else 0
+        count *= not own
         axes = tuple(Axis(s[view], *column, count, saturated) for s, column in zip(scales, columns))
         form = SHAPED if block.has_density else NORMAL
         if block.kind == "flags":
@@ -77,5 +83,5 @@ def _versions(concept: int, block: Block, curves: int) -> list[Version]:
         elif block.is_scalar:
             stepped = is_stepped(versions[0]) if view == RANKS else axes[0].ties > STEPPED
             form = DISCRETE if stepped else form
-        versions.append(Version(concept, form, axes))
+        versions.append(Version(concept, form, axes, own_curves=own))
     return versions

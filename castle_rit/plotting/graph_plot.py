@@ -1,5 +1,6 @@
 """The picture of a graph."""
 
+from itertools import pairwise
 from math import isnan
 from typing import Any
 
@@ -121,7 +122,7 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
 def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
     """A known edge is a double line, and one that fits poorly has a yellow band."""
     width = (0.8 + 2 * arrow.weight + 1.2 * (arrow.kind == "known")) * scale
-    effects = [
+    effects: list[Any] = [
         Stroke(
             linewidth=width + 4 * scale,
             foreground="#F0E442",
@@ -173,7 +174,7 @@ def _draw_arrow(ax: Axes, route: np.ndarray, arrow: Arrow, scale: float) -> None
             Polygon([tip, route[end] + wing, route[end] - wing], color=look["color"], lw=0)
         )
     vertices, codes = [route[0]], [Path.MOVETO]
-    for before, after in zip(route[:-1], route[1:]):
+    for before, after in pairwise(route):
         middle = (before[0] + after[0]) / 2
         vertices += [(middle, before[1]), (middle, after[1]), after]
         codes += [Path.CURVE4] * 3

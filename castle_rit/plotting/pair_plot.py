@@ -44,8 +44,9 @@ def draw_pair(
             ax.set_title(
                 title + f": independent with p = {p_value:.2g}" * (not np.isnan(p_value)), size=10
             )
+            scale = ", ".join(filter(None, [view.cause_scale, "standardised"]))
             ax.set_xlabel(
-                f"{wrapped(pair[0])} ({', '.join(filter(None, [view.cause_scale, 'standardised']))})",
+                f"{wrapped(pair[0])} ({scale})",
                 **plain_text(pair),
             )
             ax.set_ylabel(
@@ -53,7 +54,8 @@ def draw_pair(
                 + f" ({view.effect_scale})" * bool(view.effect_scale),
                 **plain_text(pair),
             )
-        caption = f"{edge.cause} → {edge.effect}: {edge.direction}{', poor fit' * edge.poor_fit}\n{caption}"
+        verdict = edge.direction + ", poor fit" * edge.poor_fit
+        caption = f"{edge.cause} → {edge.effect}: {verdict}\n{caption}"
     lines = [textwrap.fill(line, 25 + 45 * panels, max_lines=3) for line in caption.splitlines()]
     figure.suptitle("\n".join(lines), size=10, **plain_text(lines))
     return figure
@@ -87,11 +89,11 @@ def _draw_relation(ax: Axes, names: Pair, x: Bins, y: Bins, counts: np.ndarray) 
             dict(zip(SHARES, row))
             for row in (_quantiles(counts, y) if x.levels else _quantiles(counts.T, x))
         ]
-        looks = {
+        looks: dict[str, Any] = {
             "boxprops": {"facecolor": "#D6E6F2"},
             "medianprops": {"color": COLOURS["right"], "lw": 2},
         }
-        way = "vertical" if x.levels else "horizontal"
+        way: Any = "vertical" if x.levels else "horizontal"
         ax.bxp(
             boxes,
             range(len(boxes)),
@@ -116,7 +118,7 @@ def _draw_relation(ax: Axes, names: Pair, x: Bins, y: Bins, counts: np.ndarray) 
         ax.set_title("Median, middle half, and 5% to 95%", size=10)
     for axis, bins in (ax.xaxis, x), (ax.yaxis, y):
         if bins.levels and (axis is ax.xaxis or not x.levels):
-            turned = (
+            turned: dict[str, Any] = (
                 {"rotation": 40, "ha": "right"}
                 if axis is ax.xaxis and len("".join(bins.levels)) > 32
                 else {}

@@ -69,14 +69,16 @@ class Pair:
         lines = []
         if not isnan(self.forward):
             lines.append(
-                f"{self.one} -> {self.other}: {self.forward:.2f}; {self.other} -> {self.one}: {self.backward:.2f}; no edge: {self.no_edge:.2f}"
+                f"{self.one} -> {self.other}: {self.forward:.2f}; {self.other} -> {self.one}: "
+                f"{self.backward:.2f}; no edge: {self.no_edge:.2f}"
             )
         if self.hidden_cause:
             lines.append(f"A hidden common cause: {self.hidden_cause:.2f}")
         if not isnan(self.slope):
             given = f", given {listing(self.given)}" * bool(self.given)
             lines.append(
-                f"Slope of {self.effect} in {self.cause}{given}: {self.slope:.3g} (95% interval {self.interval[0]:.3g} to {self.interval[1]:.3g})"
+                f"Slope of {self.effect} in {self.cause}{given}: {self.slope:.3g} (95% interval "
+                f"{self.interval[0]:.3g} to {self.interval[1]:.3g})"
             )
         if self.separated_by is not None:
             lines.append(
@@ -113,7 +115,8 @@ def pair(result: "CausalGraph", a: int, b: int) -> Pair:
     forward, backward = float(chances[a, b]), float(chances[b, a])
     return Pair(
         nodes[a], nodes[b], forward, backward, float(np.clip(1 - forward - backward, 0, 1)), hidden,
-        nodes[cause], nodes[effect], slope, (slope - 1.96 * error, slope + 1.96 * error), tuple(given),
+        nodes[cause], nodes[effect], slope, (slope - 1.96 * error, slope + 1.96 * error),
+        tuple(given),
         None if separator is None else tuple(nodes[j] for j in sorted(separator)),
     )  # fmt: skip
 

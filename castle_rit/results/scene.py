@@ -1,6 +1,6 @@
 """A result as a scene to draw."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def scene_of(result: "CausalGraph") -> Scene:
     )
     strongest = max([*result.edges["strength"], *result.lagged_edges["strength"], 1e-9])
 
-    def arrow(edge: tuple, kind: str, label: str = "") -> Arrow:
+    def arrow(edge: tuple, kind: Any, label: str = "") -> Arrow:
         cause, effect, strength, slope, chance, poor = (
             getattr(edge, name)
             for name in ("cause", "effect", "strength", "coefficient", "probability", "poor_fit")
@@ -31,7 +31,7 @@ def scene_of(result: "CausalGraph") -> Scene:
         )
         return Arrow(
             at[cause], at[effect], (strength / strongest) ** 0.5, kind, status, chance, label, poor
-        )  # type: ignore[arg-type]
+        )
 
     arrows = [arrow(edge, edge.direction) for edge in result.edges.itertuples()]
     arrows += [

@@ -1,5 +1,6 @@
 """A result in a few lines of text."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -26,7 +27,8 @@ def headline(result: "CausalGraph") -> list[str]:
     )
     gaps = f" with {result.cells_missing:,} cells missing" * bool(result.cells_missing)
     lines = [
-        f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps} ({HEADINGS[result.orientation]})"
+        f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps} "
+        f"({HEADINGS[result.orientation]})"
     ]
     if result.orientation is not None and len(edges):
         counts, changes = edges["direction"].value_counts(), edges["change"].value_counts()
@@ -44,7 +46,10 @@ def objection(conflicts: pd.DataFrame) -> str:
         CONFLICTS[row.data_shows].format(row.cause, row.effect) for row in conflicts.itertuples()
     ]
     rest = f"; and {len(found) - 3} more: see result.conflicts" * (len(found) > 3)
-    return f"The data argues against the knowledge, which is obeyed all the same. It shows {'; '.join(found[:3])}{rest}."
+    return (
+        "The data argues against the knowledge, which is obeyed all the same. "
+        f"It shows {'; '.join(found[:3])}{rest}."
+    )
 
 
 def text(result: "CausalGraph") -> str:
@@ -59,7 +64,7 @@ def text(result: "CausalGraph") -> str:
     ]
     lagged = result.lagged_edges.nlargest(SHOWN_OTHERS, "strength")
     shifts = result.shifts.nlargest(SHOWN_OTHERS, "evidence")
-    sections = [
+    sections: list[tuple[str, str, Sequence[tuple[str, ...]]]] = [
         ("", "edges", edges),
         (
             "Hidden common causes:",

@@ -49,7 +49,9 @@ def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]
 
 
 def _scores(block: Block) -> np.ndarray:
-    """A category's indicators; or normal scores among the cells that are seen, and 0 in the gaps."""
+    """A category's indicators; or normal scores among the cells that are seen, and 0
+    in the gaps.
+    """
     if block.kind == "categorical":
         return 1.0 * (block.values > block.values.min(axis=0))
     scores = np.zeros(block.values.shape)

@@ -20,9 +20,9 @@ from castle_rit.values.graphs import parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
 
-# Each round learns a graph and draws from it. A cell is drawn among this many candidates: once
-# from its whole column, and once from within this many deviations of its rank.
-ROUNDS = 2
+# Each round learns a graph and draws each gap twice. A cell is drawn among this many candidates:
+# once from its whole column, and once from within this many deviations of its rank.
+ROUNDS = SWEEPS = 2
 CANDIDATES = 12
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
@@ -39,67 +39,68 @@ def completed(sample: Sample, constraints: Constraints, seed: int, workers: Work
     sample = replace(sample, blocks=tuple(first_draw(sample.blocks, rng)))
     for _ in range(ROUNDS):
         design = sample.design(LENIENCE, whole=False)
-        dag, score = rough_graph(design, constraints, dag, workers), FullScore(design)
-        children = dag.any(axis=0).nonzero()[0].tolist()
-        fits = dict(
-            zip(children, workers.map(lambda j: score.fit(j, parents_of(dag, j)), children, "gaps"))
-        )  # noqa: B023
-        cells = [block.cells.copy() for block in sample.blocks]
-        for j in [*range(len(cells))] * 2:
-            workers.tick("gaps")
-            _redraw(
-                sample,
-                cells,
-                j,
-                [fit for child, fit in fits.items() if child == j or dag[j, child]],
-                rng,
-            )
-        blocks = (
-            b if b.gaps is None else b.with_cells(own) for b, own in zip(sample.blocks, cells)
-        )
-        sample = replace(sample, blocks=tuple(blocks))
+        dag = rough_graph(design, constraints, dag, workers)
+        sample = _redrawn(sample, FullScore(design), dag, rng, workers)
     return sample
 
 
+def _redrawn(
+    sample: Sample, score: FullScore, dag: np.ndarray, rng: np.random.Generator, workers: Workers
+) -> Sample:
+    children = np.flatnonzero(dag.any(axis=0)).tolist()
+    fits = list(workers.map(lambda j: score.fit(j, parents_of(dag, j)), children, "gaps"))
+    cells = [block.cells.copy() for block in sample.blocks]
+    for j, block in [*enumerate(sample.blocks)] * SWEEPS:
+        workers.tick("gaps")
+        involved = [fit for fit in fits if j in (fit.family.child, *fit.family.parents)]
+        for c, gaps in enumerate(() if block.gaps is None else block.gaps.T):
+            if gaps.any():
+                _redraw(sample, cells, j, c, np.flatnonzero(gaps), involved, rng)
+    blocks = (b if b.gaps is None else b.with_cells(own) for b, own in zip(sample.blocks, cells))
+    return replace(sample, blocks=tuple(blocks))
+
+
 def _redraw(
-    sample: Sample, cells: Cells, j: int, fits: Sequence[Mechanism], rng: np.random.Generator
+    sample: Sample,
+    cells: Cells,
+    j: int,
+    c: int,
+    gaps: np.ndarray,
+    fits: Sequence[Mechanism],
+    rng: np.random.Generator,
 ) -> None:
-    """Draw the gaps of block j again, given the mechanisms that it takes part in."""
-    block = sample.blocks[j]
-    for c, gaps in enumerate(() if block.gaps is None else block.gaps.T):
-        column, n = cells[j][:, c], len(gaps)
-        ordered, prior = np.sort(column), _prior(sample, cells, j, c)
-        is_smooth = not block.levels and np.count_nonzero(np.diff(ordered)) > n / 2
+    """Draw the gaps in column c of block j again, given the mechanisms that it takes part in."""
+    column, n = cells[j][:, c], sample.rows
+    ordered, prior = np.sort(column), _prior(sample, cells, j, c)
+    is_smooth = not sample.blocks[j].levels and np.count_nonzero(np.diff(ordered)) > n / 2
+    needed = {k for fit in fits for k in (fit.family.child, *fit.family.parents)} | {j}
 
-        def value_at(scores: np.ndarray) -> np.ndarray:
-            places = ndtr(scores) * n - 0.5
-            return (
-                np.interp(places, np.arange(n), ordered)
-                if is_smooth
-                else ordered[places.round().astype(int).clip(0, n - 1)]
-            )  # noqa: B023
+    def value_at(scores: np.ndarray) -> np.ndarray:
+        places = (ndtr(scores) * n - 0.5).clip(0, n - 1)
+        below = places.astype(int).clip(0, n - 2)
+        part = places - below
+        return (
+            ordered[below] + part * (ordered[below + 1] - ordered[below])
+            if is_smooth
+            else ordered[below + (part > 0.5)]
+        )
 
-        for rows in (
-            np.array_split(np.flatnonzero(gaps), gaps.sum() // CHUNK + 1) if gaps.any() else ()
-        ):
-            needed = {k for fit in fits for k in (fit.family.child, *fit.family.parents)} | {j}
-            tried = {k: np.tile(cells[k][rows], (CANDIDATES, 1)) for k in needed}
-            for spread in (None, NEARBY) if is_smooth else (None,):
-                scores = rng.standard_normal((CANDIDATES, len(rows)))
-                losses = np.zeros(scores.shape)
-                if spread:
-                    now = ndtri((np.searchsorted(ordered, column[rows]).clip(0, n - 1) + 0.5) / n)
-                    scores = now + spread * (scores - scores[0])
-                    losses = scores**2 / 2
-                values = np.vstack([column[rows], value_at(scores[1:])])
-                tried[j][:, c] = values.ravel()
-                losses += prior(rows, values)
-                for fit in fits:
-                    inputs = {k: tried[k] for k in fit.family.parents}
-                    losses += fit.losses_at(inputs, tried[fit.family.child]).reshape(losses.shape)
-                column[rows] = values[
-                    np.argmin(losses - rng.gumbel(size=losses.shape), axis=0), range(len(rows))
-                ]
+    for rows in np.array_split(gaps, len(gaps) // CHUNK + 1):
+        tried = {k: np.tile(cells[k][rows], (CANDIDATES, 1)) for k in needed}
+        for spread in (None, NEARBY) if is_smooth else (None,):
+            scores = rng.standard_normal((CANDIDATES, len(rows)))
+            losses = np.zeros(scores.shape)
+            if spread:
+                now = ndtri((np.searchsorted(ordered, column[rows]).clip(0, n - 1) + 0.5) / n)
+                scores = now + spread * (scores - scores[0])
+                losses = scores**2 / 2
+            values = np.vstack([column[rows], value_at(scores[1:])])
+            tried[j][:, c] = values.ravel()
+            losses += prior(rows, values) - rng.gumbel(size=losses.shape)
+            for fit in fits:
+                inputs = {k: tried[k] for k in fit.family.parents}
+                losses += fit.losses_at(inputs, tried[fit.family.child]).reshape(losses.shape)
+            column[rows] = values[np.argmin(losses, axis=0), range(len(rows))]
 
 
 def _prior(

@@ -28,7 +28,9 @@ def windows(steps: np.ndarray, lags: Sequence[int]) -> np.ndarray:
 
 
 def chosen_lags(blocks: Sequence[Block], structure: Structure) -> list[int]:
-    """Those that the user gave; or 1, and each further one at which some column explains another."""
+    """Those that the user gave; or 1, and each further one at which some column
+    explains another.
+    """
     steps, subjects = structure.steps, structure.subjects
     if steps is None:
         return []

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from castle_rit.mechanisms.axes import Axis
 from castle_rit.mechanisms.charges import edge_charge, single_charge
+from castle_rit.mechanisms.scales import GIVEN, scales_of
+from castle_rit.mechanisms.versions import CURVES_PER_COLUMN
 from castle_rit.values.blocks import Block, standardise
 from castle_rit.values.series import group_means, group_sums, left_by, likeness
 
@@ -37,10 +40,7 @@ def centred(
     pointless = (sizes[subjects] == 1).mean() > 0.25 or (
         noticed and (alike[~traits] > 2 * SLIGHT).sum() < 2
     )
-    by_trait = [
-        group_means(block.values, subjects)[sizes > 0]
-        for block in np.compress(traits, np.array(blocks))
-    ]
+    by_trait = [group_means(blocks[j].values, subjects)[sizes > 0] for j in traits.nonzero()[0]]
     copies = []
     for j, block in enumerate(blocks):
         if traits[j] or pointless or (block.levels and alike[j] < SLIGHT and usual > MANY_ROWS):
@@ -48,37 +48,61 @@ def centred(
             continue
         block = _as_numbers(block)
         seen = np.ones(block.raw.shape, bool) if block.gaps is None else ~block.gaps
-        cells = block.cells * seen
-        totals, counts = group_sums(cells, subjects), group_sums(seen, subjects)
-        means = np.where(counts > 0, totals, cells.sum(axis=0) / seen.sum(axis=0)) / counts.clip(1)
+        counts, overall = group_sums(seen, subjects), block.cells.mean(axis=0, where=seen)
+        means = np.where(counts, group_sums(block.cells * seen, subjects) / counts.clip(1), overall)
         own = np.zeros(means.shape)
         own[sizes > 0] = _left_by_traits(means[sizes > 0], by_trait)
-        whose, inside = subjects[windows[0]], seen[windows].sum(axis=0)
-        # The window's own rows get the weight at which taking one level from all of them leaves
-        # independent rows uncorrelated. The plain mean would link each to its past.
-        near, outside = cells[windows].sum(axis=0), counts[whose] - inside
-        weight = 1 - np.sqrt(outside / counts[whose].clip(1))
-        level = weight * near / inside.clip(1) + (1 - weight) * (
-            totals[whose] - near
-        ) / outside.clip(1)
-        level -= (means - own)[whose]
-        lacking = [~seen[rows] | (outside == 0) for rows in windows]
-        copies.append(
-            [
-                replace(
-                    block.take(rows).with_cells(
-                        np.where(gaps, (means - own)[whose], cells[rows] - level)
-                    ),
-                    gaps=gaps if gaps.any() else None,
-                )
-                for rows, gaps in zip(windows, lacking)
-            ]
-        )
-        within = (((cells - means[subjects]) * seen) ** 2).sum(axis=0) / (
-            seen.sum(axis=0) - (counts > 0).sum(axis=0)
-        ).clip(1)
+        within = (((block.cells - means[subjects]) * seen) ** 2).sum(axis=0)
+        within /= (counts - 1).clip(0).sum(axis=0).clip(1)
         inflation[j] = max(1.0, (usual * own[sizes > 0].var(axis=0) / (within + 1e-30)).max())
+        copies.append(_copies(block, seen, subjects, windows, means - own))
     return Centred(copies, traits, inflation)
+
+
+def _copies(
+    block: Block, seen: np.ndarray, subjects: np.ndarray, windows: np.ndarray, kept: np.ndarray
+) -> list[Block]:
+    """`kept` is what stays of each subject's level."""
+    cells, gaps = _less_levels(block.cells, seen, subjects, windows)
+    copies = [
+        replace(
+            block.take(rows).with_cells(own + kept[subjects[rows]]),
+            gaps=unseen if unseen.any() else None,
+        )
+        for rows, own, unseen in zip(windows, cells, gaps)
+    ]
+    if block.kind != "numeric" or not block.has_density:
+        return copies
+    # An effect bends with the cause as it was recorded, so the curves lose their levels apart.
+    values, counts = np.unique(block.cells, return_counts=True)
+    axis = Axis(scales_of(values, counts, False)[GIVEN], values, counts, CURVES_PER_COLUMN, False)
+    curves = axis.curves[:, axis.encode(block.cells[:, 0])[1]].T
+    if not curves.size:
+        return copies
+    within = _less_levels(curves, seen, subjects, windows)[0]
+    bent = [
+        np.linalg.qr(left_by(copy.values, own))[0] * np.sqrt(len(own))
+        for copy, own in zip(copies, within)
+    ]
+    return [replace(copy, curves=own) for copy, own in zip(copies, bent)]
+
+
+def _less_levels(
+    columns: np.ndarray, seen: np.ndarray, subjects: np.ndarray, windows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(window's rows, rows, columns), with 0 in the gaps; and those gaps.
+
+    A window's own rows get the weight at which taking one level from all of them leaves independent
+    rows uncorrelated. The plain mean would link each row to its past.
+    """
+    columns, whose = columns * seen, subjects[windows[0]]
+    totals, counts = group_sums(columns, subjects)[whose], group_sums(seen, subjects)[whose]
+    near, inside = columns[windows].sum(axis=0), seen[windows].sum(axis=0)
+    outside = counts - inside
+    weight = 1 - np.sqrt(outside / counts.clip(1))
+    level = weight * near / inside.clip(1) + (1 - weight) * (totals - near) / outside.clip(1)
+    gaps = ~seen[windows] | (outside == 0)
+    return (columns[windows] - level) * ~gaps, gaps
 
 
 def _shared_in_subjects(block: Block, subjects: np.ndarray) -> Block:

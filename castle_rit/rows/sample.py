@@ -13,7 +13,13 @@ from castle_rit.rows.levels import centred
 from castle_rit.values.blocks import Block, EncodedTable, standardise, subsample
 from castle_rit.values.evidence import Computation
 from castle_rit.values.knowledge import Constraints
-from castle_rit.values.series import autocorrelations, left_by, likeness, serial_inflation
+from castle_rit.values.series import (
+    autocorrelations,
+    left_by,
+    left_by_others,
+    likeness,
+    serial_inflation,
+)
 from castle_rit.values.structure import Structure
 
 # The wide exploration sees this many rows, and this many more for each of up to 40 environments.
@@ -165,7 +171,8 @@ def _check_history(table: EncodedTable, lags: list[int], rows: int) -> None:
         and np.median(np.bincount(subjects)[subjects]) <= len(lags) + SPARE_ROWS
     ):
         raise ValueError(
-            f"To tell a subject's own level from {len(lags)} lags takes {len(lags) + SPARE_ROWS + 1} "
+            f"To tell a subject's own level from {len(lags)} lags takes "
+            f"{len(lags) + SPARE_ROWS + 1} "
             "rows of it, and most have fewer. Use fewer lags, or give each subject one row, with a "
             "column for each time, and order those in tiers."
         )
@@ -206,7 +213,8 @@ def _dependence(blocks: Sequence[Block], size: int, structure: Structure) -> np.
             np.hstack([block.values for block in blocks[size:]]), columns[:, :size]
         )
     if structure.steps is not None:
-        inflation = np.maximum(inflation, serial_inflation(autocorrelations(columns[:100_000])))
+        left = np.hstack([left_by_others(columns[:100_000, :size]), columns[:100_000, size:]])
+        inflation = np.maximum(inflation, serial_inflation(autocorrelations(left)))
     if structure.subjects is not None:
         sizes, alike = np.bincount(structure.subjects), likeness(columns, structure.subjects)
         inflation = np.maximum(

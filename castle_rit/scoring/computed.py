@@ -6,7 +6,7 @@ of writing it fits alike. It is settled before the search.
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,9 @@ class _Columns(NamedTuple):
 def computations(
     blocks: Sequence[Block], constraints: Constraints, given: np.ndarray
 ) -> list[Computation]:
-    """`given` is each concept's place in the user's table: of two copies, the first is the original."""
+    """`given` is each concept's place in the user's table: of two copies, the first is
+    the original.
+    """
     gaps = [block.gaps.any(axis=1) for block in blocks if block.gaps is not None]
     if gaps and (complete := ~np.any(gaps, axis=0)).sum() >= max(COMPLETE_ROWS, 2 * len(blocks)):
         blocks = [block.take(complete) for block in blocks]
@@ -44,7 +46,7 @@ def computations(
     found: dict[int, Computation] = {}
     dag = constraints.required.copy()
 
-    def accept(members: list[int], formula: str, choices: int | None = None) -> None:
+    def accept(members: list[int], formula: Any, choices: int | None = None) -> None:
         """Take the first of `members` that may be computed from the rest."""
         for child in members[:choices]:
             parents = [j for j in members if j != child]
@@ -110,7 +112,7 @@ def _columns(blocks: Sequence[Block], concepts: list[int], logs: bool) -> _Colum
     for j in concepts:
         block = blocks[j]
         if block.is_scalar or (block.kind == "categorical" and len(block.levels) == 2):
-            column = block.raw[:, 0]
+            column = block.raw[:, 0].astype(float)
             if np.ptp(column / block.units) > 0 and (column.min() > 0 or not logs):
                 steps = _steps(column) / (column if logs else block.units)
                 column = np.log(column) if logs else column / block.units

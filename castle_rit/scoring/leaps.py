@@ -64,7 +64,13 @@ def _surprising(
     gains[:known] = -np.inf
     seeds = (gains + gains[:, None] + pairs) / np.sqrt(sizes + sizes[:, None] + freedom + 1)
     np.fill_diagonal(seeds, -np.inf)
-    step, group, excess, size, best = int(np.argmax(seeds.max(axis=0))), [], 0.0, 1.0, (SURPRISE, 0)
+    step, group, excess, size, best = (
+        int(np.argmax(seeds.max(axis=0))),
+        list[int](),
+        0.0,
+        1.0,
+        (SURPRISE, 0),
+    )
     while known + len(group) < min(MAX_COLUMNS, len(gains)) and gains[step] > -np.inf:
         group.append(step)
         excess, size = excess + gains[step], size + sizes[step]

@@ -19,7 +19,8 @@ from castle_rit.search.score import promise
 
 
 class QuickScore:
-    """Families among the categories in the mask `labels` get a table, and numbers their additive noise.
+    """Families among the categories in the mask `labels` get a table, and numbers their
+    additive noise.
 
     Elsewhere, least squares stands in for the likelihood.
     """
@@ -34,7 +35,9 @@ class QuickScore:
 
     @classmethod
     def of(cls, design: Design) -> "QuickScore":
-        """With tables for the categories, and with shifts for the numbers if there are environments."""
+        """With tables for the categories, and with shifts for the numbers if there are
+        environments.
+        """
         score = cls(design.arrays, design.is_label)
         if design.regimes:
             charges = design.kept(shift_charges)

@@ -41,8 +41,8 @@ def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
             )
             if own.size:
                 noise, extra, _ = shifted_cost(
-                    entry[1], child, target, environment, terms, weights[0], kept, own[0], residual[0],
-                    bars, np.empty((levels, 5)), np.empty(own.shape[1]),
+                    entry[1], child, target, environment, terms, weights[0], kept, own[0],
+                    residual[0], bars, np.empty((levels, 5)), np.empty(own.shape[1]),
                 )  # fmt: skip
                 answer[0] = min(
                     answer[0], noise - root_cost(entry[1], view, target, own) + charge + extra

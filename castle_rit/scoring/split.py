@@ -73,8 +73,8 @@ def needing_more(
         # Only what least squares has not offered already.
         new = np.flatnonzero((marks > 0) & (ordering.marks[child] == 0))
         steps = [[j] for j in new[np.argsort(-marks[new], kind="stable")][:TRIES].tolist()]
-        # A vector's axes are arbitrary, so a curve along one direction of it is not additive in them,
-        # and the additive search may have turned that edge round.
+        # A vector's axes are arbitrary, so a curve along one direction of it is not additive in
+        # them, and the additive search may have turned that edge round.
         steps += [
             [j] for j in dag[child].nonzero()[0].tolist() if design.blocks[j].kind == "vector"
         ]

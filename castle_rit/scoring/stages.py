@@ -1,6 +1,7 @@
 """From a first graph to the best one: ever truer scores, each starting where the last one ended."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from castle_rit.mechanisms.arrays import WIDTH
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
 from castle_rit.scoring.split import SplitScore, needing_more
@@ -138,11 +140,7 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         wanted = needing_more(full, before, changed & ~found.score.flexible, workers)
         allowed = found.climber.constraints.allowed.T & ~descendants(before.dag(), before.order)
         children = changed.nonzero()[0].tolist()
-        groups = workers.map(
-            lambda child: leap(full, child, before.parents(child), allowed[child]),
-            children,
-            "search",
-        )
+        groups = workers.map(partial(_leap, full, before, allowed), children, "search")
         offers = [offer for offer in zip(children, groups) if offer[1]]
         for child, causes in offers:
             wanted[[child, *causes, *before.parents(child)]] = True
@@ -160,8 +158,14 @@ def _refined(found: Searched, workers: Workers) -> Searched:
     return found
 
 
+def _leap(full: FullScore, ordering: Ordering, allowed: np.ndarray, child: int) -> list[int]:
+    return leap(full, child, ordering.parents(child), allowed[child])
+
+
 def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched:
-    """Give the full score to the children whose hinted parents pay with it, and offer them those."""
+    """Give the full score to the children whose hinted parents pay with it, and offer
+    them those.
+    """
     before, full = found.ordering, found.score.full
     hints = hints & found.climber.constraints.allowed
 

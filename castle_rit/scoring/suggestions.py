@@ -41,7 +41,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     tests += [(RANKS, design.states[t]) for _, t in tests if t in design.states]
     offers = [family.offers(v, t, NO_MATRIX) for v, t in dict.fromkeys(tests)]
     drops, novelty, gains = offers[0][members, SAVING], offers[0][:, NOVELTY], offers[0][:, GAIN]
-    if not plain:
+    if fit and not plain:
         # Least squares may misjudge a parent by a good part of what it does the whole family.
         doubt = abs(fit.cost - fit.regression.cost) / 4
         offers, drops = (
@@ -77,7 +77,9 @@ def white(rows: np.ndarray) -> np.ndarray:
 def _other_savings(
     family: Family, residual: np.ndarray, bars: np.ndarray, gains: np.ndarray
 ) -> np.ndarray:
-    """From a concept's interactions with the parents, and from a category's effect on the spread."""
+    """From a concept's interactions with the parents, and from a category's effect on
+    the spread.
+    """
     design = family.design
     groups, owners = design.kept(groups_of)
     savings = np.full(len(bars), -np.inf)
@@ -93,7 +95,8 @@ def _other_savings(
         for column in columns:
             ones = np.full(len(others), column)
             offer(
-                sum(pair_tests(groups, ones, others, row) for row in residual[:3]), owners[others]
+                np.sum([pair_tests(groups, ones, others, row) for row in residual[:3]], axis=0),
+                owners[others],
             )
     discrete = others[design.kept(_discrete)[owners[others]]]
     if family.block.is_scalar and len(discrete):

@@ -50,7 +50,9 @@ class Climber:
         return self._checked(state)
 
     def settled(self, ordering: Ordering, node: int, movable: np.ndarray) -> Ordering:
-        """With `node`, and those in the mask `movable` that it disturbs, at their best positions."""
+        """With `node`, and those in the mask `movable` that it disturbs, at their best
+        positions.
+        """
         state, waiting = ordering.copy(), np.zeros(self.size, np.int8)
         waiting[node] = 1
         settle(self._work, state, waiting, ordering.order[movable[ordering.order]])

@@ -27,7 +27,8 @@ class Score(Protocol):
 
     @property
     def entries(self) -> np.ndarray:
-        """For each child, the address of a C function f(context, child, marks, cost), and `context`.
+        """For each child, the address of a C function f(context, child, marks, cost), and
+        `context`.
 
         All four are int64. It writes the family's cost at the address `cost` or, if that is 0,
         rewrites the marks at the address `marks`.
@@ -67,7 +68,7 @@ class PythonScore(ABC):
         # An exception cannot cross compiled code. With no answers, the search soon returns.
         try:
             if not self._errors:
-                row = np.frombuffer(self._row.from_address(marks), np.int8)
+                row = np.frombuffer(memoryview(self._row.from_address(marks)), np.int8)
                 parents = tuple((row < 0).nonzero()[0].tolist())
                 if cost:
                     ctypes.c_double.from_address(cost).value = self.cost(child, parents)

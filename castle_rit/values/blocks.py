@@ -37,6 +37,8 @@ class Block:
     """What the user calls the values 0, 1 and so on, where those stand for words."""
     is_date: bool = False
     """Whether the number is a date, in seconds."""
+    curves: np.ndarray | None = None
+    """(n, curves): a number's own, where they are no function of its cells."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.raw, self.codes):
@@ -54,7 +56,9 @@ class Block:
 
     @cached_property
     def units(self) -> np.ndarray:
-        """A power of two for each raw column. Dividing by it is exact, and keeps squares in range."""
+        """A power of two for each raw column. Dividing by it is exact, and keeps
+        squares in range.
+        """
         return np.ldexp(1.0, np.frexp(np.abs(self.raw).max(axis=0))[1] - 1)
 
     @property
@@ -71,7 +75,14 @@ class Block:
         codes = None if self.codes is None else self.codes[rows]
         gaps = None if self.gaps is None else self.gaps[rows]
         values = standardise(self.values[rows])
-        return replace(self, values=values, raw=self.raw[rows], codes=codes, gaps=gaps)
+        return replace(
+            self,
+            values=values,
+            raw=self.raw[rows],
+            codes=codes,
+            gaps=gaps,
+            curves=None if self.curves is None else self.curves[rows],
+        )
 
     def with_cells(self, cells: np.ndarray) -> "Block":
         """With other `cells`. A category's must be codes that it has rows of."""
@@ -80,7 +91,7 @@ class Block:
             examples[self.codes] = np.arange(len(self.codes))
             return replace(self.take(examples[cells[:, 0]]), gaps=self.gaps)
         raw = cells * self.units
-        codes = np.searchsorted(self.levels, raw[:, 0]) if self.levels else None
+        codes = np.array(self.levels).searchsorted(raw[:, 0]) if self.levels else None
         return replace(self, values=standardise(cells), raw=raw, codes=codes)
 
     @property

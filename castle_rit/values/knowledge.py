@@ -92,7 +92,7 @@ class Constraints:
     @property
     def is_given(self) -> np.ndarray:
         """The concepts that can have no cause."""
-        return ~self.allowed.any(axis=0)
+        return self.allowed.sum(axis=0) == 0
 
 
 @dataclass(frozen=True, init=False)
@@ -159,12 +159,14 @@ class Knowledge(Stored):
             members = [name for name in named[0] if name is not ...]
             warn(
                 "A single tier constrains nothing, since a concept in no tier is free. If nothing "
-                f"else causes {listing(members) or 'some concepts'}, write tiers=[{members}, ...] or exogenous={members}."
+                f"else causes {listing(members) or 'some concepts'}, write tiers=[{members}, ...] "
+                f"or exogenous={members}."
             )
         for group in self.unlinked:
             if len(set(group)) < 2:
                 warn(
-                    f"The unlinked group {list(group)} constrains nothing. Put all its members in one list, as in unlinked=[['a', 'b']]."
+                    f"The unlinked group {list(group)} constrains nothing. Put all its members in "
+                    "one list, as in unlinked=[['a', 'b']]."
                 )
 
     def constraints(self, names: Sequence[Hashable]) -> Constraints:

@@ -44,3 +44,10 @@ def left_by(inputs: np.ndarray, columns: np.ndarray) -> np.ndarray:
     gram = inputs.T @ inputs
     gram.flat[:: len(gram) + 1] += 1e-9 * gram.diagonal() + 1e-12
     return columns - inputs @ np.linalg.solve(gram, inputs.T @ columns)
+
+
+def left_by_others(columns: np.ndarray) -> np.ndarray:
+    """What the other columns leave of each, up to scale. A test of an edge looks at no more."""
+    (n, p), centred = columns.shape, columns - columns.mean(axis=0)
+    centred /= centred.std(axis=0) + 1e-12
+    return centred @ np.linalg.inv(centred.T @ centred / n + (1e-3 + 4 * (p / n) ** 2) * np.eye(p))

@@ -1,4 +1,6 @@
-"""How a table's rows are related: whose they are, when they were taken, and under what condition."""
+"""How a table's rows are related: whose they are, when they were taken, and under what
+condition.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace

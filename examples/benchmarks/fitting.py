@@ -1,12 +1,14 @@
 """Fits the coefficients that turn the search's measures into probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cases
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
+from castle_rit import NotearsRIT
 from castle_rit.evidence.chances import logistic
 from castle_rit.evidence.measures import Measures
 from castle_rit.evidence.terms import absent_terms, terms_of
@@ -44,6 +46,24 @@ class Example:
     def judged(self):
         """Which of the search's edges join a true pair, or two tiers."""
         return self.right | self.truth.T[self.cells]
+
+
+def example_of(key):
+    case = cases.load(key)
+    model = NotearsRIT(concepts=case.concepts, n_jobs=1, **case.keywords)
+    table = model.read(case.data)
+    outcome = model.learn_encoded(table)
+    names, hidden = [block.name for block in table.blocks], np.zeros_like(case.truth)
+    for pair in case.confounded:
+        hidden[pair[0], pair[1]] = hidden[pair[1], pair[0]] = True
+    at, context = (
+        [case.nodes.index(name) for name in names],
+        (0, len(outcome.sample.blocks) - len(names)),
+    )
+    truth, hidden = (np.pad(matrix[np.ix_(at, at)], context) for matrix in (case.truth, hidden))
+    for k, (cause, lag) in enumerate(outcome.sample.lagged, len(names)):
+        truth[k, : len(names)] = [(names[cause], effect, lag) in case.lagged for effect in names]
+    return Example(key, replace(outcome.measures, views={}), truth, hidden)
 
 
 def stacked(parts):
@@ -108,7 +128,9 @@ def from_simulations(examples):
 
 
 def with_real_tables(coefficients, real, simulated):
-    """Adds the cues, and the chance that the model holds. Real and simulated weigh alike in that."""
+    """Adds the cues, and the chance that the model holds. Real and simulated weigh
+    alike in that.
+    """
     real, simulated = ([e for e in group if e.measures.edges] for group in (real, simulated))
     cues = logistic_fit(directions(real, "cues"), table_weights(real), CUE_RIDGE)
     weights = [table_weights(group) for group in (real, simulated)]

@@ -36,4 +36,20 @@ def simulated_keys(first_seed=FIRST_SEED):
         for kind in CONFOUNDED + ["gauss"]
         for d in (2, 2, 3, 4, 6, 8)
     ]
-    return keys + [("noisy", d, n, next(seeds)) for d in (10, 25) for n in [400, 1000] * 8]
+    keys += [("noisy", d, n, next(seeds)) for d in (10, 25) for n in [400, 1000] * 8]
+    for kind in ["gauss", "uniform", "nonlinear"] * 3:
+        keys.append(
+            ("series", kind, int(rng.choice([5, 12])), int(rng.choice([150, 400])), next(seeds))
+        )
+        keys.append(("subjects", kind, 8, 500, int(rng.choice([3, 10])), next(seeds)))
+        keys.append(
+            (
+                "experiments",
+                bool(rng.integers(2)),
+                kind,
+                8,
+                int(rng.choice([600, 2000])),
+                next(seeds),
+            )
+        )
+    return keys + [("gaps", False, "any", kind, *shape(), next(seeds)) for kind in MODELS * 2]
