@@ -37,7 +37,9 @@ def test_a_network_can_come_from_an_edge_list(tmp_path):
 
 @pytest.mark.parametrize("name", [name for name in datasets.__all__ if name.startswith("simulate")])
 def test_a_seed_fixes_each_simulator(name):
-    graph = () if name == "simulate_films" else (datasets.random_dag(6, 8, "SF"),)
+    graph = (
+        () if name in ("simulate_films", "simulate_lawn") else (datasets.random_dag(6, 8, "SF"),)
+    )
     one, same, other = (
         getattr(datasets, name)(*graph, n=50, seed=s)[0].astype(str) for s in (1, 1, 2)
     )

@@ -59,6 +59,12 @@ def test_the_switch_turns_the_hook_off_and_importing_still_registers(host):
     assert run(code, host, CASTLE_RIT_NO_HOOK="1") == ["False", "plugin"]
 
 
+def test_none_on_the_path_breaks_no_import(host):
+    assert run(
+        "import sys; sys.path.append(None); import castle.algorithms as a; print(a.PC)", host
+    ) == ["built-in"]
+
+
 def test_the_hook_imports_nothing_else():
     code = "import sys; print(*sys.modules)"
     added = set(run(code)) - set(run(code, CASTLE_RIT_NO_HOOK="1"))

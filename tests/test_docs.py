@@ -1,10 +1,15 @@
 """The code in the README, the docs and the examples runs."""
 
+import doctest
+import inspect
 import re
 import runpy
 from pathlib import Path
 
 import pytest
+
+import castle_rit
+from castle_rit import datasets
 
 ROOT = Path(__file__).parents[1]
 PYTHON = re.compile(r"```python\n(.*?)```", re.S)
@@ -20,6 +25,23 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     for block in PYTHON.findall(page.read_text("utf-8")):
         exec(compile(block, page.name, "exec"), namespace)
     assert namespace["model"].causal_matrix.any()
+
+
+PUBLIC = {
+    name: getattr(module, name) for module in (castle_rit, datasets) for name in module.__all__
+}
+PUBLIC = {
+    name: thing for name, thing in PUBLIC.items() if callable(thing) and "Warning" not in name
+}
+PUBLIC["learn"] = castle_rit.NotearsRIT.learn
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert ">>>" in inspect.getdoc(PUBLIC[name])
+    for example in doctest.DocTestFinder().find(PUBLIC[name], name, globs={}):
+        assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

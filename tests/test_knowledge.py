@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from castle_rit import DAG_GNN_RIT, RIT, Knowledge, NotearsNonlinearRIT, NotearsRIT
 from castle_rit.values.graphs import is_dag
 
+pytestmark = pytest.mark.filterwarnings("ignore:The data argues against")
+
 LEARNERS = [
     NotearsRIT,
     NotearsNonlinearRIT,
@@ -73,6 +75,45 @@ def test_bad_knowledge_is_an_error_before_any_fitting(knowledge, message, diamon
         learnt(diamond, priori_knowledge=knowledge())
 
 
+@pytest.mark.parametrize(
+    ("short", "forbidden"),
+    [
+        (Knowledge(exogenous=["b"]), ["ab", "cb", "db"]),
+        (Knowledge(sinks="b"), ["ba", "bc", "bd"]),
+        (Knowledge(unlinked=[["a", "b"], ["c", "d"]]), ["ab", "ba", "cd", "dc"]),
+        (Knowledge(tiers=[["a"], ..., ["d"]]), ["ba", "ca", "da", "db", "dc"]),
+    ],
+)
+def test_a_short_spelling_forbids_what_it_says(short, forbidden):
+    spelt = Knowledge(forbidden=map(tuple, forbidden))
+    np.testing.assert_array_equal(
+        *(one.constraints(list("abcd")).allowed for one in (short, spelt))
+    )
+
+
+def test_knowledge_that_constrains_nothing_says_what_was_meant():
+    with pytest.warns(UserWarning, match=r"tiers=\[\['sex', 'age'\], \.\.\.\] or exogenous="):
+        Knowledge(tiers=[["sex", "age"]])
+
+
+@pytest.mark.parametrize(
+    ("knowledge", "conflict"),
+    [
+        (Knowledge(forbidden=[("a", "b")]), ({"a", "b"}, "this direction")),
+        (Knowledge(unlinked=[["c", "d"]]), ({"c", "d"}, "an edge")),
+        (Knowledge(required=[("b", "c")]), ({"b", "c"}, "no edge")),
+    ],
+)
+def test_the_result_says_where_the_data_argues_against_the_knowledge(knowledge, conflict, diamond):
+    with pytest.warns(UserWarning, match="argues against"):
+        result = learnt(diamond, priori_knowledge=knowledge).result
+    assert conflict in [({c.cause, c.effect}, c.data_shows) for c in result.conflicts.itertuples()]
+    assert "argues against" in str(result)
+    assert learnt(
+        diamond, priori_knowledge=Knowledge(tiers=[["a"], ..., ["d"]])
+    ).result.conflicts.empty
+
+
 def test_a_column_inside_a_concept_is_not_taken_for_a_position(diamond):
     with pytest.raises(ValueError, match="unknown concept, 1"):
         learnt(diamond.to_numpy(), concepts={"T": [0, 1]}, priori_knowledge=Knowledge([(1, 3)]))
@@ -97,7 +138,6 @@ COLUMNS = {
 CLEAR_ERRORS = (
     "Too few rows",
     "No label in column",
-    "over half",
     "contradicts itself",
     "form a cycle",
     "constant or empty",

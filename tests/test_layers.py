@@ -13,7 +13,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "castle_rit"
 # A layer is a folder of the package, with all that is below it, or a module at its top.
-LAYERS = ["_plugin", "_runtime", "values", "inputs", "gradient", "evidence", "phase2"]
+LAYERS = ["_plugin", "_runtime", "values", "inputs", "gradient", "mechanisms", "search"]
+LAYERS += ["scoring", "rows", "evidence", "pipeline"]
 LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
 # The first layer that may use each library.
 FIRST_USE = {"castle": "host", "matplotlib": "plotting", "torch": "gradient", "pandas": "inputs"}
@@ -46,6 +47,11 @@ def test_a_layer_imports_only_from_those_before_it(layer):
             package, inside, *_ = *name.split("."), "__init__"
             needs = inside if package == PACKAGE.name else FIRST_USE.get(package, LAYERS[0])
             assert needs in LAYERS[: LAYERS.index(layer) + 1], f"{file} imports {name}"
+
+
+def test_the_search_knows_no_mechanism_and_no_table():
+    names = {name for file in FILES if layer_of(file) == "search" for name in imports(file)}
+    assert not [name for name in names if re.search("mechanisms|inputs|blocks", name)]
 
 
 def test_every_imported_library_is_a_dependency():

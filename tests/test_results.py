@@ -10,8 +10,9 @@ import pytest
 from graphs import DIAMOND, learnt
 from matplotlib.patches import FancyBboxPatch, PathPatch
 
-from castle_rit import datasets
-from castle_rit.plotting.graph_plot import COLOURS, Arrow, draw_graph
+from castle_rit import Knowledge, datasets
+from castle_rit.plotting.graph_plot import COLOURS, draw_graph
+from castle_rit.plotting.scene import Arrow, Scene
 
 AWKWARD = ['say "hi" \\N', "$\\nonsense{$", "<b>bold</b> &lt;", "Ωμέγα ж\\"]
 
@@ -30,7 +31,7 @@ def half_decided(diamond, rng):
 def test_the_summary_gives_counts_and_edges(half_decided):
     text = str(half_decided)
     assert "5 edges among 6 concepts" in text and "4 decided, 1 undecided" in text
-    assert "a -> b" in text and "x -? y" in text
+    assert "a -> b" in text and "x -? y" in text and "probability 0." in text
 
 
 def test_networkx_keeps_nodes_and_evidence(half_decided):
@@ -89,8 +90,10 @@ def test_a_plot_marks_each_kind_of_difference(half_decided):
 def test_no_label_is_cut_or_covered_and_no_edge_hides(network, own_axes):
     graph = datasets.load_network(network)
     names = list(graph.columns)
-    arrows = [Arrow(names[i], names[j], 0.5, False) for i, j in np.argwhere(np.asarray(graph))]
-    ax = draw_graph(names, arrows, "", None, plt.subplots(figsize=(14, 7))[1] if own_axes else None)
+    arrows = tuple(Arrow(i, j, 0.5) for i, j in np.argwhere(np.asarray(graph)).tolist())
+    ax = draw_graph(
+        Scene(tuple(names), arrows), "", plt.subplots(figsize=(14, 7))[1] if own_axes else None
+    )
     ax.figure.canvas.draw()
     boxes = [patch.get_window_extent() for patch in ax.patches if isinstance(patch, FancyBboxPatch)]
     for box, text in zip(boxes, ax.texts, strict=True):
@@ -103,14 +106,37 @@ def test_no_label_is_cut_or_covered_and_no_edge_hides(network, own_axes):
         assert not any(box.padded(-1).count_contains(points) for box in boxes)
 
 
-def test_the_residual_plot_shows_both_directions(half_decided):
-    forward, backward = half_decided.plot_edge("a", "b").axes
-    patterns = [
-        abs(np.corrcoef(ax.collections[0].get_offsets().T ** 2)[0, 1]) for ax in (forward, backward)
-    ]
+def test_the_edge_plot_shows_the_residuals_both_ways(half_decided):
+    _, *sides = half_decided.plot_edge("a", "b").axes
+    squares, patterns = np.linspace(-1, 1, 20) ** 2, []
+    for ax in sides:
+        counts = np.ravel(ax.collections[0].get_array()) ** 2
+        moments = np.cov(squares.repeat(20), np.tile(squares, 20), aweights=counts)
+        patterns.append(abs(moments[0, 1]) / np.sqrt(moments[0, 0] * moments[1, 1]))
     assert patterns[0] < 0.1 < patterns[1]
-    with pytest.raises(ValueError, match="no edge between"):
-        half_decided.plot_edge("a", "d")
+
+
+def test_any_pair_is_plotted_in_its_own_units_and_level_names(survey):
+    result = learnt(survey.assign(owner=survey["owner"] == "yes")).result
+    (ax,) = result.plot_edge("day", "age").axes
+    assert 25 < min(ax.lines[0].get_ydata()) < 65 and ax.get_ylabel() == "age"
+    ax = result.plot_edge("region", "income").axes[0]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["north", "south", "west"]
+    medians = [line.get_ydata()[0] for line in ax.lines if line.get_linewidth() == 2]
+    np.testing.assert_allclose(medians, survey.groupby("region")["income"].median(), atol=0.15)
+    legend = result.plot_edge("region", "owner").axes[0].get_legend()
+    assert [text.get_text() for text in legend.texts] == ["True", "False"]
+    assert result.plot_edge("income", "owner").axes[0].get_yticklabels()[0].get_text() == "False"
+
+
+def test_a_plot_shows_signs_and_kinds_and_can_focus(diamond):
+    result = learnt(diamond, priori_knowledge=Knowledge(required=[("b", "d")])).result
+    ax = result.plot()
+    lines = [patch for patch in ax.patches if isinstance(patch, PathPatch)]
+    colours = [plt.matplotlib.colors.to_hex(line.get_edgecolor()).upper() for line in lines]
+    assert colours == [COLOURS[sign] for sign in ["positive", "negative", "positive", "positive"]]
+    assert [len(line.get_path_effects()) for line in lines] == [1, 1, 2, 1]
+    assert [text.get_text() for text in result.plot(focus="b").texts] == ["a", "b", "d"]
 
 
 def test_a_plot_takes_a_truth_over_columns(diamond):

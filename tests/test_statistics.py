@@ -1,20 +1,10 @@
-"""The pieces of phase 2, each against a plain formula."""
+"""The pieces of phase 2, each against a plain formula or another library."""
 
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
-from castle_rit.phase2.additive import Additive
-from castle_rit.phase2.categorical import Logit
-from castle_rit.phase2.charges import edge_charge
-from castle_rit.phase2.entropy import shape_gains
-from castle_rit.phase2.features import Features
-from castle_rit.phase2.indicators import Indicators
-from castle_rit.phase2.masks import mask_of, parent_masks
-from castle_rit.phase2.ordinal import Ordinal
-from castle_rit.phase2.score import LocalScore
-from castle_rit.phase2.verdicts import break_ties
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
@@ -24,24 +14,33 @@ from sklearn.metrics import log_loss
 
 from castle_rit import datasets
 from castle_rit.evidence.hsic import bandwidth, hsic
-from castle_rit.inputs.table import TableOptions, read_table
-from castle_rit.values.graphs import cpdag, is_dag
+from castle_rit.inputs.table import read_table
+from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.charges import edge_charge
+from castle_rit.mechanisms.design import NO_ROWS, Design
+from castle_rit.mechanisms.entropy import entropy
+from castle_rit.mechanisms.family import Family
+from castle_rit.mechanisms.logit import Logit
+from castle_rit.mechanisms.probit import Probit
+from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.scoring.full import FullScore
+from castle_rit.values.graphs import cpdag, reversible_edges
+from castle_rit.values.series import autocorrelations, likeness, serial_inflation
 
 
-def additive_on(data, **keywords):
-    table = read_table(data, **keywords)
-    at = {block.name: j for j, block in enumerate(table.blocks)}
-    return Additive(Features(table.blocks), 1.0, 0), at
+def design_of(data):
+    table = read_table(data)
+    return Design(table.blocks, 1.0), {block.name: j for j, block in enumerate(table.blocks)}
 
 
 @pytest.mark.parametrize("width", [1, 3])
 @pytest.mark.parametrize("link", [0, 0.5])
-def test_low_rank_hsic_is_within_a_percent_of_the_dense_formula(width, link, rng):
+def test_hsic_at_the_products_rank_is_within_a_percent_of_the_dense_formula(width, link, rng):
     x = rng.normal(size=(400, width))
     y = link * x[:, :1] ** 2 + rng.standard_t(4, (400, 1))
     centring = np.eye(400) - 1 / 400
-    k, l = (centring @ np.exp(-cdist(v, v, "sqeuclidean") / bandwidth(v)) for v in (x, y))  # noqa: E741
-    assert hsic(x, y).hsic == pytest.approx(np.trace(k @ l) / 400**2, rel=0.01)
+    one, other = (centring @ np.exp(-cdist(v, v, "sqeuclidean") / bandwidth(v)) for v in (x, y))
+    assert hsic(x, y).hsic == pytest.approx(np.trace(one @ other) / 400**2, rel=0.01)
 
 
 def test_hsic_keeps_its_level_and_sees_uncorrelated_dependence(rng):
@@ -53,49 +52,45 @@ def test_hsic_keeps_its_level_and_sees_uncorrelated_dependence(rng):
 
 
 @pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.laplace(), stats.expon()])
-def test_the_shape_gain_is_the_negentropy(law, rng):
-    expected = stats.norm(scale=law.std()).entropy() - law.entropy()
-    assert shape_gains(law.rvs(50_000, rng)).mean() == pytest.approx(expected, abs=0.025)
+def test_the_entropy_is_the_laws(law, rng):
+    found = entropy(law.rvs(50_000, rng), 0.0, True, NO_ROWS, NO_ROWS) / 50_000
+    assert found == pytest.approx(law.entropy(), abs=0.025)
 
 
 @pytest.mark.parametrize("q", [2, 5, 20, 100])
 def test_wide_false_edges_pass_no_more_often_than_single_ones(q):
-    single, wide = stats.chi2.sf(2 * 7.0, 1), stats.chi2.sf(2 * edge_charge(7.0, q), q)
+    single, wide = stats.chi2.sf(2 * 7.0, 1), stats.chi2.sf(2 * edge_charge(7.0, q, 1.0), q)
     assert single / 1000 < wide < 1.2 * single
 
 
 def test_a_regression_from_the_gram_matrix_is_least_squares(diamond):
-    additive, at = additive_on(diamond.assign(d=diamond["d"] + 3 * diamond["b"] ** 2))
-    regression = additive.regression(at["d"], mask_of([at["b"], at["c"]]))
-    design, target = additive.features.matrix[regression.terms].T, additive.features.own(at["d"])[0]
-    residual = target - design @ np.linalg.lstsq(design, target)[0]
-    np.testing.assert_allclose(additive.residual(regression)[0], residual, atol=1e-6)
-    assert regression.gaussian_cost - regression.charge == pytest.approx(
-        400 * np.log(residual.var())
-    )
-    assert len(regression.terms) > 2
-    assert len(additive.regression(at["b"], 1 << at["a"]).terms) == 1
+    design, at = design_of(diamond.assign(d=diamond["d"] + 3 * diamond["b"] ** 2))
+    family = Family(design, at["d"], (at["b"], at["c"]))
+    fit = Additive.of(family, family.regression(GIVEN))
+    inputs = np.column_stack([design.expand(fit.fitted.terms).T, np.ones(800)])
+    residual = fit.own[0] - inputs @ np.linalg.lstsq(inputs, fit.own[0])[0]
+    np.testing.assert_allclose(fit.errors[0], residual, atol=1e-6)
+    assert fit.regression.gain == pytest.approx(-400 * np.log(residual.var()))
+    assert fit.regression.sizes[0] > 1 == fit.regression.sizes[1]
 
 
 def test_the_logit_reaches_scikit_learns_likelihood(survey):
-    additive, at = additive_on(survey)
-    fit = Logit(additive).fit(additive.regression(at["owner"], 1 << at["income"]))
+    design, at = design_of(survey)
+    family = Family(design, at["owner"], (at["income"],))
+    *_, fit = Logit.of(family, family.regression(GIVEN))
     model = LogisticRegression(C=1e6).fit(survey[["income"]], survey["owner"])
     expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
-    assert fit.losses.sum() == pytest.approx(expected, abs=0.1)
+    root = 600 * stats.entropy(survey["owner"].value_counts())
+    assert root + fit.losses().sum() == pytest.approx(expected, abs=0.5)
 
 
-def test_indicators_as_a_root_cost_their_joint_entropy_and_a_parent_no_more_than_that(rng):
+def test_flags_gain_no_more_than_their_joint_entropy(rng):
     x = rng.normal(size=1000)
     first, second = x > 0, x + rng.normal(size=1000) > 0.5
     labels = [["a"] * int(a) + ["b"] * int(b) for a, b in zip(first, second)]
-    additive, at = additive_on(pd.DataFrame({"x": x, "labels": labels}))
-    root, child = (
-        Indicators(additive).fit(additive.regression(at["labels"], parents)).losses.sum()
-        for parents in (0, 1 << at["x"])
-    )
-    assert root == pytest.approx(1000 * stats.entropy(np.bincount(2 * first + second)), abs=0.5)
-    assert 0 < child < root - 600
+    design, at = design_of(pd.DataFrame({"x": x, "labels": labels}))
+    gain = -FullScore(design).fit(at["labels"], (at["x"],)).losses().sum()
+    assert 600 < gain < 1000 * stats.entropy(np.bincount(2 * first + second))
 
 
 def test_the_ordered_probit_gains_what_a_general_optimiser_does(rng):
@@ -108,21 +103,37 @@ def test_the_ordered_probit_gains_what_a_general_optimiser_does(rng):
         return -np.log(high - low).sum()
 
     best = optimize.minimize(loss, [0, -1, 0, 1], method="Nelder-Mead").fun
-    options = TableOptions(column_types={"y": "numeric"})
-    additive, at = additive_on(pd.DataFrame({"x": x, "y": steps}), options=options)
-    root = additive.fit(additive.regression(at["y"], 0))
-    fit = Ordinal(additive).fit(additive.regression(at["y"], 1 << at["x"]))
+    design, at = design_of(pd.DataFrame({"x": x, "y": steps}))
+    (fit,) = Probit.fits(Family(design, at["y"], (at["x"],)), None)
     gain = 800 * stats.entropy(np.bincount(steps)) - best
-    assert (root.losses - fit.losses).sum() == pytest.approx(gain, abs=0.05)
+    assert -fit.losses().sum() == pytest.approx(gain, abs=1)
+
+
+@pytest.mark.parametrize("child", ["income", "owner", "rooms"])
+def test_a_mechanism_scores_its_own_rows_as_it_would_other_rows(child, survey, rng):
+    design, at = design_of(survey.assign(rooms=rng.poisson(survey["age"] / 25)))
+    parents = tuple(sorted([at["age"], at["region"]]))
+    fit = FullScore(design).fit(at[child], parents)
+    again = fit.losses_at({j: design.blocks[j].cells for j in parents}, fit.family.block.cells)
+    np.testing.assert_allclose(again, fit.losses(), atol=0.05)
 
 
 def test_equivalent_categorical_graphs_tie():
-    data, _ = datasets.simulate_mixed(np.eye(3, k=1), 2000, categorical=1)
-    additive, at = additive_on(data)
-    score = LocalScore(additive, flexible=0b111)
-    a, b, c = at[0], at[1], at[2]
-    chain = score.cost(a, 0) + score.cost(b, 1 << a) + score.cost(c, 1 << b)
-    assert chain == pytest.approx(score.cost(b, 0) + score.cost(a, 1 << b) + score.cost(c, 1 << b))
+    design, at = design_of(datasets.simulate_mixed(np.eye(3, k=1), 2000, categorical=1)[0])
+    cost, (a, b, c) = FullScore(design).cost, (at[0], at[1], at[2])
+    assert cost(b, (a,)) + cost(c, (b,)) == pytest.approx(cost(a, (b,)) + cost(c, (b,)))
+    assert cost(b, (a,)) < 0
+
+
+def test_dependent_rows_inflate_a_correlation_as_theory_says(rng):
+    series = rng.normal(size=(20_000, 2))
+    for t in range(1, len(series)):
+        series[t] += 0.7 * series[t - 1]
+    inflation = serial_inflation(autocorrelations(series))[0, 1]
+    assert inflation == pytest.approx((1 + 0.49) / (1 - 0.49), rel=0.08)
+    groups = np.arange(20_000) // 10
+    grouped = rng.normal(size=(2000, 1))[groups] + 2 * rng.normal(size=(20_000, 1))
+    assert likeness(grouped, groups) == pytest.approx(0.2, abs=0.02)
 
 
 def colliders(dag):
@@ -133,19 +144,12 @@ def colliders(dag):
 @given(st.integers(0, 10), st.integers(0, 1000))
 def test_the_cpdag_is_the_union_of_the_equivalent_dags(edges, seed):
     dag = np.asarray(datasets.random_dag(5, edges, seed=seed)) != 0
-    union = np.zeros_like(dag)
+    uncaused = np.arange(5) == np.argmin(dag.any(axis=0))
+    union, informed = np.zeros((2, 5, 5), dtype=bool)
     for rank in map(np.array, permutations(range(5))):
         other = (dag | dag.T) & (rank[:, None] < rank)
-        union |= other & (colliders(other) == colliders(dag))
+        if colliders(other) == colliders(dag):
+            union |= other
+            informed |= other & ~other[:, uncaused].any()
     np.testing.assert_array_equal(cpdag(dag), union)
-
-
-@given(st.integers(1, 15), st.integers(0, 1000))
-def test_a_tie_break_adds_no_collider_and_keeps_every_decided_edge(edges, seed):
-    rng = np.random.default_rng(seed)
-    dag = np.asarray(datasets.random_dag(6, edges, seed=seed)) != 0
-    doubtful = dag & (rng.random((6, 6)) < 0.8)
-    result = break_ties(dag, doubtful, read_table(rng.normal(size=(50, 6))).blocks)
-    assert is_dag(result) and colliders(result) <= colliders(dag)
-    assert result[dag & ~doubtful].all()
-    assert parent_masks(result | result.T) == parent_masks(dag | dag.T)
+    np.testing.assert_array_equal(reversible_edges(dag, given=uncaused), informed & informed.T)

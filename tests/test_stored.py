@@ -34,21 +34,28 @@ def result_of(name):
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_an_old_object_holds_all_that_it_held(name):
-    now = dict(contents(opened(name)))
-    assert {path: now.get(path) for path in RECORDED[name]} == RECORDED[name]
+    now, then = dict(contents(opened(name))), RECORDED[name]
+    # The rows behind a residual plot are kept as counts in bins.
+    binned = [path for path in then if ".views[" in path and path.endswith((".cause", ".residual"))]
+    assert all(path.rsplit(".", 1)[0] + ".counts" in now for path in binned)
+    assert {path: now.get(path) for path in then} == then | dict.fromkeys(binned)
 
 
 @pytest.mark.parametrize("name", RESULTS)
 def test_an_old_result_gains_the_new_columns_empty(name):
     result = result_of(name)
-    assert list(result.edges)[2:5] == ["strength", "coefficient", "direction"]
+    assert list(result.edges)[2:6] == ["strength", "coefficient", "adjacency", "probability"]
+    assert np.isnan(result.probability_matrix).all() and result.confounded.empty
+    assert all(view.counts.sum() == result.rows_used for view in result.views.values())
     assert result.edges["coefficient"].dtype == float and result.edges["coefficient"].isna().all()
     assert list(result.columns)[-1] == "scale" and result.columns["scale"].tolist() == [""] * 4
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_an_old_result_prints_draws_and_exports(name):
+def test_an_old_result_prints_draws_and_exports(name, tmp_path):
     result = result_of(name)
+    result.to_html(tmp_path / "page.html")
+    assert set(result.drivers("effect")["cause"]) >= set(result.to_networkx().pred["effect"])
     edges = set(zip(result.edges["cause"], result.edges["effect"]))
     assert bool(edges) == (name != "fitted_edgeless")
     assert repr(result).startswith(f"{len(edges)} edges") and "nan" not in repr(result).lower()
@@ -68,7 +75,8 @@ def test_an_old_learner_learns_as_a_new_one_does(name):
     for old in opened(f"unfitted_{name}"), opened(f"fitted_{name}"):
         assert old.n_jobs == -1 and vars(old).keys() >= vars(LEARNERS[name]()).keys()
         old.learn(data)
-        assert dict(contents(old.result)) == dict(contents(new.result))
+        assert old.result.edges.equals(new.result.edges)
+        assert old.result.column_weights.equals(new.result.column_weights)
 
 
 def test_an_upgraded_result_has_the_form_of_a_new_one():

@@ -30,21 +30,20 @@ def test_a_mixed_table_needs_no_preparation(survey):
     kinds = dict(model.result.columns[["column", "read_as"]].to_numpy())
     assert [name for name in kinds if kinds[name] == "categorical"] == ["region", "owner"]
     edges = model.result.edges.set_index(["cause", "effect"])
-    assert np.isnan(edges.loc[("income", "owner"), "hsic_forward"])
+    assert edges.loc[("income", "owner"), "p_forward"] > 0.001
     assert edges.loc[("region", "income"), "p_forward"] > 0.001
 
 
 def test_the_pairwise_step_takes_categories(survey):
-    assert skeleton(found(survey, orientation="pairwise")) >= skeleton(
-        SURVEY - {("region", "income")}
-    )
+    assert skeleton(found(survey, orientation="pairwise", w_threshold=0.15)) >= skeleton(SURVEY)
 
 
 SAME_TABLE = {
     "renamed levels": lambda t: t.assign(
         region=t["region"].map({"north": "z", "south": "?", "west": "<=5K"})
     ),
-    "codes": lambda t: t.assign(region=t["region"].map({"north": 30, "south": 1, "west": 7})),
+    "cases": lambda t: t.assign(owner=t["owner"].where(t.index % 3 > 0, t["owner"].str.upper())),
+    "ISO dates": lambda t: t.astype({"day": str}),
     "category": lambda t: t.astype(
         {"region": pd.CategoricalDtype(["west", "unused", "south", "north"])}
     ),
@@ -97,12 +96,8 @@ REFUSED = {
     "'age' holds measurements as text.*'\\?'": lambda t: with_cell(t, "age", "?"),
     "'age' holds measurements as text.*kg": lambda t: t.assign(age=t["age"].astype(str) + " kg"),
     "'(age|income)' holds measurements as text.*decimal=": lambda t: saved(t, decimal=","),
-    "'day' holds dates": lambda t: t.astype({"day": str}),
     "dates or times as text.*Jan": lambda t: t.assign(day=t["day"].dt.strftime("%d Jan %Y")),
     "dates or times as text.*/": lambda t: t.assign(day=t["day"].dt.strftime("%m/%d/%y")),
-    "'who'.*identifier": lambda t: t.assign(who=[f"P{i}" for i in t.index]),
-    "'patient_id'.*identifier": lambda t: t.assign(patient_id=t.index * 7 % 1009),
-    "'no'.*identifier": lambda t: t.assign(no=t.index + 1),
     "'v' holds lists as text": lambda t: t.assign(v=[str([age, 1]) for age in t["age"]]),
     "wrong separator.*sep=';'": lambda t: saved(t, sep=";", decimal=","),
     "wrong separator.*sep='\\\\t'": lambda t: saved(t, sep="\t"),
@@ -116,15 +111,12 @@ REFUSED = {
     "dates or times as text.*Q": lambda t: t.assign(day=t["day"].dt.to_period("Q").astype(str)),
     "no header row": lambda t: saved(t, header=False),
     "repeated: 'age'": lambda t: t.rename(columns={"income": "age"}),
-    "'age.1'.*repeated": lambda t: saved(t.rename(columns={"income": "age"})),
     "Too few rows": lambda t: t.head(5),
     "'age' holds infinity": lambda t: with_cell(t, "age", np.inf),
     "complex": lambda t: t.assign(age=t["age"] * 1j),
-    "over half.*'age'": lambda t: t.assign(age=t["age"].where(t.index < 200)),
     "of one length": lambda t: t.assign(v=[[0.5] * (2 + i % 2) for i in t.index]),
     "empty": lambda t: t.head(0),
     "1-D": lambda t: t["age"].to_numpy(),
-    "NaN in column 1": lambda t: np.column_stack([t["age"], t["income"].shift()]),
     "limit is 2,000": lambda t: np.zeros((30, 2001)),
     "limit is 20,000,000": lambda t: np.broadcast_to(1.0, (10**9, 5)),
     "limit is 250,000,000": lambda t: np.broadcast_to(1.0, (10**6, 1000)),
@@ -159,11 +151,29 @@ def test_the_neural_learners_have_a_limit_of_their_own(rng):
         learnt(rng.normal(size=(60, 401)), NotearsNonlinearRIT)
 
 
-def test_gaps_drop_rows_with_one_warning(survey):
-    gappy = with_cell(survey, "region", " ").assign(age=survey["age"].where(survey.index >= 3))
-    with pytest.warns(DataWarning, match=r"4 of 600 rows.*'age' \(3\), 'region' \(1\)") as caught:
-        assert encoded(gappy) == encoded(survey[4:])
-    assert len(caught) == 1 and caught[0].filename == __file__
+def test_identifiers_and_free_text_are_isolated_with_one_notice(survey):
+    notes = [f"seen on ward {i}, slept well" for i in survey.index]
+    table = survey.assign(
+        who=[f"P{i}" for i in survey.index],
+        patient_id=survey.index * 7 % 1009,
+        no=survey.index + 1,
+        notes=notes,
+    )
+    with pytest.warns(DataWarning, match="'who', 'patient_id', 'no', 'notes'") as caught:
+        model = learnt(table)
+    assert len(caught) == 1 and caught[0].filename.endswith("graphs.py")
+    assert model.causal_matrix.shape == (9, 9) and arrows(model.causal_matrix) == SURVEY
+
+
+def test_a_name_that_ends_in_a_number_is_a_name(diamond):
+    assert ("wt", "wt.1") in found(diamond.rename(columns={"a": "wt", "b": "wt.1"}))
+
+
+def test_a_category_in_number_codes_gives_the_same_graph(survey):
+    assert (
+        found(survey.assign(region=survey["region"].map({"north": 30, "south": 1, "west": 7})))
+        == SURVEY
+    )
 
 
 def test_constant_and_empty_columns_are_isolated(diamond):
@@ -177,9 +187,10 @@ def test_a_saved_index_is_left_out_with_a_warning(diamond):
         assert encoded(pd.read_csv(io.StringIO(diamond.to_csv()))) == encoded(diamond)
 
 
-def test_labels_that_differ_in_case_get_a_warning(survey):
-    with pytest.warns(DataWarning, match="'owner'.*only in case"):
-        encoded(with_cell(survey, "owner", "Yes"))
+def test_codes_that_differ_in_case_stay_apart(survey):
+    with pytest.warns(DataWarning, match="'gene'.*only in case"):
+        table = read_table(survey.assign(gene=np.resize(["AA", "Aa", "aa", "Aa"], 600)))
+    assert table.readings[-1].detail == "3 levels"
 
 
 def test_codes_are_labels_and_not_measurements(survey):
@@ -187,11 +198,6 @@ def test_codes_are_labels_and_not_measurements(survey):
     table = survey.assign(store_id=store, postcode=[f"{code:05}" for code in store], size=store)
     kinds = [reading.read_as for reading in read_table(table).readings[-3:]]
     assert kinds == ["categorical", "categorical", "numeric"]
-
-
-def test_a_column_that_is_mostly_rare_levels_gets_a_warning(survey):
-    with pytest.warns(DataWarning, match="Most rows of 'town'"):
-        encoded(survey.assign(town=[f"town {chr(300 + i % 200)}" for i in survey.index]))
 
 
 def test_column_types_override_guesses_and_checks(survey):

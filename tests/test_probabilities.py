@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+from graphs import arrows, learnt, with_direction
+
+from castle_rit import Knowledge, datasets
+from castle_rit.values.graphs import is_dag
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.3])
+def test_the_tables_and_the_matrix_agree_and_decided_means_what_it_says(alpha):
+    model = learnt(datasets.simulate_mixed(datasets.random_dag(10, 14), 250)[0], alpha=alpha)
+    edges, chances = model.result.edges, model.result.probability_matrix
+    assert list(chances.columns) == list(model.causal_matrix.columns)
+    chances, graph = np.asarray(chances), np.asarray(model.causal_matrix) != 0
+    assert is_dag(graph) and chances.min() == 0 and (chances + chances.T).max() <= 1 + 1e-9
+    np.testing.assert_array_equal(graph | graph.T, chances + chances.T >= 0.5)
+    np.testing.assert_allclose(edges["probability"], chances[graph])
+    np.testing.assert_allclose(edges["adjacency"], (chances + chances.T)[graph])
+    given = edges["probability"] / edges["adjacency"]
+    assert given.min() >= 0.5 - 1e-9 and 0 < (given >= 1 - alpha).mean() < 1
+    assert ((given >= 1 - alpha) == (edges["direction"] == "decided")).all()
+
+
+def test_probabilities_match_their_frequencies_on_simulations():
+    chances, truths = [], []
+    for seed in range(24):
+        simulate = [datasets.simulate_linear, datasets.simulate_nonlinear][seed % 2]
+        data, truth = simulate(datasets.random_dag(8, 10, seed=seed), 150, seed)
+        chances.append(np.asarray(learnt(data).result.probability_matrix).ravel())
+        truths.append(np.asarray(truth).ravel())
+    chances, truths = np.concatenate(chances), np.concatenate(truths)
+    for low, high in (0, 0.2), (0.2, 0.8), (0.8, 1.01):
+        band = (low <= chances) & (chances < high)
+        assert band.sum() > 30 and abs(chances[band].mean() - truths[band].mean()) < 0.12
+
+
+def test_a_gaussian_pair_is_a_coin_and_knowledge_is_certain(rng):
+    pair = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 2000)
+    np.testing.assert_allclose(
+        learnt(pair).result.probability_matrix, [[0, 0.5], [0.5, 0]], atol=0.15
+    )
+    known = learnt(pair, priori_knowledge=Knowledge(required=[(1, 0)])).result
+    assert np.asarray(known.probability_matrix).tolist() == [[0, 0], [1, 0]]
+
+
+def test_names_and_the_order_of_columns_play_no_part(survey):
+    other = survey.iloc[:, ::-1].set_axis(["outcome", "age", "sex", "y", "x"], axis=1)
+    one, two = (np.asarray(learnt(data).result.probability_matrix) for data in (survey, other))
+    np.testing.assert_allclose(one, two[::-1, ::-1], atol=1e-6)
+
+
+@pytest.fixture
+def confounded(rng):
+    a, b, c, d, e, hidden = rng.uniform(-1, 1, (6, 3000))
+    b, d = b + a + 1.2 * hidden, d + c - 1.2 * hidden
+    return learnt(pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "e": e + d}))
+
+
+def test_a_hidden_cause_takes_the_place_of_its_edge_and_of_those_it_bred(confounded):
+    assert confounded.result.confounded[["one", "other"]].to_numpy().tolist() == [["b", "d"]]
+    assert arrows(confounded.causal_matrix) == {("a", "b"), ("c", "d"), ("d", "e")}
+    assert with_direction(confounded, "decided") <= arrows(confounded.causal_matrix)
+
+
+def test_a_hidden_cause_is_shown_and_exported_as_bidirected(confounded):
+    result = confounded.result
+    assert "b <-> d" in str(result) and '"b" -> "d" [style=dotted, dir=both' in result.to_dot()
+    assert "b <-> d" in {str(edge) for edge in result.to_causallearn().get_graph_edges()}
+    assert result.to_networkx().graph["confounded"][0][:2] == ("b", "d")
+    assert "hidden cause" in [text.get_text() for text in result.plot().get_legend().texts]
+    assert result.pair("d", "b").hidden_cause > 0.5 and result.pair("d", "b").separated_by is None
+
+
+def test_a_categorical_effect_can_fit_poorly(rng):
+    x = rng.uniform(-1, 1, 2000)
+    striped = (np.sin(25 * x) + 3 * x + rng.logistic(size=2000) / 8) > 0
+    plain = 3 * x + rng.logistic(size=2000) > 0
+    knowledge = Knowledge(exogenous=["x"])
+    edges = learnt(pd.DataFrame({"x": x, "plain": plain}), priori_knowledge=knowledge).result.edges
+    assert not edges["poor_fit"].item() and edges["p_forward"].item() > 0.01
+    edges = learnt(pd.DataFrame({"x": x, "y": striped}), priori_knowledge=knowledge).result.edges
+    assert edges["p_forward"].item() < 0.01

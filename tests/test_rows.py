@@ -1,0 +1,313 @@
+"""Gaps, time, subjects and environments."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from castle.algorithms import PC
+from graphs import DIAMOND, arrows, found, learnt, skeleton, with_direction
+
+from castle_rit import (
+    RIT,
+    CDNotears,
+    DataWarning,
+    Knowledge,
+    NotearsRIT,
+    compare,
+    datasets,
+    edge_confidence,
+)
+from castle_rit.analysis.confidence import _draw_rows
+
+pytestmark = pytest.mark.filterwarnings("error::castle_rit.DataWarning")
+
+
+def lagged(table):
+    return set(table[["cause", "effect", "lag"]].itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+def test_gaps_lose_no_row_and_bias_no_slope(dependent, diamond):
+    gappy = datasets.with_gaps(diamond, 0.15, dependent=dependent)
+    before, model = gappy.copy(), learnt(gappy)
+    assert arrows(model.causal_matrix) == DIAMOND and gappy.equals(before)
+    np.testing.assert_allclose(model.result.edges["coefficient"], [1.2, -0.9, 0.8, 1.5], rtol=0.12)
+    missing = gappy.dropna(how="all").isna().sum(axis=None)
+    assert model.result.rows_used >= 799 and f"{missing} cells missing" in str(model.result)
+    assert found(gappy.to_numpy()) == {(0, 1), (0, 2), (1, 3), (2, 3)}
+
+
+def test_gaps_in_categories_and_curves(survey, rng):
+    survey["bend"] = (survey["age"] - 45) ** 2 / 100 + rng.normal(size=600)
+    expected = {("region", "income"), ("age", "income"), ("income", "owner"), ("age", "bend")}
+    assert found(datasets.with_gaps(survey, 0.15)) == expected
+
+
+@pytest.mark.parametrize("width", [3, 60])
+def test_gaps_inside_a_wide_concept(width, diamond, rng):
+    vectors = np.outer(diamond["d"], rng.uniform(0.5, 1, width)) + rng.normal(size=(800, width))
+    vectors += np.outer(rng.uniform(-1, 1, 800), np.ones(width))
+    vectors[rng.random(vectors.shape) < 0.15] = np.nan
+    cells = [None if i % 20 == 0 else row for i, row in enumerate(vectors)]
+    model = learnt(diamond.assign(wide=cells))
+    assert skeleton(arrows(model.causal_matrix)) == skeleton(DIAMOND | {("d", "wide")})
+    assert model.result.rows_used == 800
+
+
+def test_filled_cells_add_no_certainty(rng):
+    x, noise = rng.uniform(-1, 1, (2, 3000))
+    data = pd.DataFrame({"x": x, "y": np.where(np.arange(3000) < 40, x + noise, np.nan)})
+    data = data.assign(other=rng.normal(size=3000)).sample(frac=1, random_state=0)
+    result = learnt(data).result
+    low, high = result.pair("x", "y").interval
+    assert high - low > 0.4 and "decided" not in set(result.edges["direction"])
+    assert "other" not in result.edges[["cause", "effect"]].to_numpy()
+
+
+def runs(rng, sizes, width=5):
+    levels = rng.normal(size=(len(sizes), width)) + rng.normal(size=(len(sizes), 1))
+    return np.repeat(levels, sizes, axis=0) + rng.normal(size=(sum(sizes), width))
+
+
+DEPENDENT = {
+    "walks": ("time=", lambda rng: rng.normal(size=(600, 5)).cumsum(axis=0)),
+    "two walks": (
+        "time=",
+        lambda rng: np.hstack(
+            [rng.normal(size=(600, 2)).cumsum(axis=0), rng.normal(size=(600, 6))]
+        ),
+    ),
+    "trends": (
+        "time=",
+        lambda rng: np.outer(np.linspace(0, 6, 500) ** 1.3, [1, -1, 2]) + rng.normal(size=(500, 3)),
+    ),
+    "equal runs": ("subject=", lambda rng: runs(rng, [12] * 60)),
+    "unequal runs": ("subject=", lambda rng: runs(rng, rng.integers(8, 30, 50), 8)),
+    "copies": ("repeat", lambda rng: rng.permutation(rng.normal(size=(150, 5)).repeat(6, axis=0))),
+}
+
+
+@pytest.mark.parametrize("name", DEPENDENT)
+def test_unrelated_columns_with_dependent_rows_get_no_edge_and_one_notice(name, rng):
+    word, make = DEPENDENT[name]
+    with pytest.warns(DataWarning, match=word) as caught:
+        model = learnt(make(rng))
+    assert len(caught) == 1 and not model.causal_matrix.any()
+    assert model.result.notices == (str(caught[0].message),)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [["age"], ["income"], ["region", "income"], ["owner", "region", "age"], ["day"]],
+    ids=str,
+)
+def test_a_sorted_table_is_no_series(keys, survey):
+    one, other = (
+        learnt(data).result for data in (survey, survey.sort_values(keys, ascending=False))
+    )
+    np.testing.assert_allclose(one.probability_matrix, other.probability_matrix, atol=0.02)
+
+
+def test_rows_that_agree_by_chance_are_no_copies():
+    data, _ = datasets.simulate_mixed(datasets.random_dag(8, 10), 3000, categorical=1)
+    assert (
+        data.duplicated().mean() > 0.3
+        and learnt(data.sort_values(list(data))).result.rows_used == 3000
+    )
+
+
+@pytest.fixture(scope="module")
+def series():
+    data, truth, past = datasets.simulate_series(datasets.random_dag(5, 5, seed=1), 1200, seed=1)
+    return data, arrows(truth), lagged(past)
+
+
+def dated(data, frequency, **options):
+    return data.assign(
+        time=pd.date_range("1990-01-31", periods=len(data), freq=frequency, **options)
+    )
+
+
+TIMES = {
+    "numbers": lambda data: data,
+    "shuffled": lambda data: data.sample(frac=1, random_state=0),
+    "missing steps": lambda data: data.sample(frac=0.92, random_state=0),
+    "missing cells": lambda data: datasets.with_gaps(data, 0.05).assign(time=data["time"]),
+    "ISO text": lambda data: dated(data, "D").astype({"time": str}),
+    "month ends": lambda data: dated(data, "ME"),
+    "working days": lambda data: dated(data, "B"),
+    "local days": lambda data: dated(data, "D", tz="Europe/Paris"),
+    "jitter": lambda data: data.assign(time=60.0 * data["time"] + np.resize([0, 1, -2], len(data))),
+    "index level": lambda data: data.set_index("time"),
+}
+
+
+@pytest.mark.parametrize("form", TIMES)
+def test_a_series_gives_its_edges_and_lags(form, series):
+    data, truth, past = series
+    model = learnt(TIMES[form](data), time="time")
+    assert arrows(model.causal_matrix) == truth and lagged(model.result.lagged_edges) == past
+    assert "time" not in model.result.nodes
+
+
+def test_a_datetime_index_is_time_and_lags_can_be_set(series):
+    data, _, past = series
+    assert lagged(learnt(dated(data, "h").set_index("time")).result.lagged_edges) == past
+    assert set(learnt(data, time="time", lags=1).result.lagged_edges["lag"]) == {1}
+    assert learnt(data, time="time", lags=0).result.lagged_edges.empty
+
+
+def test_a_series_with_no_keyword_still_gives_its_same_time_edges(series):
+    with pytest.warns(DataWarning, match="time="):
+        assert found(series[0].drop(columns="time")) == series[1]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda time: time // 2, "more than once.*subject="),
+        (
+            lambda time: np.random.default_rng(0).exponential(size=len(time)).cumsum(),
+            "unevenly.*resample",
+        ),
+        (lambda time: time.where(time > 3), "every row"),
+        (lambda time: time.map(lambda t: f"week {t}"), "pd.to_datetime"),
+    ],
+)
+def test_times_that_cannot_be_used_name_the_cure(change, message, series):
+    with pytest.raises(ValueError, match=message):
+        learnt(series[0].assign(time=change(series[0]["time"])), time="time")
+
+
+@pytest.mark.filterwarnings("ignore::castle_rit.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "learner",
+    [CDNotears, lambda **k: RIT(PC(), **k), lambda **k: NotearsRIT(orientation="pairwise", **k)],
+)
+def test_every_kind_of_learner_finds_the_own_lags(learner, series):
+    own = {edge for edge in series[2] if edge[0] == edge[1]}
+    assert lagged(learnt(series[0], learner, time="time").result.lagged_edges) >= own
+
+
+def test_knowledge_binds_the_lags_and_tiers_only_order_one_time(series):
+    data, _, past = series
+    cause, effect, lag = min(edge for edge in past if edge[0] != edge[1])
+    with warnings.catch_warnings(action="ignore"):
+        tiers, ban = (
+            lagged(learnt(data, time="time", priori_knowledge=knowledge).result.lagged_edges)
+            for knowledge in (
+                Knowledge(tiers=[[effect], [cause]]),
+                Knowledge(forbidden=[(cause, effect)]),
+            )
+        )
+    assert (cause, effect, lag) in tiers and (cause, effect) not in {edge[:2] for edge in ban}
+
+
+@pytest.mark.parametrize("kind", ["uniform", "nonlinear"])
+def test_a_subjects_own_level_makes_no_edge(kind):
+    data, truth = datasets.simulate_subjects(datasets.random_dag(6, 7), 1500, kind=kind, visits=6)
+    assert found(data.sample(frac=1, random_state=0), subject="subject") == arrows(truth)
+
+
+def test_lags_never_cross_subjects_and_a_level_makes_none(rng):
+    x, y = rng.uniform(-1, 1, (2, 300, 8)) + 2 * rng.normal(size=(1, 300, 1))
+    y[:, 1:] += 0.8 * x[:, :-1]
+    index = pd.MultiIndex.from_product([range(300), range(2001, 2009)], names=["firm", "year"])
+    result = learnt(
+        pd.DataFrame({"x": x.ravel(), "y": y.ravel()}, index), time="year", subject="firm"
+    ).result
+    assert result.edges.empty and lagged(result.lagged_edges) == {("x", "y", 1)}
+    assert result.rows_used == 300 * 7
+
+
+def test_what_describes_a_subject_can_still_be_a_cause(rng):
+    who = np.arange(1200) // 10
+    arm, height, level = (rng.random(120) < 0.5)[who], *rng.normal(size=(2, 120))[:, who]
+    data = pd.DataFrame(
+        {"who": who, "arm": arm, "height": height, "pain": level - 2 * arm + rng.normal(size=1200)}
+    )
+    edges = learnt(data, subject="who").result.edges
+    assert skeleton(zip(edges["cause"], edges["effect"])) == skeleton([("arm", "pain")])
+
+
+@pytest.fixture(scope="module")
+def experiments():
+    return datasets.simulate_experiments("chain", 2400, seed=2, conditions=4)
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_experiments_direct_a_gaussian_chain_and_say_what_changed(told, experiments):
+    data, truth, targets = experiments
+    model = learnt(data, environment="condition", interventions=targets if told else None)
+    shifts = model.result.shifts
+    assert skeleton(arrows(model.causal_matrix)) == skeleton(arrows(truth))
+    assert len(with_direction(model, "decided")) >= 4 and with_direction(
+        model, "decided"
+    ) <= arrows(truth)
+    assert {s.environment: [s.concept] for s in shifts.itertuples()} | {"observed": []} == targets
+    assert (shifts["given"] == told).all() and len(shifts) == 4
+    assert any("shifts in experiment" in text.get_text() for text in model.result.plot().texts)
+
+
+def test_a_row_with_no_condition_is_observational(diamond):
+    dosed = diamond.index % 4 > 0
+    data = diamond.assign(d=diamond["d"] + 3 * dosed, batch=np.where(dosed, "dosed", None))
+    model = learnt(data, environment="batch")
+    assert arrows(model.causal_matrix) == DIAMOND
+    assert model.result.shifts.iloc[:, :3].to_numpy().tolist() == [["dosed", "d", "level"]]
+
+
+def test_batches_that_move_every_column_make_no_edge(rng):
+    site = rng.integers(8, size=1600)
+    data = pd.DataFrame(3 * rng.normal(size=(8, 4))[site] + rng.normal(size=(1600, 4)))
+    data["sick"] = rng.random(1600) < np.linspace(0.1, 0.9, 8)[site]
+    result = learnt(data.assign(site=site), environment="site").result
+    assert result.edges.empty and set(result.shifts["concept"]) == set(data)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"environment": "conditon"}, "Did you mean 'condition'"),
+        ({"environment": "condition", "interventions": {"sham": []}}, "unknown condition, 'sham'"),
+        ({"environment": "condition", "interventions": {"observed": ["X9"]}}, "unknown concept"),
+        ({"interventions": {}}, "needs environment="),
+        ({"environment": "X1"}, "limit is 200.*subject="),
+        ({"lags": -1}, "lags must be"),
+    ],
+)
+def test_a_bad_keyword_on_the_rows_is_named(keywords, message, experiments):
+    with pytest.raises(ValueError, match=message):
+        learnt(experiments[0], **keywords)
+
+
+def test_resampling_keeps_subjects_whole_and_time_in_blocks(series, experiments, rng):
+    panel = NotearsRIT(subject="subject").read(datasets.simulate_subjects("chain", visits=10)[0])
+    assert set(np.bincount(panel.structure.subjects[_draw_rows(panel, rng)])) == {0, 10}
+    assert (np.diff(_draw_rows(NotearsRIT(time="time").read(series[0]), rng)) > 1).sum() <= 6
+    pooled = NotearsRIT(environment="condition").read(experiments[0])
+    codes = pooled.structure.environments
+    np.testing.assert_allclose(
+        np.bincount(codes[_draw_rows(pooled, rng)]) / np.bincount(codes), 0.632, atol=0.01
+    )
+    confidence = edge_confidence(NotearsRIT(time="time"), series[0], resamples=3)
+    assert arrows(confidence.consensus()) == series[1]
+    assert lagged(confidence.lagged[confidence.lagged["frequency"] > 0.5]) <= series[2]
+    assert len(confidence.lagged) >= 8
+
+
+def test_compare_adds_the_peer_that_fits_the_rows(diamond, series, experiments):
+    runs = {
+        "MVPC": compare(datasets.with_gaps(diamond, 0.1), timeout=None),
+        "VAR-LiNGAM": compare(series[0], time="time", timeout=None),
+        "CD-NOD": compare(experiments[0], environment="condition", timeout=None),
+    }
+    truths = DIAMOND, series[1], arrows(experiments[1])
+    for (peer, result), truth in zip(runs.items(), truths):
+        assert set(result.table.index) & set(runs) == {peer} and set(result.table["status"]) == {
+            "ok"
+        }
+        assert skeleton(arrows(result.graphs["NotearsRIT"])) == skeleton(truth)
+        assert len(skeleton(arrows(result.graphs[peer])) ^ skeleton(truth)) <= 1
+    assert "complete rows" in runs["MVPC"].table.loc["PC", "note"]

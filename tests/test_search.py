@@ -1,0 +1,99 @@
+"""The search against exhaustive enumeration, and under threads and a first run."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from graphs import learnt
+
+import castle_rit
+from castle_rit import datasets
+from castle_rit._runtime.threads import Workers
+from castle_rit.inputs.table import read_table
+from castle_rit.mechanisms.design import Design
+from castle_rit.scoring.stages import best_graph
+from castle_rit.values.graphs import parents_of
+from castle_rit.values.knowledge import Constraints
+
+TABLES = {
+    "linear": datasets.simulate_linear,
+    "gaussian": lambda *given: datasets.simulate_linear(*given, noise="gauss"),
+    "nonlinear": datasets.simulate_nonlinear,
+    "categorical": lambda *given: datasets.simulate_mixed(*given, categorical=1),
+    "mixed": datasets.simulate_mixed,
+}
+
+
+def least_cost(cost, size):
+    """Over every DAG: each has a sink, whose parents are any subset of the other nodes."""
+
+    @cache
+    def over(nodes):
+        totals = []
+        for sink in nodes:
+            rest = tuple(node for node in nodes if node != sink)
+            choices = (c for k in range(len(nodes)) for c in combinations(rest, k))
+            totals.append(over(rest) + min(cost(sink, parents) for parents in choices))
+        return min(totals, default=0.0)
+
+    return over(tuple(range(size)))
+
+
+@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize(("size", "edges"), [(4, 4), (5, 7), (6, 6), (6, 9)])
+def test_the_search_finds_the_cheapest_of_all_dags(kind, size, edges):
+    data, _ = TABLES[kind](datasets.random_dag(size, edges, seed=edges), 600, size)
+    design, empty = Design(read_table(data).blocks, 1.0), np.zeros((size, size), dtype=bool)
+    found = best_graph(design, design, empty, empty, Constraints.none(size), 0, Workers()).whole
+
+    @cache
+    def cost(child, parents):
+        return found.score.fit(child, parents).cost if parents else 0.0
+
+    total = sum(cost(child, parents_of(found.ordering.dag(), child)) for child in range(size))
+    assert total == pytest.approx(least_cost(cost, size), abs=0.01) and total < -50
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "mixed"])
+def test_threads_change_nothing(kind):
+    data = datasets.with_gaps(TABLES[kind](datasets.random_dag(14, 24), 500, 1)[0], 0.05)
+    one, three = (learnt(data, n_jobs=n_jobs).result for n_jobs in (1, 3))
+    assert len(one.edges) > 10 and one.edges.equals(three.edges)
+    np.testing.assert_array_equal(one.probability_matrix, three.probability_matrix)
+
+
+def test_the_seed_and_the_order_of_the_rows_change_nothing(survey):
+    one, other = learnt(survey).result, learnt(survey.sample(frac=1, random_state=1), seed=5).result
+    np.testing.assert_allclose(one.probability_matrix, other.probability_matrix, atol=0.02)
+
+
+FIRST_RUN = """
+import numpy as np
+from castle_rit import NotearsRIT
+from castle_rit._runtime.compiled import compile_notice
+from castle_rit.evidence import hsic
+
+with compile_notice(NotearsRIT().progress):
+    print(hsic.__file__, hsic.hsic(np.arange(50.0), np.arange(50.0)).p_value < 0.01)
+"""
+
+
+def test_an_install_with_nowhere_to_keep_machine_code_works_and_says_that_it_compiles(tmp_path):
+    """A file in the place of each folder stops even root from writing there."""
+    package = tmp_path / "castle_rit"
+    shutil.copytree(Path(castle_rit.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    for folder in {file.parent for file in package.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    nowhere = str(package / "__pycache__" / "home")
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
+    environment |= {"HOME": nowhere, "XDG_CACHE_HOME": nowhere, "PYTHONPATH": str(tmp_path)}
+    command = [sys.executable, "-P", "-c", FIRST_RUN]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.stdout.split() == [str(package / "evidence" / "hsic.py"), "True"], done.stderr
+    assert done.stderr.count("is compiling") == 1
