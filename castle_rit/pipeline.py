@@ -73,9 +73,7 @@ def discover(
     with workers(settings.n_jobs, tick) as threads:
         sample = sample_of(table, computations(table.blocks, knowledge, table.positions))
         among = constrained(knowledge, sample.computed) if sample.computed else knowledge
-        sample = completed(
-            sample, sample.constraints(among, knowledge.later), settings.seed, threads
-        )
+        sample = completed(sample, sample.constraints(among, knowledge.later), threads)
     plain = replace(table, blocks=sample.without_context(), rows=sample.rows)
     draft = settings.orientation == "search"
     problem = Problem.of(plain.blocks, knowledge, settings.aggregation, settings.unscaled, draft)

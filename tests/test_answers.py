@@ -139,9 +139,9 @@ def test_a_hidden_cause_blocks_an_effect(rng):
 
 def test_an_effect_between_subjects_has_their_error_and_not_the_rows(rng):
     who = np.arange(1200) // 20
-    arm = (np.arange(60) % 2 == 0)[who]
+    arm, levels = (np.arange(60) % 2 == 0)[who], rng.normal(size=30).repeat(2)
     data = pd.DataFrame(
-        {"who": who, "arm": arm, "pain": rng.normal(size=60)[who] - 2 * arm + rng.normal(size=1200)}
+        {"who": who, "arm": arm, "pain": levels[who] - 2 * arm + rng.normal(size=1200)}
     )
     learner = NotearsRIT(subject="who", priori_knowledge=Knowledge(exogenous=["arm"]))
     low, high = estimate_effect(learner, data, "arm", "pain").interval

@@ -144,7 +144,7 @@ def test_an_unrelated_column_changes_no_other_edge(diamond, rng):
 @pytest.mark.parametrize("errors", [0, 8])
 def test_weights_are_signed_slopes_whatever_a_few_rows_hold(errors, rng):
     x, treated = rng.uniform(-1, 1, 1500), rng.choice(["no", "yes"], 1500, p=[0.3, 0.7])
-    y = -3 * x - 2 * (treated == "yes") + rng.uniform(-1, 1, 1500)
+    y = -3 * x - 2 * (treated == "yes") + rng.normal(0, 0.7, 1500)
     x[:errors] = rng.uniform(1e3, 1e4, errors)
     model = learnt(pd.DataFrame({"x": x, "treated": treated, "y": y}))
     np.testing.assert_allclose(np.asarray(model.weight_causal_matrix)[:2, 2], [-3, -2], rtol=0.05)

@@ -207,7 +207,7 @@ def test_learns_on_a_gpu(name, diamond):
         ({"edge_penalty": -1}, "edge_penalty must be"),
         ({"lambda1": np.nan}, "lambda1 must be"),
         ({"seed": 1.5}, "seed must be"),
-        ({"concept": {}}, "no keyword 'concept'"),
+        ({"concept": {}}, "keyword argument 'concept'"),
         ({"regressor": "forest"}, "scikit-learn regressor"),
     ],
 )

@@ -204,5 +204,5 @@ def test_a_long_table_gives_the_same_graph():
 
 
 def test_edge_penalty_and_alpha_tune_sparsity_and_caution(diamond):
-    assert 0 < len(found(diamond, edge_penalty=60)) < len(DIAMOND)
+    assert 0 < len(found(diamond, edge_penalty=75)) < len(DIAMOND)
     assert not with_direction(learnt(diamond, alpha=1e-200), "decided")

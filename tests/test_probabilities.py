@@ -7,7 +7,7 @@ from castle_rit import Knowledge, datasets
 from castle_rit.values.graphs import is_dag
 
 
-@pytest.mark.parametrize("alpha", [0.05, 0.3])
+@pytest.mark.parametrize("alpha", [0.05, 0.15])
 def test_the_tables_and_the_matrix_agree_and_decided_means_what_it_says(alpha):
     model = learnt(datasets.simulate_mixed(datasets.random_dag(10, 14), 250)[0], alpha=alpha)
     edges, chances = model.result.edges, model.result.probability_matrix
@@ -72,12 +72,10 @@ def test_a_hidden_cause_is_shown_and_exported_as_bidirected(confounded):
     assert result.pair("d", "b").hidden_cause > 0.5 and result.pair("d", "b").separated_by is None
 
 
-def test_a_categorical_effect_can_fit_poorly(rng):
-    x = rng.uniform(-1, 1, 2000)
-    striped = (np.sin(25 * x) + 3 * x + rng.logistic(size=2000) / 8) > 0
-    plain = 3 * x + rng.logistic(size=2000) > 0
-    knowledge = Knowledge(exogenous=["x"])
-    edges = learnt(pd.DataFrame({"x": x, "plain": plain}), priori_knowledge=knowledge).result.edges
-    assert not edges["poor_fit"].item() and edges["p_forward"].item() > 0.01
-    edges = learnt(pd.DataFrame({"x": x, "y": striped}), priori_knowledge=knowledge).result.edges
-    assert edges["p_forward"].item() < 0.01
+@pytest.mark.parametrize("checked", [False, True])
+def test_a_categorical_effect_can_fit_poorly(checked, rng):
+    x, z = rng.uniform(-1, 1, (2, 2000))
+    logits = 2 * x + 2 * z + checked * 8 * np.sign(np.sin(5 * x) * np.cos(4 * z))
+    data = pd.DataFrame({"x": x, "z": z, "y": logits > rng.logistic(size=2000)})
+    edges = learnt(data, priori_knowledge=Knowledge(required=[("x", "y"), ("z", "y")])).result.edges
+    assert edges["poor_fit"].tolist() == [checked] * 2

@@ -71,7 +71,9 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
         )
         return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], BINS)
     column = block.raw[rows, 0].astype(float)
-    shares = np.linspace(0, 1, np.clip(seen.sum() // BIN_ROWS, 2, BINS) + 1).clip(0.005, 0.995)
+    count = np.clip(seen.sum() // BIN_ROWS, 2, BINS)
+    tail = np.clip(BIN_ROWS / max(seen.sum(), 1), 0.04, 1 / count)  # narrow, for the whiskers
+    shares = np.r_[0.005, np.linspace(tail, 1 - tail, count - 1), 0.995]
     edges = np.quantile(column[seen] if seen.any() else column, shares)
     # A value that fills a whole bin gets one of no width.
     edges = edges[np.r_[True, edges[:-2] < edges[2:], True]]

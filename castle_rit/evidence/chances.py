@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from castle_rit.evidence.measures import Measures
-from castle_rit.evidence.terms import Terms, absent_terms, terms_of
+from castle_rit.evidence.terms import MISFIT, Terms, absent_terms, terms_of
 
 Coefficients = dict[str, dict[str, float]]
+# Equal noises may be an accident of the units, so they make no direction likelier than this.
+BY_UNITS = 0.9
 
 
 class Chances(NamedTuple):
@@ -41,8 +43,19 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     absent = logistic(absent_terms(measures), coefficients["absent"])
     if not measures.edges:
         return Chances(np.zeros(0), np.zeros(0), np.zeros(0), absent)
-    p = {name: logistic(terms, coefficients[name]) for name, terms in terms_of(measures).items()}
+    terms = terms_of(measures)
+    p = {name: logistic(own, coefficients[name]) for name, own in terms.items()}
+    unit_free = logistic(terms["model"], coefficients["model"] | {"equal noises": 0.0})
+    p["model"] = p["model"].clip(
+        np.minimum(unit_free, 1 - BY_UNITS), np.maximum(unit_free, BY_UNITS)
+    )
     direction = p["holds"] * p["model"] + (1 - p["holds"]) * p["cues"]
-    hidden = p["hidden"] * measures.by_edge["numbers"]
+    # A hidden cause shows as a misfit, so it can be told only where the model otherwise holds, and
+    # not of an edge that knowledge holds the wrong way round.
+    m = measures.by_edge
+    misfit = (m["p_forward"] < MISFIT) * m["weighed"]
+    elsewhere = (misfit.sum() - misfit) / (m["weighed"].sum() + 1)
+    can_tell = m["numbers"] * (m["evidence"] > -3) * p["holds"] * (elsewhere < 0.5)
+    hidden = p["hidden"] * can_tell
     # Whatever suggests a hidden cause also discredits the evidence of direction.
     return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, absent)

@@ -46,7 +46,8 @@ def _own_cues(block: Block) -> dict[str, float]:
         "ordered": block.kind == "ordered",
         "entropy": entropy,
         "uneven": 1 - entropy / np.log(max(len(counts), 2)),
-        "ties": not is_label and len(counts) < 0.9 * len(column),
+        "number": block.is_scalar,
+        "ties": block.is_scalar and len(counts) < 0.9 * len(column),
         "tails": 0.0 if is_label else np.clip(np.log(tails), -1.5, 1.5),
     }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from castle_rit.evidence.hsic import hsic
 from castle_rit.mechanisms.family import Mechanism
+from castle_rit.mechanisms.scales import RANKS
 from castle_rit.scoring.full import Fitter, losses
 from castle_rit.values.evidence import Dependence, ResidualView
 
@@ -13,6 +14,8 @@ from castle_rit.values.evidence import Dependence, ResidualView
 POOR_FIT = 0.003
 # A category is tested by the indicators of this many of its levels.
 TESTED_LEVELS = 32
+# A categorical effect is tested against the cause together with this many of its other parents.
+TESTED_PARENTS = 2
 
 
 class EdgeTests(NamedTuple):
@@ -48,6 +51,9 @@ class ResidualTests:
             scale, cause = theirs.scale, theirs.unscaled_residual()
         else:
             cause = design.expand(design.own(version)[:TESTED_LEVELS])
+        if others and not fit.has_noise:  # a logit bends to any one cause, and fails only jointly
+            lines = [design.own(design.views[RANKS, j])[0] for j in others[:TESTED_PARENTS]]
+            cause = np.vstack([cause / (np.nanstd(cause) + 1e-30), design.expand(np.array(lines))])
         seen = ~np.isnan(cause[0] + residual[0]) & design.seen([source, fit.family.child])
         cause, residual = cause[:, seen], residual[:, seen]
         self.views[source, fit.family.child] = ResidualView(

@@ -7,11 +7,14 @@ import numpy as np
 
 from castle_rit.mechanisms.arrays import VOID
 from castle_rit.mechanisms.family import Mechanism
+from castle_rit.mechanisms.scales import RANKS
 from castle_rit.values.blocks import Block
 
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.
 ROWS = 1000
 KNOTS = 41
+# Normal scores turn vertical at a bounded column's ends, so this share of each is left out.
+RANK_ENDS = 0.05
 # Slopes are multiplied along paths row by row, for so many rows or as many as this many numbers
 # hold.
 PATH_ROWS = 250
@@ -52,7 +55,7 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
             base = predicted(inputs, j, 0, first)
             parts = [predicted(inputs, j, 0, level) - base for level in others]
         for c, column in enumerate(everything[j].T if block.kind != "categorical" else ()):
-            low, high = neighbours(column)
+            low, high = neighbours(column, RANK_ENDS * (fit.regression.view == RANKS))
             rise = predicted(everything, j, c, high) - predicted(everything, j, c, low)
             parts.append(rise / np.where(high > low, high - low, np.inf))
         found = np.stack(parts, axis=1)
@@ -63,9 +66,14 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
     return slopes
 
 
-def neighbours(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the quantiles on either side of it, between which its slope is taken."""
-    knots = np.unique(np.sort(column)[np.linspace(0, len(column) - 1, KNOTS).round().astype(int)])
+def neighbours(column: np.ndarray, ends: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the quantiles on either side of it, between which its slope is taken.
+
+    Rows in the share `ends` of either tail take the slope beside it, if two values lie between.
+    """
+    knots = np.unique(np.quantile(column, np.linspace(ends, 1 - ends, KNOTS), method="nearest"))
+    if ends and len(knots) < 2:
+        return neighbours(column)
     at = np.searchsorted(knots[:-1] / 2 + knots[1:] / 2, column)
     return knots[np.maximum(at - 1, 0)], knots[np.minimum(at + 1, len(knots) - 1)]
 

@@ -8,38 +8,46 @@ import numpy as np
 from castle_rit.evidence.measures import Measures
 
 Terms = dict[str, np.ndarray]
+CUES = "label", "ordered", "entropy", "uneven", "tails", "related", "explained"
+# An edge misfits if its residual test has a p-value under this.
+MISFIT = 0.01
+# A few edges say little of their table, so some means count this many more that show nothing.
+PRIOR = 2
+# A smooth logit can write any law of a number and a category. Where no collider is at stake, its
+# lead counts for no more than this many nats.
+LOGIT_LEAD = 2.0
 
 
 def terms_of(measures: Measures) -> dict[str, Terms]:
-    """By model. Terms that are about a direction change their sign with it, and have
-    no constant.
-    """
+    """By model. Those of a direction change their sign with it, and have no constant."""
     m, count = measures.by_edge, len(measures.edges)
     causes, effects = np.array(measures.edges).T
     size, one, lagged = measures.concepts, np.ones(count), causes >= measures.concepts
 
-    def table(values: np.ndarray, among: np.ndarray = m["weighed"]) -> np.ndarray:
-        """The mean over the graph's edges; 0 if none counts."""
-        return one * (values @ among) / max(among.sum(), 1)
+    def table(values: np.ndarray, among: np.ndarray = m["weighed"], prior: int = 0) -> np.ndarray:
+        """The mean over the graph's edges, and so many `prior` ones that have 0."""
+        return one * (values @ among) / max(among.sum() + prior, 1)
 
-    lead, forward, backward = (
-        m["evidence"].clip(-6),
-        _surprise(m["p_forward"]),
-        _surprise(m["p_backward"]),
-    )
-    misfit, shown = m["p_forward"] < 0.01, (m["p_forward"] > 0.05) & (m["p_backward"] < 1e-3)
+    own, sources = measures.by_concept, np.where(lagged, effects, causes)
+    to_label = m["free"] * (own["label"][effects] > own["label"][sources]) > 0
+    lead = m["evidence"].clip(-6, np.where(to_label, LOGIT_LEAD, np.inf))
+    forward, backward = _surprise(m["p_forward"]), _surprise(m["p_backward"])
+    misfit, shown = m["p_forward"] < MISFIT, (m["p_forward"] > 0.05) & (m["p_backward"] < 1e-3)
     margin, gain = _soft(m["margin"]).clip(0, 6), m["strength"] * measures.rows
     straight = (m["line"] > gain / 2) & (len(measures.dag) == size)
     faint = straight * np.exp(-m["least"] / 2)
-    altered, density = (
-        table(1 - m["as_given"], m["has_noise"]),
-        np.log(max((~lagged).sum() / size, 1.0)) * one,
-    )
-    cues = {
-        name: cue[effects] - cue[np.where(lagged, effects, causes)]
-        for name, cue in measures.by_concept.items()
-    }
-    del cues["ties"]
+    altered = table(1 - m["as_given"], m["has_noise"] * (1 - m["stepped"]))
+    entropies = own["entropy"][own["number"] > 0]
+    recorded = np.minimum(1, 4 * own["ties"].mean() + 2 * table(misfit, prior=PRIOR))
+    # No blur explains away a concept's strongest link.
+    strongest = np.zeros(len(measures.dag))
+    np.maximum.at(strongest, np.append(causes, effects), np.tile(gain, 2))
+    blur = np.exp(own["related"]).mean() * altered * (1 - table(lead) / 12)
+    blur *= gain < np.minimum(strongest[causes], strongest[effects])
+    share = np.log((m["margin"].clip(0) + 5) / (m["family"].clip(0) + 5)).clip(-5, 0)
+    degrees = np.log1p((measures.dag | measures.dag.T)[:size, :size].sum(axis=0))
+    places = {name: own[name] for name in CUES} | {"neighbours": degrees}
+    cues = {name: cue[effects] - cue[sources] for name, cue in places.items()}
     return {
         "model": {
             "lead": lead * (1 - m["free"]),
@@ -50,23 +58,17 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
         "cues": {"lead": lead, "collider": m["opened"], **cues},
         "holds": {
             "constant": one,
-            "misfit": forward,
-            "misfits": table(misfit),
-            "shown": table(shown),
-            "leads": table(lead) / 12,
-            "altered": altered,
-            "ties": measures.by_concept["ties"].mean() * one,
-            "density": density,
+            "recorded": recorded,
+            "recorded leads": recorded * table(lead, prior=PRIOR) / 12,
+            "variety": (entropies.std() if len(entropies) else 0.0) * one,
         },
         "edge": {
             "constant": one,
             "margin": margin,
             "rival": np.sqrt(m["rival"].clip(0)),
-            "share": np.log((m["margin"].clip(0) + 5) / (m["family"].clip(0) + 5)).clip(-5, 0),
-            "detour": straight * m["detour"].clip(-0.5, 0.5),
-            "faint": faint * table(faint),
-            "crowd": density * altered,
-            "shown": table(shown),
+            "blurred shortcut": blur * (m["detour"] > 0),
+            "blurred share": blur * share,
+            "blurred faint": blur * faint,
         },
         "hidden": {
             "constant": one,

@@ -14,7 +14,7 @@ from castle_rit.values.graphs import digraph, edges_of, topological_order
 
 # A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
 # better than even odds.
-COLLIDER_ODDS = 0.6
+COLLIDER_ODDS = 0.55
 # The data argues against a direction that it gives less than this chance. It takes this many rows
 # to argue that an edge is absent.
 CONFLICT = 0.03

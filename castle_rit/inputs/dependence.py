@@ -10,7 +10,13 @@ from castle_rit.inputs.repeats import distinct_rows
 from castle_rit.inputs.runs import runs_in
 from castle_rit.inputs.sorting import unsorted
 from castle_rit.values.blocks import Block, EncodedTable
-from castle_rit.values.series import autocorrelations, group_means, left_by_others, serial_inflation
+from castle_rit.values.series import (
+    autocorrelations,
+    group_means,
+    left_by,
+    left_by_others,
+    serial_inflation,
+)
 from castle_rit.values.structure import Structure
 
 # The first rows of a long table show how its rows are related.
@@ -20,6 +26,11 @@ MATERIAL = 1.25
 # The median column's likeness to its neighbour, at which runs of one length are sought; and at
 # which runs of any length, or else earlier rows, are allowed for.
 SLIGHT, STRONG = 0.12, 0.3
+# Columns that share a past explain much of each other's likeness, so this much of it shows a series
+# even where they leave only a slight one.
+SHARED = 0.45
+# A column has a trend if a cubic in the row's number explains this share of it, beyond chance.
+TREND = 0.1
 # A column shows nothing unless this many of its rows differ from the commonest value.
 VARIED_ROWS = 10
 
@@ -35,9 +46,10 @@ def allowed_for(table: EncodedTable) -> EncodedTable:
             "If they are one subject's, name its column in subject=."
         )
         table = table.take(distinct)
-    if alike := _alike(table, min(table.rows, ROWS)):
+    forms = _unsorted_forms(table, min(table.rows, ROWS))
+    if alike := sorted(set.intersection(*map(_dependent, forms))):
         in_order = sorted(alike, key=table.positions.__getitem__)
-        structure, finding = _structure(table, alike)
+        structure, finding = _structure(table, alike, forms[0])
         found.append(finding.format(listing((table.blocks[j].name for j in in_order), 4)))
         table = replace(table, structure=structure)
     if found:
@@ -45,20 +57,22 @@ def allowed_for(table: EncodedTable) -> EncodedTable:
     return table
 
 
-def _structure(table: EncodedTable, alike: list[int]) -> tuple[Structure, str]:
-    """The table is changed only where its dependence is clear. Otherwise its rows
-    count for less.
+def _structure(table: EncodedTable, alike: list[int], first: np.ndarray) -> tuple[Structure, str]:
+    """The table is changed only where its dependence is clear. Otherwise its rows count for less.
+
+    `first` holds its first rows, less what a sort explains.
     """
     columns, rows = _columns(table.blocks, table, table.rows), np.arange(table.rows)
-    usual = np.median(autocorrelations(left_by_others(columns[:ROWS]))[0])
+    usual = _likeness(left_by_others(columns[:ROWS]))
     structure = replace(table.structure, noticed=True)
     runs = runs_in(columns[:, alike]) if usual > SLIGHT else None
-    if runs is not None and (usual > STRONG or np.ptp(np.bincount(runs)) == 0):
-        structure, within = (
-            replace(structure, subjects=runs),
-            columns - group_means(columns, runs)[runs],
-        )
-        if np.median(autocorrelations(within[:ROWS])[0]) > SLIGHT:
+    is_panel = runs is not None and np.ptp(np.bincount(runs)) == 0
+    drifts = (
+        runs is not None and _likeness((columns - group_means(columns, runs)[runs])[:ROWS]) > SLIGHT
+    )
+    if runs is not None and (is_panel or (usual > STRONG and not drifts)):
+        structure = replace(structure, subjects=runs)
+        if drifts:
             structure = structure.timed(rows - np.searchsorted(runs, runs), runs)
         return structure, (
             f"They come in about {runs[-1] + 1:,} runs that are alike in {{}}, as "
@@ -66,10 +80,13 @@ def _structure(table: EncodedTable, alike: list[int]) -> tuple[Structure, str]:
             "Each run's own level is allowed for. To make that exact, name the column that says "
             "whose row it is in subject=, or its batch in environment=."
         )
-    if usual > STRONG:
-        return structure.timed(rows, None), (
+    is_series = usual > STRONG or (usual > SLIGHT and _likeness(first) > SHARED)
+    # A column that all but follows the order is likelier a rough key of a sort than one more trend.
+    trending, has_key = _trending(first), autocorrelations(first)[0].max() > 0.9
+    if is_series or trending.mean() > 0.5 or (trending.sum() > 1 and not has_key):
+        return replace(structure.timed(rows, None), lags=structure.lags if is_series else 0), (
             "Neighbours are alike in {}, as in a time series or a trend, and "
-            "earlier rows are allowed "
+            "that is allowed "
             "for. Name the column that orders the rows in time= to get the lagged edges too."
         )
     return replace(structure, steps=rows, lags=0), (
@@ -78,30 +95,44 @@ def _structure(table: EncodedTable, alike: list[int]) -> tuple[Structure, str]:
     )
 
 
-def _alike(table: EncodedTable, rows: int) -> list[int]:
-    """The concepts in which rows depend on each other, for another reason than a sort."""
+def _likeness(columns: np.ndarray) -> float:
+    return float(np.median(autocorrelations(columns)[0]))
+
+
+def _unsorted_forms(table: EncodedTable, rows: int) -> list[np.ndarray]:
+    """The first rows, less what their sort explains, if they seem to depend on each other.
+
+    Ranks bend a line, and values let a few rows count for all, so a sort must fail on both.
+    """
     columns, environments = _columns(table.blocks, table, rows), table.structure.environments
-    if not len(_dependent(columns)):
-        return []
+    if not _dependent(columns):
+        return [columns]
     changes = np.zeros(rows - 1) if environments is None else np.diff(environments[:rows]) != 0
     groups = np.append(0, np.cumsum(changes * (changes.mean() < 0.1))).astype(int)
     values = np.column_stack([block.values[:rows, 0] for block in table.blocks])
-    # Ranks bend a line, and values let a few rows count for all, so a sort must fail on both.
-    left = [
-        unsorted(table.blocks, form, groups) for form in (columns, values * columns.any(axis=0))
+    return [
+        _ranks(unsorted(table.blocks, form, groups).round(6))
+        for form in (columns, values * columns.any(axis=0))
     ]
-    one, other = (_dependent(_ranks(form.round(6))) for form in left)
-    return np.intersect1d(one, other).tolist()
 
 
-def _dependent(columns: np.ndarray) -> np.ndarray:
+def _dependent(columns: np.ndarray) -> set[int]:
+    """The columns whose rows depend on each other enough to mislead the test of some edge."""
     correlations = autocorrelations(left_by_others(columns))
     clear = (correlations[0] > max(0.1, 4 / np.sqrt(len(columns)))) | (
         correlations.max(axis=0) > max(0.3, 6 / np.sqrt(len(columns)))
     )
     inflation = serial_inflation(correlations * clear)
     np.fill_diagonal(inflation, 1)
-    return np.flatnonzero(inflation.max(axis=0) > MATERIAL)
+    found, trending = inflation.max(axis=0) > MATERIAL, _trending(columns)
+    if np.median(correlations[0]) > SLIGHT and _likeness(columns) > SHARED:
+        found |= clear
+    return set(np.flatnonzero(found | trending & (trending.sum() > 1)).tolist())
+
+
+def _trending(columns: np.ndarray) -> np.ndarray:
+    left = left_by(np.vander(np.linspace(-1, 1, len(columns)), 4)[:, :3], columns)
+    return left.var(axis=0) < columns.var(axis=0) * (1 - max(TREND, 20 / len(columns)))
 
 
 def _columns(blocks: Sequence[Block], table: EncodedTable, rows: int) -> np.ndarray:

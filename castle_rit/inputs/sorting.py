@@ -1,16 +1,39 @@
-"""Takes out of a table what sorting it put in: rows that are alike because their keys are."""
+"""Takes out of a table what sorting it put in: its order, and likeness between near rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from castle_rit.values.blocks import Block
+from castle_rit.values.blocks import Block, EncodedTable
 from castle_rit.values.series import group_means
 
 # A numeric key's effect is taken for a line over this many of its values.
 STRETCH = 15
 # Rows are grouped by a key only while a group has this many on average.
 GROUP_ROWS = 4
+# A longer table keeps its order: a copy would be large, and chance matters little in it.
+REORDERED_ROWS = 200_000
+
+
+def in_fixed_order(table: EncodedTable) -> EncodedTable:
+    """Independent rows, shuffled in a way that depends on their contents and not on their order."""
+    structure = table.structure
+    if structure.steps is not None or structure.subjects is not None or table.rows > REORDERED_ROWS:
+        return table
+    ranks = (
+        np.zeros(table.rows, np.int64) if structure.environments is None else structure.environments
+    )
+    for block in table.blocks:
+        cells = (
+            block.values[:, 0]
+            if block.gaps is None
+            else np.where(block.gaps[:, 0], np.inf, block.values[:, 0])
+        )
+        keys = ranks * table.rows + np.unique(cells, return_inverse=True)[1]
+        distinct, ranks = np.unique(keys, return_inverse=True)
+        if len(distinct) == table.rows:
+            break
+    return table.take(np.random.default_rng(0).permutation(np.argsort(ranks, kind="stable")))
 
 
 def unsorted(blocks: Sequence[Block], columns: np.ndarray, groups: np.ndarray) -> np.ndarray:

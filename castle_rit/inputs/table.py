@@ -14,6 +14,7 @@ from castle_rit.inputs.dependence import allowed_for
 from castle_rit.inputs.encoding import content_key, encode, encode_with
 from castle_rit.inputs.frames import as_frame
 from castle_rit.inputs.headers import check_header, without_file_debris
+from castle_rit.inputs.sorting import in_fixed_order
 from castle_rit.inputs.structure import RowOptions, read_structure, split_roles
 from castle_rit.values.blocks import Block, ColumnReading, EncodedTable
 from castle_rit.values.names import position_of
@@ -88,7 +89,7 @@ def read_table(
     table = EncodedTable(
         tuple(groups), tuple(blocks), tuple(readings), rows, structure, rows, missing
     )
-    return allowed_for(table)
+    return in_fixed_order(allowed_for(table))
 
 
 def _by_name(mapping: Mapping | None, names: list[Hashable], noun: str, keyword: str) -> dict:

@@ -93,6 +93,11 @@ def check_labels(name: Hashable, labels: list[str], few: float) -> None:
             f"Column {name!r} holds dates or times as text, such as {odd[0]!r}. Convert it with "
             f"pd.to_datetime, giving its format=, or with pd.to_timedelta. {keep}"
         )
+    if len(labels) > few and all(label.startswith("[") for label in sample):
+        raise ValueError(
+            f"Column {name!r} holds lists as text, such as {sample[0][:40]!r}. Parse them, for "
+            f"example with .map(ast.literal_eval). {keep}"
+        )
     amounts = [match for match in map(MEASUREMENT.fullmatch, sample) if match]
     units = {match["unit"].lower().removesuffix("s") for match in amounts if match["unit"]}
     if len(amounts) > max(few, len(sample) / 2) and len(units) <= MAX_UNITS:
@@ -100,9 +105,4 @@ def check_labels(name: Hashable, labels: list[str], few: float) -> None:
             f"Column {name!r} holds measurements as text, because of cells such as "
             f"{listing(not_numbers(labels), 3)}. Read the file with decimal=, thousands= or "
             f"na_values=, or remove units and any stray header or total row. {keep}"
-        )
-    if len(labels) > few and all(label.startswith("[") for label in sample):
-        raise ValueError(
-            f"Column {name!r} holds lists as text, such as {sample[0][:40]!r}. Parse them, for "
-            f"example with .map(ast.literal_eval). {keep}"
         )

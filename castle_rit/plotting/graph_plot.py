@@ -13,8 +13,8 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.patheffects import Normal, Stroke, withStroke
 
-from castle_rit.plotting.layout import label_places
-from castle_rit.plotting.lettering import plain_text, wrapped
+from castle_rit.plotting.layout import TAG, label_places
+from castle_rit.plotting.lettering import plain_text, shortened, wrapped
 from castle_rit.plotting.scene import MAX_EDGES, MAX_NODES, Arrow, Scene
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -89,20 +89,24 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
             zorder=3,
         )
         ax.add_artist(frame)
-    for arrow, route, place in zip(scene.arrows, layout.routes, label_places(layout.routes)):
+    places = label_places(layout.routes)
+    for arrow, route, place, tagged in zip(scene.arrows, layout.routes, places, layout.tagged):
         _draw_arrow(ax, route, arrow, scale)
         shown = [arrow.label, f"{arrow.probability:.2f}" * (not isnan(arrow.probability))]
         if text := " ".join(filter(None, shown[: 1 + (len(scene.arrows) <= LABELLED)])):
             halo = [withStroke(linewidth=2.5 * scale, foreground="white")]
-            area = TextArea(
+            _write(
+                ax,
                 text,
-                textprops={
-                    "size": 6.5 * scale,
-                    "color": COLOURS[arrow.status],
-                    "path_effects": halo,
-                },
+                place,
+                0.5,
+                size=6.5 * scale,
+                color=COLOURS[arrow.status],
+                path_effects=halo,
             )
-            ax.add_artist(AnnotationBbox(area, tuple(place), frameon=False, pad=0))
+        if tagged:
+            name, start = shortened(scene.nodes[arrow.cause]), route[0] - (2, 0)
+            _write(ax, name, start, 1, size=TAG[0] * FONT_SIZE * scale, style="italic", **style)
     left = (layout.extent[0] - width) / 2
     ax.set(xlim=(left, left + width), ylim=(-MARGIN - legend_height, layout.extent[1] + MARGIN))
     ax.set_aspect("equal")
@@ -117,6 +121,14 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
             handlelength=2.6,
         )
     return ax
+
+
+def _write(ax: Axes, text: str, place: np.ndarray, anchor: float, **properties: Any) -> None:
+    """Outside `ax.texts`, which holds the nodes. `anchor` is 0.5 for its middle and 1 for its end."""
+    area = TextArea(text, textprops=properties)
+    ax.add_artist(
+        AnnotationBbox(area, tuple(place), frameon=False, pad=0, box_alignment=(anchor, 0.5))
+    )
 
 
 def _look(arrow: Arrow, scale: float) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Causal layers from left to right (after Sugiyama).
 
 An edge that skips a layer is given a slot of its own in it, so that no edge passes behind a node.
+Many long edges would form bundles, so they start instead at a tag that repeats their cause's name.
 """
 
 from collections.abc import Sequence
@@ -20,6 +21,10 @@ NODE_GAP = 11.0
 SLOT = 3.0
 PORT = 8.0
 SWEEPS = 12
+# Edges that cross this many gaps get tags, if there are more than this many of them.
+LONG, BUNDLE = 3, 5
+# A tag's size, as a share of its box's.
+TAG = (0.8, 0.45)
 # The room that a label on an edge needs.
 LABEL = (20.0, 8.0)
 
@@ -34,14 +39,23 @@ class Layout:
     routes: list[np.ndarray]
     """Each edge's points from left to right: level stretches, joined across the gaps."""
     extent: tuple[float, float]
+    tagged: list[bool]
+    """For each edge: whether its route starts just right of a tag, and not at its cause's box."""
 
 
-def layered(sizes: np.ndarray, edges: Sequence[Edge]) -> Layout:
+def layered(sizes: np.ndarray, edges: Sequence[Edge], may_tag: Sequence[bool]) -> Layout:
     """Place boxes of `sizes` (nodes, 2) joined by the edges of a DAG, which may repeat.
 
     A box with many edges grows, so that each has its own place on it.
     """
-    layer_of, chains, count = _layers(len(sizes), edges), [], len(sizes)
+    nodes, layer_of = len(sizes), _layers(len(sizes), edges)
+    long = [may and layer_of[j] - layer_of[i] >= LONG for (i, j), may in zip(edges, may_tag)]
+    tagged, edges = [bool(is_long and sum(long) > BUNDLE) for is_long in long], list(edges)
+    for k in np.flatnonzero(tagged):
+        cause, effect = edges[k]
+        edges[k], sizes = (len(sizes), effect), np.vstack([sizes, sizes[cause] * TAG])
+        layer_of.append(layer_of[effect] - 1)
+    chains, count = [], len(sizes)
     links = nx.empty_graph(count, nx.DiGraph)
     for cause, effect in edges:
         skipped = range(layer_of[cause] + 1, layer_of[effect])
@@ -51,7 +65,9 @@ def layered(sizes: np.ndarray, edges: Sequence[Edge]) -> Layout:
     degrees = np.max(
         [np.bincount([edge[end] for edge in edges], minlength=count) for end in (0, 1)], axis=0
     )
-    sizes = np.column_stack([sizes[:, 0], np.maximum(sizes[:, 1], PORT * (degrees + 1))])
+    sizes = np.column_stack(
+        [sizes[:, 0], np.maximum(sizes[:, 1], PORT * (degrees + 1) * (degrees > 1))]
+    )
     boxes = np.vstack([sizes, np.tile([0.0, SLOT], (len(layer_of) - count, 1))])
     layers = [np.flatnonzero(np.equal(layer_of, k)).tolist() for k in range(max(layer_of) + 1)]
     y = _heights(layers, links, boxes[:, 1])
@@ -62,6 +78,7 @@ def layered(sizes: np.ndarray, edges: Sequence[Edge]) -> Layout:
     right = (np.cumsum(widths + gap) - gap)[layer_of]
     left = right - widths[layer_of]
     x = (left + right) / 2
+    x[nodes:count] = (right - boxes[:, 0] / 2)[nodes:count]
 
     # Edges leave and enter a box spread over its side, in the order of their other ends.
     ports = np.empty((2, len(chains)))
@@ -78,7 +95,8 @@ def layered(sizes: np.ndarray, edges: Sequence[Edge]) -> Layout:
         points += [(side[slot], y[slot]) for slot in slots for side in (left, right)]
         points += [(left[last] - 8, stop), (x[last] - boxes[last, 0] / 2, stop)]
         routes.append(np.array(points))
-    return Layout(np.column_stack([x, y])[:count], sizes, routes, (float(right.max()), height))
+    extent = float(right.max()), height
+    return Layout(np.column_stack([x, y])[:nodes], sizes[:nodes], routes, extent, tagged)
 
 
 def label_places(routes: Sequence[np.ndarray]) -> np.ndarray:

@@ -12,6 +12,12 @@ def wrapped(name: object) -> str:
     return "\n".join(textwrap.wrap(str(name), LINE_LENGTH, max_lines=MAX_LINES, placeholder="…"))
 
 
+def shortened(name: object) -> str:
+    """The first of a name's wrapped lines."""
+    first, *rest = wrapped(name).splitlines() or [""]
+    return first + "…" * bool(rest)
+
+
 def plain_text(texts: Iterable[object]) -> dict[str, Any]:
     """The properties of a `Text` that shows any of `texts` as it is."""
     from matplotlib import font_manager, rcParams

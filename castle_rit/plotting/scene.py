@@ -82,7 +82,9 @@ class Scene:
         flow = grow_dag(
             np.zeros((len(self.nodes),) * 2, dtype=bool), edges + [e[::-1] for e in edges]
         )
-        layout = layered(sizes, [edge if flow[edge] else edge[::-1] for edge in edges])
+        onward = [edge if flow[edge] else edge[::-1] for edge in edges]
+        may_tag = [flow[edge] and a.kind != "confounded" for edge, a in zip(edges, self.arrows)]
+        layout = layered(sizes, onward, may_tag)
         return replace(
             layout,
             routes=[

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from castle_rit.plotting.layout import label_places
-from castle_rit.plotting.lettering import wrapped
+from castle_rit.plotting.lettering import shortened, wrapped
 from castle_rit.plotting.scene import Scene
 from castle_rit.results import summary
 from castle_rit.results.scene import scene_of
@@ -75,7 +75,7 @@ def _graph(scene: Scene, possible: list[tuple[int, int]], chances: np.ndarray) -
     layout = scene.laid_out(
         np.column_stack([LETTER * np.array(widths), LINE * np.array([*map(len, lines)])]) + PADDING
     )
-    places = zip(scene.arrows, layout.routes, label_places(layout.routes))
+    places = zip(scene.arrows, layout.routes, label_places(layout.routes), layout.tagged)
     return {
         "extent": layout.extent,
         "nodes": [
@@ -89,7 +89,9 @@ def _graph(scene: Scene, possible: list[tuple[int, int]], chances: np.ndarray) -
             for j, name in enumerate(scene.nodes)
         ],
         "arrows": [
-            asdict(arrow) | {"route": route, "place": place} for arrow, route, place in places
+            asdict(arrow)
+            | {"route": route, "place": place, "tag": tagged * shortened(scene.nodes[arrow.cause])}
+            for arrow, route, place, tagged in places
         ],
         "possible": [{"cause": i, "effect": j, "probability": chances[i, j]} for i, j in possible],
     }

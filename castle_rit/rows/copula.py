@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from castle_rit.values.blocks import Block
+from castle_rit.values.blocks import Block, standardise
 
-# Each sweep draws every gap given the rest. Eight are enough unless most of a column is missing.
+# Each sweep draws every gap given the rest.
 SWEEPS = 8
+# A kurtosis under this, where a normal law has 3.
+LIGHT_TAILS = 2.8
 
 
 def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]:
@@ -16,9 +18,10 @@ def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]
     firsts = np.cumsum([0, *(part.shape[1] for part in parts)])
     scores, cells = np.asfortranarray(np.hstack(parts)), [block.cells.copy() for block in blocks]
     n, p = scores.shape
-    for _ in range(SWEEPS):
+    start = _pairwise_covariance(blocks, scores)
+    for sweep in range(SWEEPS):
         means = scores.mean(axis=0)
-        covariance = scores.T @ scores / n - np.outer(means, means)
+        covariance = start if sweep < 2 else scores.T @ scores / n - np.outer(means, means)
         # The ridge keeps a wide table from filling its gaps with chance.
         ridge = (1e-4 + (p / n) ** 2) * (covariance.diagonal() + 1e-6)
         precision = np.linalg.inv(covariance + np.diag(ridge))
@@ -48,9 +51,21 @@ def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]
     ]
 
 
+def _pairwise_covariance(blocks: Sequence[Block], scores: np.ndarray) -> np.ndarray:
+    """From the rows that have both. Sweeps alone would take long where most of a column is missing."""
+    seen = np.ones(scores.shape, np.float32)
+    for block, own in zip(blocks, np.split(seen, np.cumsum([b.width for b in blocks]), axis=1)):
+        own[:] = 1 if block.gaps is None else ~block.gaps
+    counts = seen.T @ seen
+    centred = (scores - (scores * seen).sum(axis=0) / counts.diagonal().clip(1)) * seen
+    spectrum, axes = np.linalg.eigh(centred.T @ centred / (counts + 1))
+    return axes * spectrum.clip(max(-spectrum[0], 0)) @ axes.T
+
+
 def _scores(block: Block) -> np.ndarray:
-    """A category's indicators; or normal scores among the cells that are seen, and 0
-    in the gaps.
+    """A category's indicators; or normal scores among the cells that are seen, and 0 in the gaps.
+
+    A column with light tails is only standardised, since normal scores would bend its lines.
     """
     if block.kind == "categorical":
         return 1.0 * (block.values > block.values.min(axis=0))
@@ -58,7 +73,10 @@ def _scores(block: Block) -> np.ndarray:
     for c, column in enumerate(block.values.T):
         seen = slice(None) if block.gaps is None else ~block.gaps[:, c]
         _, index, counts = np.unique(column[seen], return_inverse=True, return_counts=True)
-        scores[seen, c] = ndtri((np.cumsum(counts) - counts / 2) / len(index))[index]
+        plain = standardise(column[seen][:, None])[:, 0]
+        is_light = len(counts) > 10 and np.mean(plain**4) < LIGHT_TAILS
+        normal = ndtri((np.cumsum(counts) - counts / 2) / len(index))
+        scores[seen, c] = plain if is_light else normal[index]
     return scores
 
 

@@ -32,10 +32,10 @@ CHUNK = 5000
 Cells = list[np.ndarray]
 
 
-def completed(sample: Sample, constraints: Constraints, seed: int, workers: Workers) -> Sample:
+def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sample:
     if all(block.gaps is None for block in sample.blocks):
         return sample
-    rng, dag = np.random.default_rng(seed), None
+    rng, dag = np.random.default_rng(0), None  # one table has one filling, whatever the seed
     sample = replace(sample, blocks=tuple(first_draw(sample.blocks, rng)))
     for _ in range(ROUNDS):
         design = sample.design(LENIENCE, whole=False)

@@ -12,6 +12,8 @@ from castle_rit.values.structure import Structure
 # Lags are sought this far back, which reaches a year of months, and in this many rows.
 DEEPEST = 12
 ROWS = 20_000
+# Where time was not named, lags only clean the rows and are not reported, so this many do.
+DEEPEST_NOTICED = 2
 # A lag is left out if fewer than this share of the rows would have all their history.
 KEPT = 0.55
 # A subject's own level is told from its past only by this many rows beyond a row and its lags.
@@ -37,7 +39,8 @@ def chosen_lags(blocks: Sequence[Block], structure: Structure) -> list[int]:
     if structure.lags != "auto":
         return list(range(1, int(structure.lags) + 1))
     columns = np.hstack([_known(block)[:, :3] for block in blocks])
-    deepest = int(np.clip(len(steps) // (5 * columns.shape[1]), 1, DEEPEST))
+    deepest = DEEPEST_NOTICED if structure.noticed else DEEPEST
+    deepest = int(np.clip(len(steps) // (5 * columns.shape[1]), 1, deepest))
     for groups in subjects, structure.environments:
         columns = columns if groups is None else columns - group_means(columns, groups)[groups]
     if subjects is not None:

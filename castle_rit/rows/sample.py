@@ -139,12 +139,13 @@ def sample_of(table: EncodedTable, computed: Sequence[Computation]) -> Sample:
     skipped[[c.child for c in computed if c.formula in ("copy", "sum")]] = True
     lagged = [(j, k) for k in range(1, len(rows)) for j in range(d) if not skipped[j]]
     joined = [copy[0] for copy in copies] + [copies[j][k] for j, k in lagged]
+    trend = []
     if structure.times is not None and not (steady & [b.kind == "numeric" for b in blocks]).any():
-        joined += _trend(structure.times, joined[:d])
+        joined += (trend := _trend(structure.times, joined[:d]))
     if structure.environments is not None:
         joined.append(_environment(structure))
     traits = np.pad(traits, (0, len(joined) - d))
-    dependence = _dependence(joined, d, structure)
+    dependence = _dependence(joined, d, structure, trend)
     dependence[traits, :d] = np.maximum(dependence[traits, :d], for_traits)
     lagged = [(j, lags[k - 1]) for j, k in lagged]
     return Sample(
@@ -180,7 +181,8 @@ def _check_history(table: EncodedTable, lags: list[int], rows: int) -> None:
 
 def _is_steady(block: Block) -> bool:
     changes = np.diff(block.values[:, 0])
-    return bool((changes != 0).mean() < 0.03 or (changes >= 0).all() or (changes <= 0).all())
+    is_rare = (changes != 0).mean() < (0.1 if block.levels else 0.5)
+    return bool(is_rare or (changes >= 0).all() or (changes <= 0).all())
 
 
 def _trend(times: np.ndarray, blocks: Sequence[Block]) -> list[Block]:
@@ -202,16 +204,18 @@ def _environment(structure: Structure) -> Block:
     )
 
 
-def _dependence(blocks: Sequence[Block], size: int, structure: Structure) -> np.ndarray:
+def _dependence(
+    blocks: Sequence[Block], size: int, structure: Structure, trend: list[Block]
+) -> np.ndarray:
     """From what the context leaves of each concept's likeness to its neighbours."""
     inflation = np.ones((len(blocks),) * 2)
     if structure.subjects is None and structure.steps is None:
         return inflation
     columns = np.column_stack([block.values[:, 0].clip(-4, 4) for block in blocks])
     if len(blocks) > size:
-        columns[:, :size] = left_by(
-            np.hstack([block.values for block in blocks[size:]]), columns[:, :size]
-        )
+        context = [block.values for block in blocks[size:]]
+        context += [block.values ** np.arange(2, 5) for block in trend]
+        columns[:, :size] = left_by(np.hstack(context), columns[:, :size])
     if structure.steps is not None:
         left = np.hstack([left_by_others(columns[:100_000, :size]), columns[:100_000, size:]])
         inflation = np.maximum(inflation, serial_inflation(autocorrelations(left)))

@@ -14,7 +14,12 @@ from castle_rit.evidence.measures import Measures
 from castle_rit.evidence.terms import absent_terms, terms_of
 
 # The ridge on each term, at unit size. The cues have only a few hundred real edges to go by.
-RIDGE, CUE_RIDGE = 0.3, 5.0
+RIDGE, CUE_RIDGE, HOLDS_RIDGE = 0.3, 3.0, 0.05
+# Few of the tables that look recorded are simulated, so those that are get this much weight.
+LOOKALIKES = 0.3
+# Every blurred simulation has many false edges, and not every blurred real table does, so the terms
+# for blur keep this share of their fitted size. At full size they leave such a table only a tree.
+BLUR = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,9 +122,16 @@ def from_simulations(examples):
     # Where every column shares a driver, which pairs count as confounded is not defined.
     plain = [e for e in found if e.key[0] != "noisy"]
     numbers = [e.measures.by_edge["numbers"] > 0 for e in plain]
+    # Noisy readings that are linear and normal are a dense graph of that kind, and nothing else.
+    told = plain + [
+        e for e in found if e.key[0] == "noisy" and e.terms["hidden"]["altered"][0] > 0.5
+    ]
+    edge = logistic_fit([(e.terms["edge"], e.judged, ~e.confounded[e.cells]) for e in told])
     return {
         "model": logistic_fit(directions(plain, "model")),
-        "edge": logistic_fit([(e.terms["edge"], e.judged, ~e.confounded[e.cells]) for e in found]),
+        "edge": {
+            name: round(c * (BLUR if "blurred" in name else 1), 3) for name, c in edge.items()
+        },
         "hidden": logistic_fit(
             [(e.terms["hidden"], e.confounded[e.cells], mask) for e, mask in zip(plain, numbers)]
         ),
@@ -128,14 +140,14 @@ def from_simulations(examples):
 
 
 def with_real_tables(coefficients, real, simulated):
-    """Adds the cues, and the chance that the model holds. Real and simulated weigh
-    alike in that.
-    """
+    """Adds the cues, and the chance that the model holds, for which both kinds weigh alike."""
     real, simulated = ([e for e in group if e.measures.edges] for group in (real, simulated))
     cues = logistic_fit(directions(real, "cues"), table_weights(real), CUE_RIDGE)
     weights = [table_weights(group) for group in (real, simulated)]
     weights = np.append(weights[0], weights[1] * len(weights[0]) / len(weights[1]))
     terms, right = stacked(directions(real + simulated, "holds"))
+    is_simulated = np.arange(len(right)) >= sum(e.judged.sum() for e in real)
+    weights *= 1 - (1 - LOOKALIKES) * terms["recorded"] * is_simulated
     by_model, by_cues = (
         np.abs(~right - logistic(stacked(directions(real + simulated, name))[0], fitted))
         for name, fitted in [("model", coefficients["model"]), ("cues", cues)]
@@ -147,4 +159,4 @@ def with_real_tables(coefficients, real, simulated):
         slopes = (by_cues - by_model) * holds * (1 - holds) / chances
         return -weights @ np.log(chances), weights * slopes
 
-    return coefficients | {"cues": cues, "holds": ridge_fit(terms, loss, RIDGE / 10)}
+    return coefficients | {"cues": cues, "holds": ridge_fit(terms, loss, HOLDS_RIDGE)}

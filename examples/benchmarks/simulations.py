@@ -127,7 +127,12 @@ def any_model(kind, graph, n, seed):
     rng, x = np.random.default_rng(seed), np.empty((n, len(graph)))
     for node, parents in families(graph):
         weights = rng.uniform(0.5, 1.5, len(parents)) * rng.choice([-1, 1], len(parents))
-        x[:, node] = x[:, parents] @ weights + getattr(rng, kind)(size=n)
+        law = (
+            rng.choice(["normal", "normal", "laplace", "exponential"])
+            if kind == "assorted"
+            else kind
+        )
+        x[:, node] = x[:, parents] @ weights + getattr(rng, law)(size=n)
     return pd.DataFrame(x, columns=graph.columns), graph
 
 

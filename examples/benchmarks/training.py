@@ -17,7 +17,10 @@ def simulated_keys(first_seed=FIRST_SEED):
         edges = min(int(d * rng.choice([0.8, 1, 1.5, 2, 2, 3.5])), d * (d - 1) // 2 - 1)
         return d, edges, int(rng.choice([80, 150, 300, 600, 1000, 2000]))
 
-    keys = [("any", kind, *shape(), next(seeds)) for kind in [*MODELS, "mixed", "categorical"] * 18]
+    keys = [
+        ("any", kind, *shape(), next(seeds))
+        for kind in [*MODELS, "mixed", "categorical", "assorted", "assorted"] * 18
+    ]
     keys += [
         ("trait", name, next(seeds), int(rng.choice([6, 15])), 1000)
         for name in TRAITS * 4 + COARSE * 8

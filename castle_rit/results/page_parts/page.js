@@ -50,6 +50,7 @@ function drawGraph({ nodes, extent, ...graph }) {
     arrow.element = drawArrow(svg, arrow, arrow.route);
     const text = [arrow.label, arrow.probability?.toFixed(2)].filter(Boolean).join(" ");
     add(arrow.element, "text", { x: arrow.place[0], y: arrow.place[1] }, text);
+    if (arrow.tag) add(arrow.element, "text", { x: arrow.route[0][0] - 3, y: arrow.route[0][1], class: "tag" }, arrow.tag);
     add(arrow.element, "title", {}, `${nodes[arrow.cause].name} → ${nodes[arrow.effect].name}: ${arrow.kind} ${text}`);
   }
   nodes.forEach(({ name, lines, centre: [x, y], size: [width, height], shifts }, j) => {
