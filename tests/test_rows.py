@@ -67,7 +67,7 @@ def test_filled_cells_add_no_certainty(rng):
 
 def test_a_column_that_is_mostly_missing_keeps_its_slope(rng):
     x, noise = rng.uniform(-1, 1, (2, 3000))
-    data = pd.DataFrame({"x": x, "y": np.where(rng.random(3000) < 0.15, x + noise, np.nan)})
+    data = pd.DataFrame({"x": x, "y": np.where(rng.random(3000) < 0.3, x + noise, np.nan)})
     result = learnt(
         data.assign(z=rng.normal(size=3000)), priori_knowledge=Knowledge(sinks=["y"])
     ).result

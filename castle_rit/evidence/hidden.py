@@ -71,6 +71,8 @@ def shared_sizes(
     )
     pair = np.array([noise[0], score.fit(effect, ours).unscaled_residual()[0]])
     pair = pair[:, ~np.isnan(pair.sum(axis=0))]
+    if not pair.size:
+        return 0.0
     for row in pair:
         row[np.argsort(row)] = design.kept(_sizes, len(row))
     return float(pair[0] @ pair[1]) ** 2 * pair.shape[1]

@@ -5,6 +5,7 @@ docs/probabilities.md explains each. A term has one value for each edge of the s
 
 import numpy as np
 
+from castle_rit.evidence.leads import SETTLED
 from castle_rit.evidence.measures import Measures
 
 Terms = dict[str, np.ndarray]
@@ -42,7 +43,7 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
     # No blur explains away a concept's strongest link.
     strongest = np.zeros(len(measures.dag))
     np.maximum.at(strongest, np.append(causes, effects), np.tile(gain, 2))
-    blur = np.exp(own["related"]).mean() * altered * (1 - table(lead) / 12)
+    blur = np.exp(own["related"]).mean() * altered * (1 - table(lead) / SETTLED)
     blur *= gain < np.minimum(strongest[causes], strongest[effects])
     share = np.log((m["margin"].clip(0) + 5) / (m["family"].clip(0) + 5)).clip(-5, 0)
     degrees = np.log1p((measures.dag | measures.dag.T)[:size, :size].sum(axis=0))
@@ -59,7 +60,9 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
         "holds": {
             "constant": one,
             "recorded": recorded,
-            "recorded leads": recorded * table(lead, prior=PRIOR) / 12,
+            "recorded leads": recorded
+            * table(lead * ~misfit, m["weighed"] * (1 - m["free"]), PRIOR)
+            / SETTLED,
             "variety": (entropies.std() if len(entropies) else 0.0) * one,
         },
         "edge": {
@@ -79,7 +82,7 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
             "bend": m["curved"] * (m["line"] / (gain + 5)).clip(0, 1),
             "spread": m["spread"],
             "lead": lead,
-            "leads": table(lead) / 12,
+            "leads": table(lead) / SETTLED,
             "shown": table(shown),
             "altered": altered,
         },

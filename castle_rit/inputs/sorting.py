@@ -11,29 +11,16 @@ from castle_rit.values.series import group_means
 STRETCH = 15
 # Rows are grouped by a key only while a group has this many on average.
 GROUP_ROWS = 4
-# A longer table keeps its order: a copy would be large, and chance matters little in it.
-REORDERED_ROWS = 200_000
 
 
 def in_fixed_order(table: EncodedTable) -> EncodedTable:
-    """Independent rows, shuffled in a way that depends on their contents and not on their order."""
-    structure = table.structure
-    if structure.steps is not None or structure.subjects is not None or table.rows > REORDERED_ROWS:
+    """Gaps are filled row by row, so independent rows that have any are ordered by their contents."""
+    structure, rng = table.structure, np.random.default_rng(0)
+    if not table.cells_missing or structure.steps is not None or structure.subjects is not None:
         return table
-    ranks = (
-        np.zeros(table.rows, np.int64) if structure.environments is None else structure.environments
-    )
-    for block in table.blocks:
-        cells = (
-            block.values[:, 0]
-            if block.gaps is None
-            else np.where(block.gaps[:, 0], np.inf, block.values[:, 0])
-        )
-        keys = ranks * table.rows + np.unique(cells, return_inverse=True)[1]
-        distinct, ranks = np.unique(keys, return_inverse=True)
-        if len(distinct) == table.rows:
-            break
-    return table.take(np.random.default_rng(0).permutation(np.argsort(ranks, kind="stable")))
+    seen = (b.cells if b.gaps is None else np.where(b.gaps, np.e, b.cells) for b in table.blocks)
+    projection = sum(cells @ rng.normal(size=cells.shape[1]) for cells in seen)
+    return table.take(rng.permutation(np.argsort(projection, kind="stable")))
 
 
 def unsorted(blocks: Sequence[Block], columns: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -102,11 +102,8 @@ def order_board(keys):
     times = [(r["seconds"], r.key[1]) for r in done]
     ours = ["`NotearsRIT`", len(done), graph["joined"], percent(graph["forwards"], graph["joined"])]
     rows = [[*ours, *arrow_cells(decided), float(sum(seconds for seconds, _ in times))]]
-    sums = [
-        (n, s) for n, s in peer_sums(keys).items() if s["finished"] >= LEAST_FINISHED * len(keys)
-    ]
-    if sums:
-        name, best = max(sums, key=lambda item: item[1]["forwards"] / max(directed(item[1]), 1))
+    if found := best_by_order(keys):
+        name, best = found
         peer = [f"best peer: {name}", best["finished"], best["joined"], ""]
         rows.append([*peer, *arrow_cells(best), best["seconds"]])
     header = ["method", "tables finished", "edges between tiers", "right", "decided"]
@@ -114,8 +111,16 @@ def order_board(keys):
     left = ", ".join(f"{r.key[1]} ({r.status})" for r in runs if r.status) or "none"
     return (
         f"{markdown([*header, 'decided and right', 'CPU s'], rows)}\n\n"
-        f"Our longest time is {longest}. Of the {len(keys)} tables, we leave unfinished: {left}."
+        f"Our longest time is {longest}. Of the {len(keys)} tables, we leave unfinished: {left}.\n"
+        "Our probabilities were fitted on ordered tables. calibrate.py leaves each out in turn."
     )
+
+
+def best_by_order(keys):
+    """The name and sums of the peer with the largest share of its arrows right, if any finishes."""
+    sums = peer_sums(keys).items()
+    able = [(name, s) for name, s in sums if s["finished"] >= LEAST_FINISHED * len(keys)]
+    return max(able, key=lambda item: item[1]["forwards"] / max(directed(item[1]), 1), default=None)
 
 
 def directed(sums):
@@ -142,4 +147,5 @@ def every_peer(group):
     return markdown(["data", "peer", "finished", "figures", "CPU s"], rows)
 
 
-TABLES.update({group: lambda full, group=group: board(group) for group in GROUPS})
+# The probabilities are fitted on the ordered tables, so the docs take those figures from calibrate.py.
+TABLES.update({g: lambda full, g=g: board(g) for g in GROUPS if g != "ordered"})

@@ -9,12 +9,16 @@ import pandas as pd
 import readings
 from castle.common import BaseLearner
 from scoring import notears_objective
+from sklearn.metrics import average_precision_score
 
 from castle_rit import DAG_GNN_RIT, RIT, CDNotears, NotearsNonlinearRIT, NotearsRIT
 
 LEARNERS = {"Notears": NotearsRIT, "NotearsNonlinear": NotearsNonlinearRIT, "DAG_GNN": DAG_GNN_RIT}
 # Release 0.1.0, which is timed for comparison, has one thread and no such keyword.
 ONE_THREAD = {"n_jobs": 1} if hasattr(NotearsRIT(), "n_jobs") else {}
+
+# Probabilities are checked in this many equal bands.
+BANDS = 5
 
 
 class NoEdges(BaseLearner):
@@ -41,6 +45,8 @@ def method(learner, **keywords):
             "partial": by_node(result.partial_matrix),
             "poor_fits": int(result.edges["poor_fit"].sum()),
         }
+        if ONE_THREAD and model.orientation == "search":
+            record |= findings(result, case)
         if learner is NotearsRIT and not model.standardize and model.orientation is None:
             record["objective"] = notears_objective(case, model.weight_causal_matrix)
         if model.orientation == "pairwise":
@@ -48,6 +54,25 @@ def method(learner, **keywords):
         return record
 
     return run
+
+
+def findings(result, case):
+    """What the search finds beside the graph, set against what is true."""
+    chances = pd.DataFrame(np.asarray(result.probability_matrix), result.nodes, result.nodes)
+    chances = chances.reindex(case.nodes, columns=case.nodes, fill_value=0).to_numpy()
+    pairs = ~np.eye(len(chances), dtype=bool)
+    chances, truth = chances[pairs], case.truth[pairs]
+    band = np.minimum(chances * BANDS, BANDS - 1).astype(int)
+    lagged = set(result.lagged_edges.iloc[:, :3].itertuples(index=False, name=None))
+    return {
+        "bands": [np.bincount(band, w, BANDS).tolist() for w in (None, chances, truth)],
+        "precision": average_precision_score(truth, chances) if truth.any() else None,
+        "confounded": [
+            sorted(map(case.nodes.index, (c.one, c.other))) for c in result.confounded.itertuples()
+        ],
+        "lagged_errors": len(lagged ^ case.lagged),
+        "shifts": result.shifts[["environment", "concept"]].to_numpy().tolist(),
+    }
 
 
 def turned_back(graph, edges, nodes):
@@ -84,6 +109,11 @@ def warm_up():
     """Load the compiled kernels that each kind of column needs, which forked runs then inherit."""
     traits = [("trait", name, 0, 4, 300) for name in ("counts", "often zero", "outliers", "skew")]
     kinds = [("mixed", 5, 5, 200, 0), ("vector", 3, 2, "ER", 3, 200, 0), ("iid", "mlp", 5, 0)]
+    if ONE_THREAD:
+        kinds += [
+            ("experiments", True, "gauss", 4, 300, 0),
+            ("untold", "subjects", "gauss", 4, 300, 20, 0),
+        ]
     for key in [*traits, ("categorical", "chain", 200, 0), *kinds]:
         OURS["NotearsRIT"](cases.load(key))
     wide = np.random.default_rng(0).random((500, 150))

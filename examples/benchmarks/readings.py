@@ -70,12 +70,12 @@ class Matrix:
     """A case's complete rows under a reading, less any constant column."""
 
     def __init__(self, case, reading):
-        columns = [column for _, column in case.data.dropna().items()]
+        columns = [column for _, column in case.variables.dropna().items()]
         parts = [reading(column) for column in columns]
         values = np.hstack(parts)
         varies = np.ptp(values, axis=0) > 0
         source = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])[varies]
-        node_of = pd.Index(case.nodes).get_indexer(cases.owners(case.data, case.concepts))
+        node_of = pd.Index(case.nodes).get_indexer(cases.owners(case.variables, case.concepts))
         self.values = np.ascontiguousarray(values[:, varies])
         self.categorical = np.flatnonzero(
             np.array([*map(is_categorical, columns)])[source]

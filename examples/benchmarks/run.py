@@ -8,13 +8,16 @@ from importlib import import_module
 import command
 from pages import TABLES, write_into_docs
 
+MODULES = ["boards", "accuracy", "honesty", "chances", "row_tables", "effects", "speed", "papers"]
+MODULES += ["cd_protocol", "slow_tables"]
+
 
 def main():
     parser = command.parser_for(__doc__)
     parser.add_argument("--full", action="store_true", help="the whole grids, which take days")
     arguments = parser.parse_args()
     command.set_up(arguments)
-    for module in "boards", "accuracy", "honesty", "speed", "papers", "slow_tables":
+    for module in MODULES:
         import_module(module)
     names = arguments.names or [name for name in TABLES if not name.startswith("slow_")]
     command.print_tables(

@@ -1,0 +1,97 @@
+"""Tables of whether the probabilities mean what they say, and of hidden causes."""
+
+from collections import Counter
+
+import cases
+import numpy as np
+import peer_store
+import special_peers
+from ours import BANDS, ONE_THREAD
+from pages import markdown, percent, share, table
+from records import measure, run
+
+from castle_rit import NotearsRIT
+
+MODELS = {"linear": "uniform", "Gaussian": "gauss", "nonlinear": "cosine", "mixed": "mixed"}
+
+
+@table
+def bands(full):
+    rows = []
+    for label, kind in MODELS.items():
+        keys = [("any", kind, 12, 18, n, s) for n in (80, 200, 500, 1000) for s in range(15)]
+        sums = np.sum([run("NotearsRIT", key)["bands"] for key in keys], axis=0).T
+        rows.append([label, *(f"{p / n:.2f}, {true / n:.2f} ({n:.0f})" for n, p, true in sums)])
+    return markdown(
+        ["data", *(f"{k / BANDS:g} to {(k + 1) / BANDS:g}" for k in range(BANDS))], rows
+    )
+
+
+@table
+def precision(full):
+    rows = [
+        [f"{key[1]}, concepts" if "concepts" in key[2] else key[1], ours["precision"],
+         ours.truth.sum() / (ours.truth.size - len(ours.truth))]
+        for key in cases.public_keys()
+        if cases.facts(key).known == "graph" and (ours := run("NotearsRIT", key))
+    ]  # fmt: skip
+    return markdown(["data", "average precision", "by chance"], rows)
+
+
+@table
+def hidden(full):
+    rows = []
+    for label, kinds in {
+        "linear": ["uniform", "laplace", "exponential"],
+        "nonlinear": ["cosine", "smooth"],
+    }.items():
+        keys = [("hidden", kind, 2000, seed) for kind in kinds for seed in range(8)]
+        sums, pairs = {name: Counter() for name in ["`NotearsRIT`", *special_peers.HIDDEN]}, 0
+        for key in keys:
+            ours, true = run("NotearsRIT", key), cases.load(key).confounded
+            decided, pairs = ours.decided(), pairs + len(true)
+            sums["`NotearsRIT`"].update(
+                reports=len(ours["confounded"]),
+                found=sum(pair in true for pair in ours["confounded"]),
+                directed=sum(int(decided[i, j] | decided[j, i]) for i, j in true),
+            )
+            for name, record in peer_store.fetch(special_peers.HIDDEN, key).items():
+                sums[name].update({f: record.get(f, 0) for f in ("reports", "found", "directed")})
+        rows += [
+            [label, name, share(s["found"], pairs), percent(s["found"], s["reports"]),
+             percent(s["directed"], pairs)]
+            for name, s in sums.items()
+        ]  # fmt: skip
+    none = [("any", k, 12, 15, 2000, s) for k in ("uniform", "laplace", "cosine") for s in range(8)]
+    reports = np.mean([len(run("NotearsRIT", key)["confounded"]) for key in none])
+    header = ["data", "method", "pairs reported", "reports right", "pairs given a decided edge"]
+    return (
+        f"{markdown(header, rows)}\n\nWith no hidden cause, we make {reports:.2f} reports a graph."
+    )
+
+
+def shuffled_twice(case):
+    """The edges, and the decided ones: in the given order of rows, then in two random ones."""
+    found = []
+    for seed in 42, 1, 2:
+        model = NotearsRIT(seed=seed, **ONE_THREAD)
+        model.learn(case.data if seed == 42 else case.data.sample(frac=1, random_state=seed))
+        edges = model.result.edges
+        both = edges, edges[edges["direction"] == "decided"]
+        found.append([set(zip(some["cause"], some["effect"])) for some in both])
+    return {
+        "counts": [
+            [count for edges in before for count in (len(edges & after[0]), len(edges))]
+            for before, after in [found[1:], found[:2]]
+        ]
+    }
+
+
+@table
+def stability(full):
+    counts = np.sum(
+        [measure(shuffled_twice, key)["counts"] for key in cases.ordered_keys()], axis=0
+    )
+    labels = ["one random order, then another", "the file's order, then a random one"]
+    rows = [[label, share(*row[:2]), share(*row[2:])] for label, row in zip(labels, counts)]
+    return markdown(["rows", "edges that stay", "decided edges that stay"], rows)
