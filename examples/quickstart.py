@@ -1,26 +1,24 @@
-"""Learn the Sachs protein network with gCastle's Notears and with NotearsRIT."""
+"""What drives weight gain among 1,629 smokers? A real table, with text, grades and gaps."""
 
-import logging
 import time
 
-import pandas as pd
-from castle.algorithms import Notears, NotearsRIT
-from castle.metrics import MetricsConceptDAG
+from castle.algorithms import NotearsRIT
 
-from castle_rit.datasets import load_sachs
+from castle_rit import Knowledge, estimate_effect
+from castle_rit.datasets import load_nhefs
 
-logging.disable(logging.INFO)  # gCastle logs every iteration
-data, truth = load_sachs()
+data = load_nhefs()
+order = [["sex", "race", "age"], ..., ["quit"], ["weight_gain", "systolic", "diastolic"], ["died"]]
+model = NotearsRIT(priori_knowledge=Knowledge(tiers=order))
 
-scores = {}
-for model in Notears(), NotearsRIT():
+seconds = []
+for _ in range(2):
     start = time.perf_counter()
     model.learn(data)
-    seconds = round(time.perf_counter() - start, 1)
-    metrics = MetricsConceptDAG(model.causal_matrix, truth).metrics
-    scores[type(model).__name__] = metrics | {"seconds": seconds}
+    seconds.append(time.perf_counter() - start)
 
 print(model.result, end="\n\n")
-shown = ["shd", "extra", "missing", "reversed", "fdr", "tpr", "seconds"]
-print(pd.DataFrame.from_dict(scores, orient="index")[shown])
-print("\nThe first run after installing also compiles NotearsRIT's kernels.")
+print(model.result.drivers("weight_gain").drop(columns="paths").round(2), end="\n\n")
+print(estimate_effect(model, data, "quit", "weight_gain"), end="\n\n")
+print(f"learn takes {seconds[1]:.1f} s.", end=" ")
+print(f"Compiling or loading its code took {max(seconds[0] - seconds[1], 0):.1f} s more, once.")

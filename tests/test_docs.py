@@ -52,7 +52,16 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize(
     ("example", "expected"),
-    [("quickstart", "Erk"), ("films", "synopsis"), ("workflow", "DirectLiNGAM")],
+    [
+        ("quickstart", "Effect of quit"),
+        ("answers", "Adjusted for"),
+        ("films", "synopsis"),
+        ("gaps", "cells missing"),
+        ("series", "lag"),
+        ("subjects", "SHD 0"),
+        ("experiments", "experiment 1"),
+        ("workflow", "DirectLiNGAM"),
+    ],
 )
 def test_an_example_runs(example, expected, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -1,6 +1,6 @@
 """Bundled data and graphs, and seeded simulators."""
 
-from castle_rit.datasets.bundled import NETWORKS, load_network, load_sachs
+from castle_rit.datasets.bundled import NETWORKS, load_network, load_nhefs, load_sachs
 from castle_rit.datasets.concepts import simulate_latent_concepts, simulate_vector_concepts
 from castle_rit.datasets.lawn import lawn_result, simulate_lawn
 from castle_rit.datasets.random_graphs import random_dag
@@ -17,6 +17,7 @@ __all__ = [
     "NETWORKS",
     "lawn_result",
     "load_network",
+    "load_nhefs",
     "load_sachs",
     "random_dag",
     "simulate_experiments",

@@ -60,5 +60,22 @@ def load_sachs() -> tuple[pd.DataFrame, LabelledMatrix]:
     return data, labelled(truth[order][:, order], list(data.columns))
 
 
+def load_nhefs() -> pd.DataFrame:
+    """1,629 smokers, seen in 1971 and again in 1982. Some cells are missing.
+
+    `quit` says who stopped between the two. `weight_gain` (kg), `systolic` and `diastolic` are of
+    1982, `died` is by 1992, and the rest are of 1971. `education`, `income`, `exercise` and
+    `activity` are rising grades.
+
+    Examples
+    --------
+    >>> from castle_rit.datasets import load_nhefs
+    >>> load_nhefs().shape
+    (1629, 17)
+    """
+    with (_DATA / "nhefs.csv").open("rb") as file:
+        return pd.read_csv(file)
+
+
 def _adjacency(graph: nx.DiGraph, names: list[str]) -> LabelledMatrix:
     return labelled(nx.to_numpy_array(graph, names, dtype=int), names)

@@ -18,7 +18,7 @@ RANK_ENDS = 0.05
 # Slopes are multiplied along paths row by row, for so many rows or as many as this many numbers
 # hold.
 PATH_ROWS = 250
-PATH_CELLS = 5_000_000
+PATH_CELLS = 1_000_000
 
 
 def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:

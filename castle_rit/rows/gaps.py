@@ -23,10 +23,10 @@ from castle_rit.values.series import left_by
 # Each round learns a graph and draws each gap twice. A cell is drawn among this many candidates:
 # once from its whole column, and once from within this many deviations of its rank.
 ROUNDS = SWEEPS = 2
-CANDIDATES = 12
+CANDIDATES = 20
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
-LENIENCE = 0.6
+LENIENCE = 0.4
 CHUNK = 5000
 
 Cells = list[np.ndarray]

@@ -38,7 +38,10 @@ class Searched:
     def crowded(self) -> np.ndarray:
         """The edges whose reversal would take many costly fits. They keep the quick score's way."""
         dag, flexible = self.ordering.dag(), self.score.flexible
-        parents = dag[: len(dag) - bool(self.score.design.regimes)].sum(axis=0)
+        # An earlier time counts twice: a reversal offers it to the other end as well.
+        counts = 1 + self.climber.constraints.is_given
+        counts[-1] *= not self.score.design.regimes
+        parents = counts @ dag
         return dag & (flexible | flexible[:, None]) & (parents + parents[:, None] > CROWD)
 
     def movable(self) -> np.ndarray:

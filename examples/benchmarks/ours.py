@@ -111,7 +111,7 @@ def warm_up():
     kinds = [("mixed", 5, 5, 200, 0), ("vector", 3, 2, "ER", 3, 200, 0), ("iid", "mlp", 5, 0)]
     if ONE_THREAD:
         kinds += [
-            ("experiments", True, "gauss", 4, 300, 0),
+            ("experiments", True, "gauss", 6, 300, 0),
             ("untold", "subjects", "gauss", 4, 300, 20, 0),
         ]
     for key in [*traits, ("categorical", "chain", 200, 0), *kinds]:
