@@ -9,7 +9,7 @@ import numpy as np
 from castle_rit._runtime.progress import Tick
 from castle_rit._runtime.threads import Workers, workers
 from castle_rit.evidence.description import described
-from castle_rit.evidence.findings import judged, untested
+from castle_rit.evidence.findings import edges_without_tests, judged
 from castle_rit.evidence.measures import Measures, measure
 from castle_rit.evidence.pairwise import pairwise
 from castle_rit.evidence.verdicts import verdicts_of
@@ -166,5 +166,5 @@ def _unsearched(
         score = FullScore(sample.design(settings.edge_penalty, whole=True))
     causes = np.arange(len(dag))[:, None]
     shown = (causes >= d * (settings.orientation is not None)) & (causes < d + len(sample.lagged))
-    edges = untested(score, dag, shown, sample.constraints(knowledge, knowledge.later))
+    edges = edges_without_tests(score, dag, shown, sample.constraints(knowledge, knowledge.later))
     return score, replace(findings, dag=dag, edges=findings.edges + edges)

@@ -6,6 +6,7 @@ from castle.common import BaseLearner
 from castle_rit import NotearsRIT
 
 DIAMOND = {("a", "b"), ("a", "c"), ("b", "d"), ("c", "d")}
+TRUTH = np.array([[0, 1, 1, 0], [0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]])
 
 
 def learnt(data, learner=NotearsRIT, **keywords):

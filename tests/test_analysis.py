@@ -11,14 +11,12 @@ import pytest
 import torch
 from castle.algorithms import PC
 from castle.common.priori_knowledge import PrioriKnowledge
-from graphs import DIAMOND, Fixed, arrows, skeleton
+from graphs import DIAMOND, TRUTH, Fixed, arrows, skeleton
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from castle_rit import Knowledge, NotearsRIT, compare, edge_confidence
 from castle_rit._runtime import progress
 from castle_rit.analysis.time_limit import attempt
-
-TRUTH = np.array([[0, 1, 1, 0], [0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]])
 
 
 class Slow(Fixed):

@@ -187,6 +187,15 @@ def test_more_minibatches_do_not_mean_more_waits(diamond):
         {"gamma": 0.8},
         {"init_lambda_a": 1.0},
         {"init_c_a": 5.0},
+        {"encoder_dropout": 0.3},
+        {"decoder_dropout": 0.3},
+        {"gamma": 0.5, "lr_decay": 1},
+        {"optimizer": "sgd"},
+        {"tau_a": 0.1},
+        {"use_a_connect_loss": True},
+        {"use_a_positiver_loss": True},
+        {"latent_dim": 2},
+        {"encoder_type": "sem", "decoder_type": "sem"},
         {"c_a_thresh": 5.0},
         {"eta": 3},
         {"multiply_h": 0.9},
@@ -194,7 +203,7 @@ def test_more_minibatches_do_not_mean_more_waits(diamond):
     ],
     ids=str,
 )
-def test_each_keyword_of_the_schedule_and_the_networks_has_an_effect(keywords, diamond):
+def test_each_keyword_has_an_effect(keywords, diamond):
     short = {"epochs": 3, "k_max_iter": 3, "gamma": 0.99, "lr_decay": 1, "orientation": None}
     plain, changed = (learnt(diamond, DAG_GNN_RIT, **short | extra) for extra in ({}, keywords))
     assert not plain.result.column_weights.equals(changed.result.column_weights)

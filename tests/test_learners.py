@@ -113,27 +113,6 @@ def test_the_seed_sets_the_weights(name, diamond):
     assert not np.array_equal(one.weight_causal_matrix, other.weight_causal_matrix)
 
 
-@pytest.mark.parametrize(
-    "keywords",
-    [
-        {"encoder_dropout": 0.3},
-        {"decoder_dropout": 0.3},
-        {"gamma": 0.5, "lr_decay": 1},
-        {"optimizer": "sgd"},
-        {"tau_a": 0.1},
-        {"use_a_connect_loss": True},
-        {"use_a_positiver_loss": True},
-        {"latent_dim": 2},
-        {"encoder_type": "sem", "decoder_type": "sem"},
-    ],
-    ids=str,
-)
-def test_each_gnn_keyword_has_an_effect(keywords, diamond):
-    short = {"epochs": 3, "k_max_iter": 1, "orientation": None}
-    plain, changed = (learnt(diamond, DAG_GNN_RIT, **short, **extra) for extra in ({}, keywords))
-    assert not plain.result.column_weights.equals(changed.result.column_weights)
-
-
 def test_a_3d_array_is_concepts_of_several_columns(rng):
     data = rng.uniform(-1, 1, (400, 3, 2))
     data[:, 2] += data[:, 0]

@@ -16,7 +16,7 @@ from castle import algorithms
 from castle.algorithms import GES, PC, DirectLiNGAM, NotearsLowRank, NotearsNonlinear
 from castle.common.priori_knowledge import PrioriKnowledge
 from causallearn.search.ConstraintBased.PC import pc
-from graphs import DIAMOND, arrows, found, learnt, skeleton
+from graphs import DIAMOND, TRUTH, arrows, found, learnt, skeleton
 
 import castle_rit
 from castle_rit import (
@@ -30,7 +30,6 @@ from castle_rit import (
     edge_confidence,
 )
 
-TRUTH = np.array([[0, 1, 1, 0], [0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]])
 pytestmark = pytest.mark.filterwarnings("ignore:The data argues against")
 
 

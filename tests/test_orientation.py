@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import DIAMOND, Fixed, arrows, found, learnt, with_direction
+from graphs import DIAMOND, Fixed, arrows, found, learnt, skeleton, with_direction
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 

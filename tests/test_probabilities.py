@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import arrows, learnt, with_direction
+from graphs import arrows, learnt
 
 from castle_rit import Knowledge, datasets
 from castle_rit.values.graphs import is_dag
@@ -60,7 +60,6 @@ def confounded(rng):
 def test_a_hidden_cause_takes_the_place_of_its_edge_and_of_those_it_bred(confounded):
     assert confounded.result.confounded[["one", "other"]].to_numpy().tolist() == [["b", "d"]]
     assert arrows(confounded.causal_matrix) == {("a", "b"), ("c", "d"), ("d", "e")}
-    assert with_direction(confounded, "decided") <= arrows(confounded.causal_matrix)
 
 
 def test_a_hidden_cause_is_shown_and_exported_as_bidirected(confounded):

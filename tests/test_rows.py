@@ -74,6 +74,24 @@ def test_a_column_that_is_mostly_missing_keeps_its_slope(rng):
     assert result.pair("x", "y").slope == pytest.approx(1, abs=0.15)
 
 
+def test_gaps_in_a_long_table_are_filled_on_the_scale_of_all_its_rows(rng):
+    x, y, z = rng.uniform(-1, 1, (3, 6000)) * [[0.99], [1], [1]]
+    x[0] = 1.01  # the one value past a power of two, which a sample may lack
+    y += 2 * x
+    data = pd.DataFrame({"x": x, "y": np.where(rng.random(6000) < 0.3, np.nan, y), "z": y + z})
+    edges = learnt(data).result.edges
+    assert edges[["cause", "effect"]].to_numpy().tolist() == [["x", "y"], ["y", "z"]]
+    np.testing.assert_allclose(edges["coefficient"], [2, 1], rtol=0.1)
+
+
+def test_a_panels_slope_does_not_depend_on_a_row_that_is_only_history(rng):
+    x, noise = rng.uniform(-1.9, 1.9, (2, 1200))
+    x[0] = 2.1
+    data = pd.DataFrame({"who": np.arange(1200) // 12, "x": x, "y": 2 * x + noise})
+    result = learnt(data, subject="who", lags=1, priori_knowledge=Knowledge(sinks=["y"])).result
+    assert result.edges["coefficient"].item() == pytest.approx(2, rel=0.05)
+
+
 def runs(rng, sizes, width=5):
     levels = rng.normal(size=(len(sizes), width)) + rng.normal(size=(len(sizes), 1))
     return np.repeat(levels, sizes, axis=0) + rng.normal(size=(sum(sizes), width))
@@ -281,6 +299,7 @@ def test_batches_that_move_every_column_make_no_edge(rng):
         ({"environment": "conditon"}, "Did you mean 'condition'"),
         ({"environment": "condition", "interventions": {"sham": []}}, "unknown condition, 'sham'"),
         ({"environment": "condition", "interventions": {"observed": ["X9"]}}, "unknown concept"),
+        ({"environment": "condition", "interventions": {1: ["X1"]}}, "unknown condition, 1"),
         ({"interventions": {}}, "needs environment="),
         ({"environment": "X1"}, "limit is 200.*subject="),
         ({"lags": -1}, "lags must be"),

@@ -1,1 +1,1 @@
-"""Comparisons with other methods, and confidence from resampling."""
+"""Comparisons, confidence from resampling, and effect estimates."""

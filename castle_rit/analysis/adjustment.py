@@ -12,9 +12,8 @@ import networkx as nx
 import numpy as np
 
 from castle_rit.values.evidence import Findings
-from castle_rit.values.graphs import digraph, edges_of, grow_dag
+from castle_rit.values.graphs import Edge, digraph, edges_of, grow_dag
 
-Edge = tuple[int, int]
 Adjustment = frozenset[int] | None
 """None where the effect comes first, so that the cause can have no effect on it."""
 
@@ -58,9 +57,7 @@ class Question:
 
     @cached_property
     def _candidates(self) -> set[int]:
-        """Those that the knowledge lets come before the cause, less colliders of two
-        hidden causes.
-        """
+        """Those that may come before the cause, less the colliders of two hidden causes."""
         after = (
             self.allowed[self.cause] & ~self.allowed[:, self.cause]
             | self.allowed[self.effect] & ~self.allowed[:, self.effect]

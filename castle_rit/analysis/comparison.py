@@ -1,32 +1,29 @@
 """`compare`: our learners beside PC, GES, DirectLiNGAM and any gCastle learner, on equal terms."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from castle import algorithms
 from castle.common import BaseLearner
 
 from castle_rit.analysis.fits import fit_learner
-from castle_rit.analysis.peers import FLOORS, PEERS, fit_peer, is_complete, terms_of
-from castle_rit.analysis.time_limit import Outcome, attempt
+from castle_rit.analysis.methods import agreed, fitting_peers, informed, labelled_methods
+from castle_rit.analysis.peers import FLOORS, TAKES_GAPS, fit_peer, note_on
+from castle_rit.analysis.time_limit import Attempt, attempt
 from castle_rit.analysis.workers import run_all
-from castle_rit.host.foreign import check_learner
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.matrix import LabelledMatrix, labelled
 from castle_rit.host.metrics import MetricsConceptDAG
 from castle_rit.host.options import check_lags, check_number, constraints_from, drawn_seed
-from castle_rit.host.wrapper import RIT
 from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.graphs import truth_over
 from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.results.tables import html_table
-from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.blocks import EncodedTable, complete_mask
 from castle_rit.values.graphs import cpdag, edges_of, is_dag
 from castle_rit.values.knowledge import Knowledge
 from castle_rit.values.stored import State, Stored
@@ -136,7 +133,9 @@ def compare(
         Learner objects and names; a dict gives them labels. "PC", "GES", "DirectLiNGAM", "FCI",
         "BOSS", "MVPC", "VAR-LiNGAM" and "CD-NOD" are causal-learn's. By default "NotearsRIT" and
         the first five run, with MVPC for gaps, VAR-LiNGAM for time and CD-NOD for environments.
-    concepts, column_types, priori_knowledge, time, subject, lags, environment, interventions
+    priori_knowledge : Knowledge or PrioriKnowledge, optional
+        For every method that holds none of its own.
+    concepts, column_types, time, subject, lags, environment, interventions
         As for the learners. By default, those of the learners among `methods`.
     timeout : float or None
         Seconds for each method, in a process of its own. One that fails or runs out of time gets a
@@ -157,10 +156,10 @@ def compare(
         check_number("timeout", timeout, strict=True)
     seed, chosen = (
         drawn_seed(seed),
-        _labelled_methods(DEFAULT_METHODS if methods is None else methods, seed),
+        labelled_methods(DEFAULT_METHODS if methods is None else methods, seed),
     )
     shared = partial(
-        _shared, [method for method in chosen.values() if isinstance(method, ConceptLearner)]
+        agreed, [method for method in chosen.values() if isinstance(method, ConceptLearner)]
     )
     given = {
         "time": time,
@@ -180,25 +179,31 @@ def compare(
         ),
         seed,
     )
-    chosen |= {name: name for name in _fitting_peers(table) if methods is None}
+    if methods is None:
+        chosen |= {name: name for name in fitting_peers(table)}
     constraints = constraints_from(priori_knowledge, table.names).take(table.positions)
-    truth, tiers = (None, truth.tiers) if isinstance(truth, Knowledge) else (truth, tiers)
+    if isinstance(truth, Knowledge):
+        if tiers is not None or not truth.tiers:
+            raise ValueError(
+                "A Knowledge as the truth must have tiers, and takes the place of tiers=."
+            )
+        truth, tiers = None, truth.tiers
     true_graph = None if truth is None else truth_over(table.names, truth, concepts)
     forwards = None if tiers is None else ~Knowledge(tiers=tiers).constraints(table.names).allowed.T
 
-    jobs: dict[str, Callable[[], Outcome]] = {}
-    notes, complete = {}, int(is_complete(table).sum())
+    jobs: dict[str, Callable[[], Attempt]] = {}
+    notes, complete = {}, int(complete_mask(table.blocks).sum())
     for label, method in (chosen | {name: name for name in FLOORS}).items():
         if isinstance(method, str):
             job = partial(fit_peer, method, table, constraints, seed)
-            note = terms_of(method, table, priori_knowledge is not None)
+            note = note_on(method, table, priori_knowledge is not None)
         else:
-            method, note = _informed(method, priori_knowledge)
+            method, note = informed(method, priori_knowledge)
             job = partial(fit_learner, method, table, seed)
         drops = (
             complete < table.rows
             and not isinstance(method, ConceptLearner)
-            and method not in ("MVPC", *FLOORS)
+            and method not in TAKES_GAPS
         )
         notes[label] = ", ".join(filter(None, [note, f"on the {complete:,} complete rows" * drops]))
         jobs[label] = partial(attempt, job, None if label in FLOORS else timeout)
@@ -221,81 +226,7 @@ def compare(
     )
 
 
-def _fitting_peers(table: EncodedTable) -> list[str]:
-    structure = table.structure
-    fits = (
-        not is_complete(table).all(),
-        structure.times is not None,
-        structure.environments is not None,
-    )
-    return [name for name, wanted in zip(["MVPC", "VAR-LiNGAM", "CD-NOD"], fits) if wanted]
-
-
-def _labelled_methods(methods: Any, seed: int) -> dict[str, str | BaseLearner]:
-    if isinstance(methods, str | BaseLearner):
-        methods = [methods]
-    pairs = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
-    chosen: dict[str, str | BaseLearner] = {}
-    for label, method in pairs:
-        if label is None:
-            label = method if isinstance(method, str) else _name_of(method)
-        if isinstance(method, str) and method not in PEERS:
-            method = _by_name(method, seed)
-        if not isinstance(method, str):
-            check_learner(method)
-        unique, copies = str(label), 1
-        while unique in chosen or unique in FLOORS:
-            copies += 1
-            unique = f"{label} ({copies})"
-        chosen[unique] = method
-    return chosen
-
-
-def _name_of(learner: object) -> str:
-    name = type(learner).__name__
-    if isinstance(learner, RIT):
-        return f"RIT({type(learner.learner).__name__})"
-    return f"{name} (gCastle)" if name in PEERS else name
-
-
-def _by_name(name: str, seed: int) -> BaseLearner:
-    found = getattr(algorithms, name, None)
-    if not isinstance(found, type) or found is RIT:
-        raise ValueError(
-            f"No method is named {name!r}. Use one of {list(PEERS)}, the name of another "
-            "learner in castle.algorithms, or a learner object."
-        )
-    return found(seed=seed) if issubclass(found, ConceptLearner) else found()
-
-
-def _shared(learners: list[ConceptLearner], keyword: str, value: Any) -> Any:
-    """The table is read once, so all who say how to read it must agree."""
-    usual = getattr(ConceptLearner, keyword)
-    stated = [
-        v
-        for v in [value, *(getattr(one, keyword) for one in learners)]
-        if v is not None and repr(v) != repr(usual)
-    ]
-    if any(repr(other) != repr(stated[0]) for other in stated):
-        raise ValueError(f"The methods differ in {keyword}, so their graphs are not comparable.")
-    return stated[0] if stated else usual
-
-
-def _informed(learner: BaseLearner, knowledge: Any) -> tuple[BaseLearner, str]:
-    """The learner with the shared knowledge if it can take it, and a note if it cannot."""
-    own = getattr(learner, "priori_knowledge", None)
-    if own is not None and own is not knowledge:
-        return learner, "with its own knowledge only"
-    if knowledge is None or own is knowledge:
-        return learner, ""
-    if not isinstance(learner, ConceptLearner):
-        return learner, "without the knowledge"
-    learner = copy(learner)
-    learner.priori_knowledge = knowledge
-    return learner, ""
-
-
-def _row(outcome: Outcome, truth: np.ndarray | None, forwards: np.ndarray | None) -> dict[str, Any]:
+def _row(outcome: Attempt, truth: np.ndarray | None, forwards: np.ndarray | None) -> dict[str, Any]:
     row: dict[str, Any] = {"seconds": outcome.seconds, "status": outcome.status}
     if outcome.status != "ok":
         return row

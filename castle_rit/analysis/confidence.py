@@ -113,10 +113,8 @@ class EdgeConfidence(Stored):
         """
         from castle_rit.plotting.graph_plot import draw_graph
 
-        dag, at = (
-            np.asarray(self.consensus(min_frequency, by="adjacency")),
-            {name: i for i, name in enumerate(self.nodes)},
-        )
+        dag = np.asarray(self.consensus(min_frequency, by="adjacency"))
+        at = {name: i for i, name in enumerate(self.nodes)}
         arrows = [
             Arrow(
                 at[row.cause],

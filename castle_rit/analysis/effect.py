@@ -13,7 +13,7 @@ from castle.common import BaseLearner
 from scipy.special import ndtri
 
 from castle_rit._runtime.notices import kept_notices, listing
-from castle_rit.analysis.adjustment import Adjustment, Edge, Question
+from castle_rit.analysis.adjustment import Adjustment, Question
 from castle_rit.analysis.estimation import Estimate, adjusted_slope, pooled, strongest
 from castle_rit.analysis.workers import one_quiet_thread
 from castle_rit.host.learner import ConceptLearner
@@ -23,7 +23,7 @@ from castle_rit.mechanisms.design import Design
 from castle_rit.rows.copula import first_draw
 from castle_rit.rows.sample import Sample
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.graphs import digraph
+from castle_rit.values.graphs import Edge, digraph
 from castle_rit.values.names import position_of
 from castle_rit.values.stored import Stored
 

@@ -15,12 +15,13 @@ from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.values.structure import Structure
 
-# A model has at most one term for this many rows, and a logit one for this many of the rarer
-# outcome.
+# A model has at most one term for this many rows; a logit, for this many of the rarer outcome.
 ROWS_PER_TERM = 4
 EVENTS_PER_TERM = 8
 # With this many rows for each, every covariate gets this many curves, whether they pay or not.
 SPARE_ROWS, SPARE_CURVES = 40, 2
+# The chi-square at which the effect is let vary: about the 1% level.
+MODIFIER = 6.0
 # Errors are clustered by subject if there are this many.
 CLUSTERS = 15
 
@@ -54,11 +55,9 @@ def adjusted_slope(
     design: Design, structure: Structure, cause: int, effect: int, covariates: Sequence[int]
 ) -> Estimate:
     """The mean over rows, from those in which both ends are seen."""
-    one, other, spans = (
-        design.blocks[cause],
-        design.blocks[effect],
-        design.arrays.spans[design.views[GIVEN]],
-    )
+    one = design.blocks[cause]
+    other = design.blocks[effect]
+    spans = design.arrays.spans[design.views[GIVEN]]
     members = [cause, effect, *covariates]
     rows = np.flatnonzero(
         design.seen([cause, effect])
@@ -143,7 +142,7 @@ def _modifiers(own: np.ndarray, held: np.ndarray, outcome: np.ndarray) -> np.nda
     left = np.vstack([outcome, index * own[0]])
     left -= left.mean(axis=1, keepdims=True) + left @ basis.T @ basis / len(outcome)
     scores = left[1:] * left[0]
-    return index[scores.sum(axis=1) ** 2 > 6 * (scores**2).sum(axis=1) + 1e-12]
+    return index[scores.sum(axis=1) ** 2 > MODIFIER * (scores**2).sum(axis=1) + 1e-12]
 
 
 def _errors(structure: Structure) -> dict[str, Any]:

@@ -15,9 +15,7 @@ from castle_rit.values.knowledge import Constraints
 
 
 def fit_learner(learner: BaseLearner, table: EncodedTable, seed: int) -> Fit:
-    """A learner of gCastle's gets the complete rows in their own units, and its graph is
-    collapsed.
-    """
+    """A gCastle learner gets the complete rows in their own units. Its graph is collapsed."""
     if isinstance(learner, ConceptLearner):
         fitted = copy(learner)
         fitted.progress, fitted.n_jobs = False, 1

@@ -21,7 +21,7 @@ from sklearn.linear_model import LassoLarsIC
 
 from castle_rit.inputs.graphs import from_marks
 from castle_rit.inputs.limits import MIN_ROWS
-from castle_rit.values.blocks import Block, EncodedTable
+from castle_rit.values.blocks import Block, EncodedTable, complete_mask
 from castle_rit.values.graphs import collapse, digraph, edges_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.structure import Structure
@@ -52,10 +52,8 @@ class Task(NamedTuple):
 
     @property
     def background(self) -> BackgroundKnowledge | None:
-        nodes, known = (
-            [GraphNode(f"X{j + 1}") for j in range(self.data.shape[1])],
-            BackgroundKnowledge(),
-        )
+        nodes = [GraphNode(f"X{j + 1}") for j in range(self.data.shape[1])]
+        known = BackgroundKnowledge()
         forbidden = ~self.constraints.allowed & ~np.eye(len(nodes), dtype=bool)
         for i, j in edges_of(forbidden):
             known.add_forbidden_by_node(nodes[i], nodes[j])
@@ -72,9 +70,7 @@ class Peer(NamedTuple):
 
 
 def _pattern(marks: np.ndarray) -> np.ndarray:
-    """Two heads, where no hidden cause is allowed for, are a conflict of colliders: no
-    direction.
-    """
+    """Where no hidden cause is allowed for, two heads are colliders in conflict: no direction."""
     return from_marks(marks) | (marks == 1) & (marks.T == 1)
 
 
@@ -146,9 +142,7 @@ def run_boss(task: Task) -> np.ndarray:
 
 
 def _lingam(constraints: Constraints) -> DirectLiNGAM:
-    """Its knowledge is of paths: there is none only where no chain of allowed edges
-    could be one.
-    """
+    """Its knowledge is of paths, which are ruled out only if no allowed edges could form one."""
     size = len(constraints.allowed)
     possible = (
         nx.to_numpy_array(nx.transitive_closure(digraph(constraints.allowed), True), range(size))
@@ -210,20 +204,11 @@ FLOORS = {
     "empty graph": Peer(lambda task: np.zeros_like(task.constraints.allowed)),
     "variance-sorted": Peer(variance_sorted),
 }
-
-
-def is_complete(table: EncodedTable) -> np.ndarray:
-    return ~np.any(
-        [
-            np.zeros(table.rows, bool),
-            *(b.gaps.any(axis=1) for b in table.blocks if b.gaps is not None),
-        ],
-        axis=0,
-    )
+TAKES_GAPS = "MVPC", "empty graph"
 
 
 def complete_rows(table: EncodedTable) -> EncodedTable:
-    if (complete := is_complete(table)).sum() < MIN_ROWS:
+    if (complete := complete_mask(table.blocks)).sum() < MIN_ROWS:
         raise ValueError(f"It takes no gaps, and only {complete.sum()} rows have none.")
     return table if complete.all() else table.take(complete)
 
@@ -231,7 +216,7 @@ def complete_rows(table: EncodedTable) -> EncodedTable:
 def fit_peer(name: str, table: EncodedTable, constraints: Constraints, seed: int) -> Fit:
     """A method that knows no concepts runs on their columns, and its graph is collapsed."""
     peer = (PEERS | FLOORS)[name]
-    table = table if name in ("MVPC", "empty graph") else complete_rows(table)
+    table = table if name in TAKES_GAPS else complete_rows(table)
     parts = [_columns(block, name, _is_coded(peer, table.blocks)) for block in table.blocks]
     groups = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     by_column = constraints.take(groups)
@@ -262,7 +247,7 @@ def _columns(block: Block, name: str, coded: bool) -> np.ndarray:
     return block.values if block.gaps is None else np.where(block.gaps, np.nan, block.values)
 
 
-def terms_of(name: str, table: EncodedTable, has_knowledge: bool) -> str:
+def note_on(name: str, table: EncodedTable, has_knowledge: bool) -> str:
     """A note on the test or score that a peer is given."""
     if name in FLOORS:
         return "floor"

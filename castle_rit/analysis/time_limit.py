@@ -27,29 +27,29 @@ BOOTSTRAP = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Attempt:
     value: Any = None
     seconds: float = nan
     status: str = "ok"
 
 
-def attempt(job: Callable[[], Any], seconds: float | None = None) -> Outcome:
+def attempt(job: Callable[[], Any], seconds: float | None = None) -> Attempt:
     """The job's value, or why it has none. With no limit it runs in this process."""
     if seconds is not None:
         return _attempt_apart(job, seconds)
     with one_quiet_thread():
         start = time.perf_counter()
         try:
-            return Outcome(job(), time.perf_counter() - start)
+            return Attempt(job(), time.perf_counter() - start)
         except Exception as error:
             return _failure(error)
 
 
-def _failure(error: Exception) -> Outcome:
-    return Outcome(status=f"failed: {type(error).__name__}: {error}")
+def _failure(error: Exception) -> Attempt:
+    return Attempt(status=f"failed: {type(error).__name__}: {error}")
 
 
-def _attempt_apart(job: Callable[[], Any], seconds: float) -> Outcome:
+def _attempt_apart(job: Callable[[], Any], seconds: float) -> Attempt:
     try:
         message = pickle.dumps(sys.path) + cloudpickle.dumps(job)
     except Exception as error:
@@ -69,14 +69,14 @@ def _attempt_apart(job: Callable[[], Any], seconds: float) -> Outcome:
         with suppress(EOFError, pickle.UnpicklingError):
             return pickle.load(child.stdout)
         if time.perf_counter() - start >= 0.99 * seconds:
-            return Outcome(seconds=seconds, status=f"timed out: over the limit of {seconds:g} s")
+            return Attempt(seconds=seconds, status=f"timed out: over the limit of {seconds:g} s")
     except BrokenPipeError:
         pass
     finally:
         timer.cancel()
         child.kill()
         child.communicate()
-    return Outcome(status=f"failed: its process ended with code {child.returncode}")
+    return Attempt(status=f"failed: its process ended with code {child.returncode}")
 
 
 def serve() -> None:

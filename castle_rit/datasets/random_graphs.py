@@ -31,7 +31,7 @@ def random_dag(
     if not 0 <= edges <= nodes * (nodes - 1) // 2:
         raise ValueError(f"A DAG on {nodes} nodes cannot have {edges} edges.")
     rng = np.random.default_rng(seed)
-    if kind == "ER":
+    if kind == "ER" or (kind == "SF" and not edges):
         graph = nx.gnm_random_graph(nodes, edges, seed=rng)
     elif kind == "SF":
         graph = nx.barabasi_albert_graph(nodes, max(1, round(edges / nodes)), seed=rng)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from castle_rit.datasets.random_graphs import as_dag, families
 from castle_rit.host.matrix import LabelledMatrix
-from castle_rit.host.options import check_choice
+from castle_rit.host.options import check_choice, check_count
 
-Kind = Literal["gauss", "uniform", "nonlinear"]
+SimulationKind = Literal["gauss", "uniform", "nonlinear"]
 # A series runs this many steps before its first row.
 WARM_UP = 100
 
@@ -45,7 +45,7 @@ def with_gaps(
 
 
 def simulate_series(
-    graph: Any, n: int = 1000, seed: int | None = 0, kind: Kind = "uniform", lags: int = 2
+    graph: Any, n: int = 1000, seed: int | None = 0, kind: SimulationKind = "uniform", lags: int = 2
 ) -> tuple[pd.DataFrame, LabelledMatrix, pd.DataFrame]:
     """`(data, truth, lagged edges)`: a stable time series, with its step in the column "time".
 
@@ -72,6 +72,7 @@ def simulate_series(
     >>> len(model.result.lagged_edges), len(lagged)
     (8, 8)
     """
+    check_count("lags", lags)
     truth, rng = as_dag(graph), np.random.default_rng(seed)
     d, same = len(truth), _weights(truth, rng, 0.3, 0.8)
     past = np.zeros((lags, d, d))
@@ -96,7 +97,11 @@ def simulate_series(
 
 
 def simulate_subjects(
-    graph: Any, n: int = 1000, seed: int | None = 0, kind: Kind = "uniform", visits: int = 10
+    graph: Any,
+    n: int = 1000,
+    seed: int | None = 0,
+    kind: SimulationKind = "uniform",
+    visits: int = 10,
 ) -> tuple[pd.DataFrame, LabelledMatrix]:
     """`(data, truth)`: repeated measures, with whose each row is in the column "subject".
 
@@ -121,6 +126,7 @@ def simulate_subjects(
     >>> bool((model.causal_matrix == truth).all())
     True
     """
+    check_count("visits", visits)
     truth, rng, subjects = as_dag(graph), np.random.default_rng(seed), np.arange(n) // visits
     levels = (rng.standard_normal((n, len(truth))) + rng.standard_normal((n, 1))) / np.sqrt(2)
     x, weights = _noise(kind, rng, levels.shape) + levels[subjects], _weights(truth, rng, 0.4, 1)
@@ -130,7 +136,11 @@ def simulate_subjects(
 
 
 def simulate_experiments(
-    graph: Any, n: int = 3000, seed: int | None = 0, kind: Kind = "gauss", conditions: int = 5
+    graph: Any,
+    n: int = 3000,
+    seed: int | None = 0,
+    kind: SimulationKind = "gauss",
+    conditions: int = 5,
 ) -> tuple[pd.DataFrame, LabelledMatrix, dict[str, list[Hashable]]]:
     """`(data, truth, interventions)`: pooled experiments, each row's in the column "condition".
 
@@ -156,6 +166,7 @@ def simulate_experiments(
     >>> [targets[s.environment] == [s.concept] for s in model.result.shifts.itertuples()]
     [True, True]
     """
+    check_count("conditions", conditions)
     truth, rng = as_dag(graph), np.random.default_rng(seed)
     targets = rng.permutation(len(truth))[:conditions]
     codes = np.append(np.zeros(n // 3, int), np.sort(np.arange(n - n // 3) % len(targets)) + 1)
@@ -179,14 +190,14 @@ def _weights(edges: np.ndarray, rng: np.random.Generator, low: float, high: floa
     )
 
 
-def _noise(kind: Kind, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+def _noise(kind: SimulationKind, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     check_choice("kind", kind, ["gauss", "uniform", "nonlinear"])
     return (
         rng.uniform(-1, 1, shape) * np.sqrt(3) if kind == "uniform" else rng.standard_normal(shape)
     )
 
 
-def _link(kind: Kind, x: np.ndarray) -> np.ndarray:
+def _link(kind: SimulationKind, x: np.ndarray) -> np.ndarray:
     return 1.5 * np.tanh(x) + np.cos(1.5 * x) if kind == "nonlinear" else x
 
 

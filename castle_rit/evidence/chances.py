@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from castle_rit.evidence.leads import BACKWARDS
 from castle_rit.evidence.measures import Measures
 from castle_rit.evidence.terms import MISFIT, Terms, absent_terms, terms_of
 
@@ -55,7 +56,7 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     m = measures.by_edge
     misfit = (m["p_forward"] < MISFIT) * m["weighed"]
     elsewhere = (misfit.sum() - misfit) / (m["weighed"].sum() + 1)
-    can_tell = m["numbers"] * (m["evidence"] > -3) * p["holds"] * (elsewhere < 0.5)
+    can_tell = m["numbers"] * (m["evidence"] > BACKWARDS) * p["holds"] * (elsewhere < 0.5)
     hidden = p["hidden"] * can_tell
     # Whatever suggests a hidden cause also discredits the evidence of direction.
     return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, absent)

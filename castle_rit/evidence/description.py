@@ -53,9 +53,7 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
 
 
 def _shifts(score: Fitter, family: Family) -> Iterator[Shift]:
-    """A number's come from its own mechanism. Other concepts are tested environment by
-    environment.
-    """
+    """A number's come from its mechanism. Other concepts are tested in each environment."""
     design, child = family.design, family.child
     if fits := list(Shifted.fits(family, None)):
         found = min(fits, key=lambda fit: fit.cost).found

@@ -35,7 +35,7 @@ def judged(measures: Measures, verdicts: Verdicts, alpha: float) -> Findings:
     )
 
 
-def untested(
+def edges_without_tests(
     score: Fitter, dag: np.ndarray, shown: np.ndarray, knowledge: Constraints
 ) -> tuple[EdgeEvidence, ...]:
     """The evidence for those edges of `dag` that are in the mask `shown`."""

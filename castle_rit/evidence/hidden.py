@@ -44,7 +44,9 @@ def noise_link(
         at += [*range(target + 1, target + 1 + degree), target]
         left = np.linalg.inv(moments[at][:, at])[-1, -1] ** -1
         sizes = [len(spans[j]) for j in parents] + [degree] * (degree > 0)
-        charges = sum(edge_charge(design.single, size, 1.0) + CURVE * (size > 1) for size in sizes)
+        charges = sum(
+            edge_charge(design.base_charge, size, 1.0) + CURVE * (size > 1) for size in sizes
+        )
         return design.rows / 2 * np.log(max(left, 1e-30)) + charges
 
     kept = [j for j in ours if j != cause]

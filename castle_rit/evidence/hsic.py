@@ -43,15 +43,11 @@ def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     """HSIC from two factors. The p-value matches a gamma law to the null's mean and variance."""
     n, both = f.shape[1], np.vstack([f, g])
     moments = both @ both.T / n
-    first, cross, second = (
-        moments[: len(f), : len(f)],
-        moments[: len(f), len(f) :],
-        moments[len(f) :, len(f) :],
-    )
-    statistic, null_mean = (
-        float(np.vdot(cross, cross)),
-        float(first.trace() * second.trace()) / (n - 1),
-    )
+    first = moments[: len(f), : len(f)]
+    cross = moments[: len(f), len(f) :]
+    second = moments[len(f) :, len(f) :]
+    statistic = float(np.vdot(cross, cross))
+    null_mean = float(first.trace() * second.trace()) / (n - 1)
     norm = float(np.vdot(first, first) * np.vdot(second, second)) ** 0.5
     if norm < 1e-20:  # a constant is independent of everything
         return Dependence(0.0, 1.0, 0.0)

@@ -9,6 +9,8 @@ from castle_rit.scoring.full import Fitter, losses
 Families = Sequence[tuple[int, tuple[int, ...]]]
 # A lead of this many nats leaves no doubt, and a greater one counts no more.
 SETTLED = 12.0
+# An edge with less than this lead clearly fits better the other way round.
+BACKWARDS = -3.0
 
 
 def lead_of(score: Fitter, ours: Families, theirs: Families, lead: float | None = None) -> float:

@@ -9,16 +9,18 @@ from castle_rit.evidence.cues import concept_cues
 from castle_rit.evidence.hidden import noise_link, shared_sizes
 from castle_rit.evidence.leads import SETTLED
 from castle_rit.evidence.residuals import EdgeTests, ResidualTests, strength
-from castle_rit.evidence.rivals import Edge, rivals_of
+from castle_rit.evidence.rivals import rivals_of
 from castle_rit.evidence.separation import Separation
 from castle_rit.evidence.units import order_by_noise
+from castle_rit.mechanisms.charges import PER_COEFFICIENT
 from castle_rit.mechanisms.family import NO_MATRIX, Family
 from castle_rit.mechanisms.gram import GAIN, SAVING
+from castle_rit.mechanisms.probit import Probit
 from castle_rit.mechanisms.scales import GIVEN, RANKS
 from castle_rit.rows.sample import Sample
 from castle_rit.scoring.stages import Search
 from castle_rit.values.evidence import ResidualView
-from castle_rit.values.graphs import descendants, edges_of
+from castle_rit.values.graphs import Edge, descendants, edges_of
 from castle_rit.values.knowledge import Constraints
 
 
@@ -54,8 +56,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
     whole, sampled, d = search.whole, search.sampled, sample.size
     ordering, dag, design = whole.ordering, whole.ordering.dag(), whole.score.design
     blocks, constraints = design.blocks, whole.climber.constraints
-    # How a trait and a concept that varies are recorded would direct their edge, whatever the
-    # truth.
+    # How they are recorded would direct an edge between a trait and a concept that varies.
     weighed = (
         dag
         & (constraints.allowed.T | ~knowledge.allowed.T)
@@ -96,7 +97,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             "as_given": not fit.scale and not fit.spread_varies,
             "spread": fit.spread_varies,
             "has_noise": fit.has_noise,
-            "stepped": fit.scale == "ordered steps",
+            "stepped": isinstance(fit, Probit),
             "curved": fit.regression.sizes[parents.index(cause)] > blocks[cause].width,
             "numbers": numbers,
             "link": link * worth,
@@ -138,12 +139,12 @@ def _savings(search: Search, concepts: int) -> np.ndarray:
     """By least squares."""
     design, ordering = search.whole.score.design, search.whole.ordering
     savings = np.full((len(design.blocks),) * 2, -np.inf)
-    for child, bars in enumerate(design.single * design.arrays.surcharges[:concepts]):
+    for child, bars in enumerate(design.base_charge * design.arrays.surcharges[:concepts]):
         family = Family(design, child, ordering.parents(child))
         view = min(GIVEN, RANKS, key=lambda view: family.regression(view).cost)
         offers = family.offers(view, design.views[view, child], NO_MATRIX)
         width = design.versions[design.views[view, child]].width
-        rough = offers[:, GAIN] - bars - (width - 1) * 0.6
+        rough = offers[:, GAIN] - bars - (width - 1) * PER_COEFFICIENT
         savings[:, child] = np.where(offers[:, SAVING] > -np.inf, offers[:, SAVING], rough)
     possible = ~descendants(ordering.dag(), ordering.order).T & ~ordering.dag()
     return np.where(possible, savings / design.inflation, -np.inf)

@@ -6,7 +6,6 @@ edge stays if H > 0, and is otherwise reversed, unless that would close a cycle.
 
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from scipy.special import ndtri
 from sklearn.base import clone
@@ -20,10 +19,8 @@ from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.search.score import TIE
 from castle_rit.values.evidence import Dependence, Direction, EdgeEvidence, Findings
-from castle_rit.values.graphs import digraph, edges_of, parents_of
+from castle_rit.values.graphs import Edge, edges_of, parents_of, with_reversed
 from castle_rit.values.knowledge import Constraints
-
-Edge = tuple[int, int]
 
 
 def pairwise(
@@ -49,7 +46,7 @@ def pairwise(
             margin[x, y] = lead / score.design.rows if abs(lead) > TIE else 0.0
 
     wrong = [edge for edge in margin if margin[edge] < 0 and not knowledge.settles(*edge)]
-    dag, edges = _reverse(start, sorted(wrong, key=margin.__getitem__)), []
+    dag, edges = with_reversed(start, sorted(wrong, key=margin.__getitem__)), []
     for x, y in edges_of(dag):
         both = EdgeTests(
             dependence[x, y], dependence[y, x], not (_has_noise(score, x) and _has_noise(score, y))
@@ -82,27 +79,8 @@ def _regress(
     return fit, targets - fitted
 
 
-def _reverse(dag: np.ndarray, edges: list[Edge]) -> np.ndarray:
-    """Reverse each edge in turn if that closes no cycle. One reversal can make room for another."""
-    graph = digraph(dag)
-    while True:
-        blocked = []
-        for x, y in edges:
-            graph.remove_edge(x, y)
-            if nx.has_path(graph, x, y):
-                graph.add_edge(x, y)
-                blocked.append((x, y))
-            else:
-                graph.add_edge(y, x)
-        if len(blocked) == len(edges):
-            return nx.to_numpy_array(graph, range(len(dag))) != 0
-        edges = blocked
-
-
 def _verdict(score: FullScore, x: int, y: int, tests: EdgeTests, alpha: float) -> Direction:
-    if not _has_noise(
-        score, y
-    ):  # a table or a logit can write any law, so its winning shows nothing
+    if not _has_noise(score, y):  # a table or a logit can write any law, so a win shows nothing
         decided = False
     elif tests.is_free:
         decided = pair_lead(score, x, y, ()) > ndtri(alpha) ** 2 / 2 and not tests.is_poor(alpha)

@@ -31,7 +31,7 @@ class EdgeTests(NamedTuple):
 
 
 class ResidualTests:
-    """Tests residuals against supposed causes, and keeps a sample of each for plots."""
+    """Tests residuals against supposed causes, and keeps each one's counts for plots."""
 
     def __init__(self, score: Fitter) -> None:
         self._score = score

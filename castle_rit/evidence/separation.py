@@ -19,14 +19,14 @@ class Separation:
         gram = design.arrays.gram[spans[:, START, None], spans[:, START]]
         scales = (gram.diagonal() + 1e-12) ** -0.5
         self._correlations, self._rows = gram * scales * scales[:, None], design.rows
-        self._single, self._dag, self._joined = spans[:, WIDTH] == 1, dag, dag | dag.T
+        self._one_column, self._dag, self._joined = spans[:, WIDTH] == 1, dag, dag | dag.T
 
     def opened(self, cause: int, effect: int) -> float:
         """How much more knowing the effect links the cause to some third concept, than the reverse.
 
         That is the mark of a collider.
         """
-        r, third = self._correlations, np.ones(len(self._single), dtype=bool)
+        r, third = self._correlations, np.ones(len(self._one_column), dtype=bool)
         third[[cause, effect]] = False
         ends = r[[cause, effect]][:, third]
         given = (ends - r[cause, effect] * ends[::-1]) / np.sqrt(
@@ -39,9 +39,9 @@ class Separation:
         """The gain of a line given the other parents, and the least given any two neighbours or
         fewer, in nats; and by how much both ends are closer to some neighbour than to each other.
         """
-        if not self._single[cause] & self._single[effect]:
+        if not self._one_column[cause] & self._one_column[effect]:
             return 0.0, np.inf, 0.0
-        near = (self._joined[cause] | self._joined[effect]) & self._single
+        near = (self._joined[cause] | self._joined[effect]) & self._one_column
         near[[cause, effect]] = False
         at = np.append([cause, effect], near.nonzero()[0])
         r = self._correlations[at[:, None], at] * (1 - 1e-9) + 1e-9 * np.eye(len(at))

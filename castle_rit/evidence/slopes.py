@@ -15,8 +15,7 @@ ROWS = 1000
 KNOTS = 41
 # Normal scores turn vertical at a bounded column's ends, so this share of each is left out.
 RANK_ENDS = 0.05
-# Slopes are multiplied along paths row by row, for so many rows or as many as this many numbers
-# hold.
+# Slopes are multiplied along paths row by row, within these limits on rows and on memory.
 PATH_ROWS = 250
 PATH_CELLS = 1_000_000
 
@@ -102,11 +101,13 @@ def total_slopes(
         paths[spans[effect]] += np.einsum(
             "ecr,car->ear", np.broadcast_to(slopes, (*slopes.shape[:2], count)), paths[spans[cause]]
         )
-    units, single = np.concatenate([_units(block) for block in blocks]), np.diff(firsts) == 1
+    units, one_column = np.concatenate([_units(block) for block in blocks]), np.diff(firsts) == 1
     with np.errstate(over="ignore", invalid="ignore"):
         means = (paths.mean(axis=2) - np.eye(size)).T * units / units[:, None]
     norms = np.hypot.reduceat(np.hypot.reduceat(means, firsts[:-1]), firsts[:-1], axis=1)
-    return np.where(single & single[:, None], means[np.ix_(firsts[:-1], firsts[:-1])], abs(norms))
+    return np.where(
+        one_column & one_column[:, None], means[np.ix_(firsts[:-1], firsts[:-1])], abs(norms)
+    )
 
 
 def _units(block: Block) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The terms of the logistic models that turn measures into probabilities.
 
 docs/probabilities.md explains each. A term has one value for each edge of the search's graph.
+The numbers inside the terms scale and bound them, so that no edge or table counts for too much.
+The coefficients are fitted to them: after changing one, run examples/benchmarks/calibrate.py.
 """
 
 import numpy as np

@@ -21,10 +21,8 @@ def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> n
 
     Only edges between numbers count, that are `reversible` in the equivalence class.
     """
-    numeric, votes = (
-        np.array([b.kind == "numeric" for b in design.blocks]),
-        np.zeros(dag.shape, np.int8),
-    )
+    numeric = np.array([b.kind == "numeric" for b in design.blocks])
+    votes = np.zeros(dag.shape, np.int8)
     loose = dag & reversible & numeric & numeric[:, None]
     for members in map(sorted, nx.connected_components(nx.Graph(edges_of(loose)))):
         if (turned := _sinks_last(members, dag, loose, design)) is not None:
@@ -39,9 +37,7 @@ def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> n
 def _sinks_last(
     members: list[int], dag: np.ndarray, loose: np.ndarray, design: Design
 ) -> np.ndarray | None:
-    """Remove sinks one by one (Dor and Tarsi, 1992), passing over any that would be a
-    new collider.
-    """
+    """Remove sinks one by one (Dor and Tarsi, 1992), but none that would be a new collider."""
     turned, left = dag.copy(), np.zeros(len(dag), dtype=bool)
     left[members] = True
     either, adjacent = loose | loose.T, dag | dag.T | np.eye(len(dag), dtype=bool)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from castle_rit.evidence.chances import Chances, Coefficients, chances_of
-from castle_rit.evidence.leads import SETTLED
+from castle_rit.evidence.leads import BACKWARDS, SETTLED
 from castle_rit.evidence.measures import Measures
 from castle_rit.values.evidence import Conflict
-from castle_rit.values.graphs import digraph, edges_of, topological_order
+from castle_rit.values.graphs import Edge, edges_of, topological_order, with_reversed
 
 # A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
 # better than even odds.
@@ -78,7 +77,7 @@ def _conflicts(measures: Measures, chances: Chances) -> Iterator[Conflict]:
         elif (
             known.settles(cause, effect)
             and chances.direction[k] < CONFLICT
-            and measures.by_edge["evidence"][k] < -3
+            and measures.by_edge["evidence"][k] < BACKWARDS
         ):
             yield Conflict(effect, cause, "this direction")
     savings = np.where(known.allowed | known.allowed.T, -np.inf, measures.savings)[:d, :d]
@@ -88,26 +87,13 @@ def _conflicts(measures: Measures, chances: Chances) -> Iterator[Conflict]:
 
 def _turned(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """Turn the edges that are likelier the other way, the likeliest first, short of a cycle."""
-    waiting = sorted(
-        edges_of(dag & (direction.T > 0.5 + 1e-6)), key=lambda edge: -direction.T[edge]
-    )
-    dag, graph = dag.copy(), digraph(dag)
-    while True:
-        left = []
-        for cause, effect in waiting:
-            is_covered = (dag[:, cause] != dag[:, effect]).sum() == 1
-            graph.remove_edge(cause, effect)
-            if (is_covered or direction[effect, cause] > COLLIDER_ODDS) and not nx.has_path(
-                graph, cause, effect
-            ):
-                dag[cause, effect], dag[effect, cause] = False, True
-                graph.add_edge(effect, cause)
-            else:
-                graph.add_edge(cause, effect)
-                left.append((cause, effect))
-        if len(left) == len(waiting):
-            return dag
-        waiting = left
+
+    def may_turn(graph: np.ndarray, edge: Edge) -> bool:
+        is_covered = (graph[:, edge[0]] != graph[:, edge[1]]).sum() == 1
+        return bool(is_covered or direction.T[edge] > COLLIDER_ODDS)
+
+    edges = edges_of(dag & (direction.T > 0.5 + 1e-6))
+    return with_reversed(dag, sorted(edges, key=lambda edge: -direction.T[edge]), may_turn)
 
 
 def _by_paths(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:

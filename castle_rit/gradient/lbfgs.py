@@ -49,12 +49,10 @@ def minimise(
         np.subtract(trial, x, out=moves[stored % MEMORY])
         np.subtract(trial_gradient, gradient, out=changes[stored % MEMORY])
         stored += 1
-        x, value, gradient, curvature = (
-            trial,
-            trial_value + penalty,
-            trial_gradient,
-            trial_curvature,
-        )
+        x = trial
+        value = trial_value + penalty
+        gradient = trial_gradient
+        curvature = trial_curvature
         recent.append(value)
         if len(recent) > WINDOW and recent[0] - value <= WINDOW * tolerance * abs(value):
             break

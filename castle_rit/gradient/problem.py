@@ -56,10 +56,10 @@ class Problem:
 
     def concept_weights(self, weights: np.ndarray) -> np.ndarray:
         """Between one-column concepts the weight itself; otherwise the root of A's entry."""
-        single = np.bincount(self.groups) == 1
-        first = np.searchsorted(self.groups, np.arange(len(single)))
+        one_column = np.bincount(self.groups) == 1
+        first = np.searchsorted(self.groups, np.arange(len(one_column)))
         norms = np.sqrt(self.acyclicity.aggregate(weights**2))
-        return np.where(single & single[:, None], weights[np.ix_(first, first)], norms)
+        return np.where(one_column & one_column[:, None], weights[np.ix_(first, first)], norms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +69,4 @@ class Solution:
     h: float = 0.0
     converged: bool = True
     nonlinear: bool = False
-    """Whether the model can see curves and interactions, so that its parents are worth a
-    costly fit.
-    """
+    """Whether the model sees curves and interactions, so that its parents merit a costly fit."""

@@ -1,1 +1,1 @@
-"""What gCastle sees: the learners, their shared pipeline and the metric."""
+"""What gCastle sees: the learners, their keywords and the metric."""

@@ -109,6 +109,7 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
 
     def _check(self) -> None:
         super()._check()
+        check_number("graph_threshold", self.graph_threshold)
         for part in ("encoder", "decoder"):
             check_choice(f"{part}_type", getattr(self, f"{part}_type"), ["mlp", "sem"])
             check_count(f"{part}_hidden", getattr(self, f"{part}_hidden"))

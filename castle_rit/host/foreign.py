@@ -89,10 +89,8 @@ def run_copy(
     for settings in vars(copy), arguments:
         for name in MATRICES.keys() & settings.keys():
             if np.shape(settings[name]) == (len(table.names),) * 2:
-                matrix, siblings = (
-                    np.array(settings[name])[np.ix_(concepts, concepts)],
-                    concepts[:, None] == concepts,
-                )
+                matrix = np.array(settings[name])[np.ix_(concepts, concepts)]
+                siblings = concepts[:, None] == concepts
                 settings[name] = np.where(
                     siblings ^ np.eye(len(labels), dtype=bool), MATRICES[name], matrix
                 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from inspect import signature
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from castle.common import BaseLearner
 from castle.common.priori_knowledge import PrioriKnowledge
 
@@ -25,7 +26,6 @@ from castle_rit.pipeline import Outcome, Settings, discover
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.results.summary import objection
 from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.graphs import edges_of
 from castle_rit.values.knowledge import Constraints, Knowledge
 from castle_rit.values.stored import State, Stored
 from castle_rit.values.structure import Lags
@@ -188,12 +188,11 @@ class ConceptLearner(Stored, BaseLearner):
     def constraints(self, table: EncodedTable) -> Constraints:
         """The prior knowledge, over the table's blocks."""
         constraints, live = self._knowledge(table.names), set(table.positions.tolist())
-        for edge in edges_of(constraints.required | constraints.linked):
-            for node in set(edge) - live:
-                raise ValueError(
-                    f"The prior knowledge requires an edge at {table.names[node]!r}, which is "
-                    "constant or empty. Remove that edge."
-                )
+        if idle := set(np.argwhere(constraints.required | constraints.linked).ravel()) - live:
+            raise ValueError(
+                f"The prior knowledge requires an edge at {table.names[min(idle)]!r}, which is "
+                "constant or empty. Remove that edge."
+            )
         return constraints.take(table.positions)
 
     def __repr__(self) -> str:
@@ -256,8 +255,8 @@ class ConceptLearner(Stored, BaseLearner):
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        new = ["time", "subject", "lags", "environment", "interventions", "n_jobs"] * (target == 2)
-        return {name: getattr(cls, name) for name in new} | state
+        new = ["time", "subject", "lags", "environment", "interventions", "n_jobs"]
+        return {name: getattr(cls, name) for name in new} | state if target == 2 else state
 
     def _check(self) -> None:
         keywords.check_choice("orientation", self.orientation, ["search", "pairwise", None])
@@ -265,7 +264,6 @@ class ConceptLearner(Stored, BaseLearner):
         keywords.check_choice("standardize", self.standardize, [True, False])
         keywords.check_number("edge_penalty", self.edge_penalty, strict=True)
         keywords.check_number("alpha", self.alpha, below=1, strict=True)
-        keywords.check_number("The threshold", self._threshold)
         keywords.drawn_seed(self.seed)
         keywords.check_jobs(self.n_jobs)
         keywords.check_lags(self.lags)

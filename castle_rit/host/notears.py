@@ -16,8 +16,7 @@ from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_choice, check_number
 from castle_rit.values.blocks import EncodedTable
 
-# A draft's tolerance on h, for each column: one cycle of weights at the usual threshold gives
-# 0.008.
+# A draft's tolerance on h for each column. One cycle at the usual threshold gives 0.008.
 DRAFT_H = 1e-3
 # Each of its rounds updates about this many weights in all.
 DRAFT_WEIGHTS = 200_000
@@ -41,7 +40,7 @@ class NotearsLearner(ConceptLearner):
 
     def _check(self) -> None:
         super()._check()
-        for keyword, least in {"lambda1": 0, "max_iter": 1, "h_tol": 0}.items():
+        for keyword, least in {"lambda1": 0, "max_iter": 1, "h_tol": 0, "w_threshold": 0}.items():
             check_number(keyword, getattr(self, keyword), least)
         if self.rho_max != inf:
             check_number("rho_max", self.rho_max, 1)
@@ -92,9 +91,7 @@ class NotearsRIT(NotearsLearner, Notears):
         )
 
     def _draft(self, problem: Problem, tick: Tick) -> Solution:
-        """The search redoes a linear model's work, so this stops once the strong edges
-        stand out.
-        """
+        """The search redoes a linear model's work, so this stops once strong edges stand out."""
         p = len(problem.free)
         schedule = Schedule(int(self.max_iter), max(self.h_tol, DRAFT_H * p), self.rho_max)
         steps = max(3, DRAFT_WEIGHTS // p**2)

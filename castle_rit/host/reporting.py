@@ -93,9 +93,7 @@ def causal_graph(
 
 
 def _lagged_edges(table: EncodedTable, outcome: Outcome, chances: np.ndarray) -> Iterator[tuple]:
-    """The order of rows that were only noticed to be alike may run either way, so they
-    give none.
-    """
+    """Rows that were only noticed to be alike may run either way, so they give none."""
     if outcome.sample is None or table.structure.noticed:
         return
     d, position = len(table.blocks), table.positions

@@ -73,9 +73,7 @@ class RIT(ConceptLearner):
         return super()._knowledge(names).joined(own_knowledge(self.learner, names), names)
 
     def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
-        """DirectLiNGAM's knowledge is of paths. Each that the graph breaks becomes a rule
-        on an edge.
-        """
+        """Each of DirectLiNGAM's rules on paths that the graph breaks becomes one on an edge."""
         rules, d = self.constraints(table), len(table.blocks)
         paths = stated_paths(self.learner, len(table.names))[
             np.ix_(table.positions, table.positions)
@@ -84,10 +82,8 @@ class RIT(ConceptLearner):
         while True:
             outcome = discover(table, rules, settings, tick)
             dag, more = outcome.findings.dag[:d, :d], Constraints.none(d)
-            reached, required = (
-                descendants(dag, np.array(topological_order(dag), int)),
-                np.zeros_like(dag),
-            )
+            reached = descendants(dag, np.array(topological_order(dag), int))
+            required = np.zeros_like(dag)
             strengths = {
                 (edge.cause, edge.effect): edge.strength for edge in outcome.findings.edges
             }

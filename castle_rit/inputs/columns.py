@@ -13,7 +13,7 @@ from castle_rit._runtime.notices import listing
 from castle_rit.inputs import text
 from castle_rit.inputs.limits import check_size
 
-Kind = Literal[
+ColumnKind = Literal[
     "numeric", "ordered", "categorical", "vectors", "label lists", "custom", "identifier"
 ]
 COLUMN_TYPES = ("numeric", "categorical")
@@ -29,7 +29,7 @@ MIN_SEEN = 10
 @dataclass(frozen=True, eq=False)
 class Column:
     name: Hashable
-    kind: Kind
+    kind: ColumnKind
     cells: np.ndarray
     """Floats, (n,) or for vectors (n, k); or objects: labels, frozensets of labels, anything."""
     gaps: np.ndarray
@@ -40,6 +40,13 @@ class Column:
 
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, cells=self.cells[rows], gaps=self.gaps[rows])
+
+    @property
+    def cells_missing(self) -> int:
+        """A vector counts once if it lacks any entry."""
+        return int(
+            (np.isnan(self.cells).any(axis=1) if self.kind == "vectors" else self.gaps).sum()
+        )
 
     @property
     def is_constant(self) -> bool:
@@ -136,7 +143,7 @@ def _number_column(name: Hashable, cells: np.ndarray, declared: str | None) -> C
         few = few_values(len(present))
         if len(pd.unique(present[:1000])) <= few and (count := len(pd.unique(present))) <= few:
             return Column(name, "ordered" if count > 2 else "categorical", cells, gaps)
-    return Column(name, cast(Kind, declared or "numeric"), cells, gaps)
+    return Column(name, cast(ColumnKind, declared or "numeric"), cells, gaps)
 
 
 def _type_by_name(name: Hashable, numbers: np.ndarray) -> str | None:
@@ -150,7 +157,7 @@ def _type_by_name(name: Hashable, numbers: np.ndarray) -> str | None:
     return None
 
 
-def _labels_or_identifier(distinct: int, rows: int) -> Kind:
+def _labels_or_identifier(distinct: int, rows: int) -> ColumnKind:
     return "identifier" if distinct > max(10, rows / 2) else "categorical"
 
 

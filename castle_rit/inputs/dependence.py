@@ -9,7 +9,7 @@ from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs.repeats import distinct_rows
 from castle_rit.inputs.runs import runs_in
 from castle_rit.inputs.sorting import unsorted
-from castle_rit.values.blocks import Block, EncodedTable
+from castle_rit.values.blocks import Block, EncodedTable, mid_ranks
 from castle_rit.values.series import (
     autocorrelations,
     group_means,
@@ -31,6 +31,10 @@ SLIGHT, STRONG = 0.12, 0.3
 SHARED = 0.45
 # A column has a trend if a cubic in the row's number explains this share of it, beyond chance.
 TREND = 0.1
+# A column this like its neighbour is likelier a rough key of a sort than one more trend.
+ROUGH_KEY = 0.9
+# A likeness is clear beyond this size and this many standard errors: at lag 1, and at any lag.
+NEAR, FAR = (0.1, 4), (0.3, 6)
 # A column shows nothing unless this many of its rows differ from the commonest value.
 VARIED_ROWS = 10
 
@@ -81,8 +85,7 @@ def _structure(table: EncodedTable, alike: list[int], first: np.ndarray) -> tupl
             "whose row it is in subject=, or its batch in environment=."
         )
     is_series = usual > STRONG or (usual > SLIGHT and _likeness(first) > SHARED)
-    # A column that all but follows the order is likelier a rough key of a sort than one more trend.
-    trending, has_key = _trending(first), autocorrelations(first)[0].max() > 0.9
+    trending, has_key = _trending(first), autocorrelations(first)[0].max() > ROUGH_KEY
     if is_series or trending.mean() > 0.5 or (trending.sum() > 1 and not has_key):
         return replace(structure.timed(rows, None), lags=structure.lags if is_series else 0), (
             "Neighbours are alike in {}, as in a time series or a trend, and "
@@ -119,9 +122,8 @@ def _unsorted_forms(table: EncodedTable, rows: int) -> list[np.ndarray]:
 def _dependent(columns: np.ndarray) -> set[int]:
     """The columns whose rows depend on each other enough to mislead the test of some edge."""
     correlations = autocorrelations(left_by_others(columns))
-    clear = (correlations[0] > max(0.1, 4 / np.sqrt(len(columns)))) | (
-        correlations.max(axis=0) > max(0.3, 6 / np.sqrt(len(columns)))
-    )
+    near, far = (max(size, errors / np.sqrt(len(columns))) for size, errors in (NEAR, FAR))
+    clear = (correlations[0] > near) | (correlations.max(axis=0) > far)
     inflation = serial_inflation(correlations * clear)
     np.fill_diagonal(inflation, 1)
     found, trending = inflation.max(axis=0) > MATERIAL, _trending(columns)
@@ -151,6 +153,6 @@ def _ranks(columns: np.ndarray) -> np.ndarray:
     for rank, column in zip(ranks.T, columns.T):
         _, index, counts = np.unique(column, return_inverse=True, return_counts=True)
         if len(column) - counts.max() >= VARIED_ROWS:
-            rank[:] = ((np.cumsum(counts) - counts / 2) / len(column) - 0.5)[index]
+            rank[:] = (mid_ranks(counts) - 0.5)[index]
             rank /= rank.std()
     return ranks

@@ -60,9 +60,7 @@ def from_marks(marks: np.ndarray) -> np.ndarray:
 
 
 def _edges(matrix: np.ndarray) -> np.ndarray:
-    """Among whole marks, gCastle's -1 is an undirected edge. causal-learn marks both
-    ends of each.
-    """
+    """gCastle's -1 is an undirected edge, and causal-learn marks both ends of each."""
     edges, tails = matrix != 0, matrix == -1
     if (
         np.isin(matrix, (-1, 0, 1, 2)).all()
@@ -107,7 +105,7 @@ def aligned(
 def _from_edge_list(edges: pd.DataFrame, names: list[Hashable], concepts: Concepts) -> nx.DiGraph:
     """An edge list omits isolated nodes, so they come from the estimate, at the list's level."""
     graph = nx.from_pandas_edgelist(
-        edges.iloc[:, :2].dropna(), "cause", "effect", create_using=nx.DiGraph
+        edges.iloc[:, :2].dropna().map(trimmed), "cause", "effect", create_using=nx.DiGraph
     )
     columns = {name: np.ravel(members).tolist() for name, members in concepts.items()}
     owner = {column: name for name, members in columns.items() for column in members}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.values.blocks import Block
 
 # Fewer repeated rows than this share of the distinct ones change no test.
@@ -19,13 +20,13 @@ def distinct_rows(blocks: Sequence[Block]) -> np.ndarray | None:
     rng = np.random.default_rng(0)
 
     def hashed(block: Block) -> np.ndarray:
-        cells = block.cells if block.gaps is None else np.where(block.gaps, np.e, block.cells)
+        cells = block.marked_cells
         return np.sin(1 + cells @ rng.uniform(50, 100, cells.shape[1]))
 
     keys = [hashed(block) for block in blocks]
     codes, distinct = pd.factorize(sum(keys))
     repeated = int((np.bincount(codes) > 1).sum())
-    if repeated < MATERIAL * len(distinct) or len(distinct) < 20:
+    if repeated < MATERIAL * len(distinct) or len(distinct) < MIN_ROWS:
         return None
     firsts = np.unique(codes, return_index=True)[1]
     keys = sorted((key[firsts] for key in keys), key=lambda key: -len(pd.unique(key)))

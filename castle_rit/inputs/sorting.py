@@ -11,14 +11,16 @@ from castle_rit.values.series import group_means
 STRETCH = 15
 # Rows are grouped by a key only while a group has this many on average.
 GROUP_ROWS = 4
+# With fewer steps than this inside the groups, a column may rise throughout by chance.
+KEY_STEPS = 15
 
 
 def in_fixed_order(table: EncodedTable) -> EncodedTable:
-    """Gaps are filled row by row, so independent rows that have any are ordered by their contents."""
+    """Gaps are filled row by row, so independent rows with gaps are ordered by their contents."""
     structure, rng = table.structure, np.random.default_rng(0)
     if not table.cells_missing or structure.steps is not None or structure.subjects is not None:
         return table
-    seen = (b.cells if b.gaps is None else np.where(b.gaps, np.e, b.cells) for b in table.blocks)
+    seen = (block.marked_cells for block in table.blocks)
     projection = sum(cells @ rng.normal(size=cells.shape[1]) for cells in seen)
     return table.take(rng.permutation(np.argsort(projection, kind="stable")))
 
@@ -56,14 +58,12 @@ def _runs(groups: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 
 def _is_key(block: Block, groups: np.ndarray) -> bool:
-    """Whether it only rises, or only falls, within the groups; or keeps each of its
-    labels together.
-    """
+    """Whether it only rises or only falls within the groups, or keeps its labels together."""
     cells, inside = block.cells[: len(groups), 0], np.diff(groups) == 0
     if block.gaps is not None:  # sorting puts the gaps together
         cells = np.where(block.gaps[: len(groups), 0], np.nan, cells)
     changes = np.nan_to_num(np.diff(cells)[inside])
-    if not changes.any() or inside.sum() < 15 or block.kind in ("vector", "flags"):
+    if not changes.any() or inside.sum() < KEY_STEPS or block.kind in ("vector", "flags"):
         return False
     if block.kind == "categorical":
         seen = ~np.isnan(cells)

@@ -31,9 +31,7 @@ class RowOptions:
 def split_roles(
     frame: pd.DataFrame, options: RowOptions
 ) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
-    """The table without the columns that `options` names; and those, or index levels,
-    by keyword.
-    """
+    """The table less the columns that `options` names; and those, or index levels, by keyword."""
     names = [*frame.columns, *(n for n in frame.index.names if n is not None and n not in frame)]
     roles = {}
     for role in "time", "subject", "environment":
@@ -105,10 +103,8 @@ def _with_conditions(
     check_limit(len(names), MAX_ENVIRONMENTS, f"environments in {cells.name!r}", cure)
     order = np.argsort(-np.bincount(codes), kind="stable")
     names = [names[code] for code in order]
-    condition, concept = (
-        position_of(names, "condition", "interventions"),
-        position_of(concepts, "concept", "interventions"),
-    )
+    condition = position_of(names, "condition", "interventions", by_position=False)
+    concept = position_of(concepts, "concept", "interventions")
     targets: dict[int, tuple[Hashable, ...]] = {names.index(None): ()} if None in names else {}
     for name, members in (interventions or {}).items():
         members = () if members is None else members if is_list_like(members) else [members]

@@ -85,7 +85,7 @@ def read_table(
             DataWarning,
         )
     blocks.sort(key=lambda block: (block.width, content_key(block.values)))
-    missing = sum(int(column.gaps.sum()) for column in live.values())
+    missing = sum(column.cells_missing for column in live.values())
     table = EncodedTable(
         tuple(groups), tuple(blocks), tuple(readings), rows, structure, rows, missing
     )

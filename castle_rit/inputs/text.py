@@ -35,9 +35,7 @@ def tidied(label: object) -> str:
 
 
 def in_one_case(name: Hashable, labels: list[str]) -> list[str]:
-    """Words that differ only in case, in their first spelling. Codes such as Aa and AA
-    stay apart.
-    """
+    """Words that differ only in case, as first spelt. Codes such as Aa and AA stay apart."""
     folded = [label.casefold() for label in labels]
     counts = Counter(folded)
     if not (clashes := [label for label, key in zip(labels, folded) if counts[key] > 1]):

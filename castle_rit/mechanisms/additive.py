@@ -71,9 +71,7 @@ class Fitted(NamedTuple):
 
 
 def _loss_curves(fit: "Additive") -> list[tuple[np.ndarray, np.ndarray]]:
-    """The loss at each value of the child and of its noise, rising on beyond those that
-    were seen.
-    """
+    """The loss at each value of the child and of its noise, rising beyond those seen."""
     curves = []
     for values in np.sort(fit.own[0]), np.sort(fit.errors[0]):
         losses, far = np.zeros(len(values)), 100 * values.std() + 1e-9

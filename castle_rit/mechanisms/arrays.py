@@ -14,7 +14,7 @@ ATOM, VOID = 1, 2
 START, STOP, WIDTH, APART, VOIDS, FORM = range(6)
 DISCRETE, NORMAL, SHAPED = range(3)
 # The entries of `numbers`, and the columns of `noises`.
-ROWS, SINGLE, PARAMETER, CELLS = range(4)
+ROWS, BASE_CHARGE, PARAMETER, CELLS = range(4)
 STEP, ROOT = range(2)
 
 

@@ -10,11 +10,13 @@ from castle_rit._runtime.compiled import compiled
 CURVE = 2.0
 # Up to this many rows, sampling noise hides what a model that is only nearly right leaves behind.
 TRUSTED_ROWS = 1000
-# Misfit does not grow with the coefficients, so only this many single charges are surcharged.
+# Misfit does not grow with the coefficients, so only this many base charges are surcharged.
 SURCHARGED = 5
+# What each further coefficient pays: a little over the half nat that it gains by chance.
+PER_COEFFICIENT = 0.6
 
 
-def single_charge(rows: int, concepts: int, edge_penalty: float) -> float:
+def base_charge_for(rows: int, concepts: int, edge_penalty: float) -> float:
     """For an edge with one coefficient: BIC's log(n)/2, plus log d for its choice among d."""
     return edge_penalty * (log(rows) / 2 + log(max(concepts, 4)))
 
@@ -35,11 +37,11 @@ def surcharges(rows: int, correlations: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def edge_charge(single: float, coefficients: int, surcharge: float) -> float:
+def edge_charge(base_charge: float, coefficients: int, surcharge: float) -> float:
     """The charge that a false edge with this many coefficients passes as rarely as one with one.
 
     It follows the chi-square quantile, a little above it for wide blocks, whose tails are heavier.
     """
     q = max(coefficients, 1)
-    charge = single + 0.6 * (q - 1) + (sqrt(q) - 1) * sqrt(single)
-    return charge + (surcharge - 1) * min(charge, SURCHARGED * single)
+    charge = base_charge + PER_COEFFICIENT * (q - 1) + (sqrt(q) - 1) * sqrt(base_charge)
+    return charge + (surcharge - 1) * min(charge, SURCHARGED * base_charge)

@@ -10,7 +10,7 @@ from castle_rit._runtime.native import directory_of
 from castle_rit.mechanisms import arrays as layout
 from castle_rit.mechanisms.arrays import ATOM, CURVED, LINE, VOID, Arrays
 from castle_rit.mechanisms.axes import BINS
-from castle_rit.mechanisms.charges import parameter_charge, single_charge, surcharges
+from castle_rit.mechanisms.charges import base_charge_for, parameter_charge, surcharges
 from castle_rit.mechanisms.memory import Keeping
 from castle_rit.mechanisms.noise import noise_cost
 from castle_rit.mechanisms.scales import BULK, GIVEN, RANKS
@@ -49,13 +49,11 @@ class Design(Keeping):
         regimes: Regimes | None = None,
     ) -> None:
         self.blocks, self.rows = blocks, len(blocks[0].values)
-        self.regimes, self.gaps = (
-            regimes,
-            {j: b.gaps.any(axis=1) for j, b in enumerate(blocks) if b.gaps is not None},
-        )
+        self.regimes = regimes
+        self.gaps = {j: b.gaps.any(axis=1) for j, b in enumerate(blocks) if b.gaps is not None}
         """By concept that has any: the rows in which it was filled in."""
         self.inflation = inflation / self._seen_shares()
-        self.single = single_charge(self.rows, len(blocks), edge_penalty)
+        self.base_charge = base_charge_for(self.rows, len(blocks), edge_penalty)
         self.parameter = parameter_charge(self.rows)
         by_view = list(zip(*versions_of(blocks)))
         self.versions = list(dict.fromkeys(version for view in by_view for version in view))
@@ -70,7 +68,7 @@ class Design(Keeping):
         self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
         spans, features, curves = self._lay_out(values, aside)
         cells = max(BINS, *(version.levels for version in self.versions))
-        numbers = np.array([[self.rows, self.single, self.parameter, cells]], dtype=float)
+        numbers = np.array([[self.rows, self.base_charge, self.parameter, cells]], dtype=float)
         size, d = features.shape[1], len(blocks)
         self.arrays = Arrays(
             np.zeros((size, size)), spans, self.views, np.ones((d, d)), numbers, features,
@@ -209,10 +207,8 @@ class Design(Keeping):
             if (own := self.blocks[version.concept].curves) is not None and version.own_curves:
                 spare, count = spare - version.own_curves, version.own_curves
                 values[spare : spare + count] = own.T[:count]
-                features[0, start + 1 : stop], features[1, start + 1 : stop] = (
-                    range(spare, spare + count),
-                    LINE,
-                )
+                features[0, start + 1 : stop] = range(spare, spare + count)
+                features[1, start + 1 : stop] = LINE
         spans[: len(aside), layout.APART] = np.count_nonzero(aside, axis=1)
         spans[: len(aside), layout.VOIDS] = np.count_nonzero(aside & VOID, axis=1)
         return spans, features, curves
@@ -253,9 +249,7 @@ class Design(Keeping):
         for v, version in enumerate(self.versions):
             if version.form != layout.DISCRETE:
                 own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == 0))
-                step, shaped = (
-                    min(axis.step for axis in version.axes),
-                    version.form == layout.SHAPED,
-                )
+                step = min(axis.step for axis in version.axes)
+                shaped = version.form == layout.SHAPED
                 cost = noise_cost(own, own, step, shaped, np.inf, NO_ROWS, NO_ROWS)
                 self.arrays.noises[v] = step, cost

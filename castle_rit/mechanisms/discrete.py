@@ -31,10 +31,8 @@ class Discrete(Mechanism):
         return self.losses_of(inputs, levels_in(self.family.block, cells))
 
     def losses_of(self, inputs: Inputs, codes: np.ndarray) -> np.ndarray:
-        margin, floor = (
-            np.bincount(self.codes, minlength=len(self.chances)) / len(self.codes),
-            0.1 / len(self.codes),
-        )
+        margin = np.bincount(self.codes, minlength=len(self.chances)) / len(self.codes)
+        floor = 0.1 / len(self.codes)
         return np.log(
             (margin[codes] + floor) / (self.chances_at(inputs)[codes, range(len(codes))] + floor)
         )

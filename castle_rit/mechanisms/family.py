@@ -19,6 +19,8 @@ from castle_rit.mechanisms.scales import RANKS, VIEWS
 NO_MATRIX = np.zeros((0, 3))
 # Bands of a twentieth of a deviation lose under a thousandth of what a number explains.
 GRADES = 200
+# Rows are merged into such cells only if each then has this many on average.
+CELL_ROWS = 20
 
 
 class Regression(NamedTuple):
@@ -110,9 +112,9 @@ class Family(Keeping):
 
     def edge_charges(self, coefficients: Iterable[int]) -> float:
         """What the edges pay, if each has so many coefficients."""
-        single, surcharges = self.design.single, self.design.arrays.surcharges[self.child]
+        base_charge, surcharges = self.design.base_charge, self.design.arrays.surcharges[self.child]
         return sum(
-            edge_charge(single, q, surcharges[j]) for j, q in zip(self.parents, coefficients)
+            edge_charge(base_charge, q, surcharges[j]) for j, q in zip(self.parents, coefficients)
         )
 
     @cached_property
@@ -130,12 +132,10 @@ class Family(Keeping):
 
     @property
     def has_cells(self) -> bool:
-        """In a very long table, rows that agree in the grades of one or two numbers
-        count as alike.
-        """
+        """In a very long table, rows that agree in the grades of a few numbers count as one."""
         blocks = [self.design.blocks[j] for j in self.parents]
         columns = sum(block.width for block in blocks if not block.levels)
-        return GRADES**columns * 20 < self.design.rows or self.is_discrete
+        return GRADES**columns * CELL_ROWS < self.design.rows or self.is_discrete
 
     def designs(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
         """The terms and charge of a regression and, if it has curves, of its straight part.
@@ -199,14 +199,10 @@ class Mechanism(Keeping, ABC):
         """The child's mean cells, or a category's probabilities: (columns or levels, rows)."""
 
     def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
-        """`losses` of other rows, in which the child has `cells`. By default, under
-        normal noise.
-        """
+        """`losses` of other rows, in which the child has `cells`. By default, noise is normal."""
         root, part = self.kept(_normal_laws)
-        errors, own = (
-            cells.T - self.predict(inputs),
-            (cells - self.family.block.cells.mean(axis=0)).T,
-        )
+        errors = cells.T - self.predict(inputs)
+        own = (cells - self.family.block.cells.mean(axis=0)).T
         return ((errors * (part @ errors)).sum(axis=0) - (own * (root @ own)).sum(axis=0)) / 2
 
     def noise(self) -> np.ndarray:

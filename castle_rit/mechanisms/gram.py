@@ -8,7 +8,7 @@ given the earlier terms, and given those and the target.
 import numpy as np
 
 from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.arrays import ROWS, SINGLE, START, STOP, WIDTH, opened
+from castle_rit.mechanisms.arrays import BASE_CHARGE, ROWS, START, STOP, WIDTH, opened
 from castle_rit.mechanisms.charges import CURVE, edge_charge
 
 # A feature with less variance than this, given those before it, repeats them.
@@ -41,7 +41,7 @@ def regress(
     """
     arrays = opened(handle)
     gram, spans, versions = arrays.gram, arrays.spans, arrays.views[view]
-    n, single = arrays.numbers[0, ROWS], arrays.numbers[0, SINGLE]
+    n, base_charge = arrays.numbers[0, ROWS], arrays.numbers[0, BASE_CHARGE]
     count = len(offers) or len(parents)
     firsts, places = np.empty(count + 1, np.int64), np.empty(len(parents), np.int64)
     firsts[0], width = 0, spans[target, WIDTH]
@@ -93,7 +93,7 @@ def regress(
             factor = arrays.surcharges[child, parents[k]]
             saving, _, length = _best_prefix(
                 gram, local, basis, size, both, first, stop, step, sizes[k], used[k], rank,
-                n, single, factor, scratch,
+                n, base_charge, factor, scratch,
             )  # fmt: skip
             if saving > largest:
                 best, largest, more = k, saving, length
@@ -109,7 +109,7 @@ def regress(
     for k in range(len(parents)):
         curved = sizes[k] > spans[versions[parents[k]], WIDTH]
         paid = crowding * _charge(
-            single, used[k] * rank, curved, arrays.surcharges[child, parents[k]]
+            base_charge, used[k] * rank, curved, arrays.surcharges[child, parents[k]]
         )
         charge += paid
         if len(offers):
@@ -135,7 +135,7 @@ def regress(
             factor = crowding * arrays.surcharges[child, c]
             offers[c, SAVING], offers[c, GAIN], _ = _best_prefix(
                 gram, local, basis, size, both, first, stop, step, 0, 0, rank,
-                n, single, factor, scratch,
+                n, base_charge, factor, scratch,
             )  # fmt: skip
             offers[c, NOVELTY] = max(left[first], 0.0) / (gram[local[first], local[first]] + 1e-300)
     return gain, charge, size
@@ -160,8 +160,8 @@ def extend(
 
 
 @inner
-def _charge(single: float, coefficients: int, curved: bool, surcharge: float) -> float:
-    return edge_charge(single, coefficients, surcharge) + CURVE * curved * surcharge
+def _charge(base_charge: float, coefficients: int, curved: bool, surcharge: float) -> float:
+    return edge_charge(base_charge, coefficients, surcharge) + CURVE * curved * surcharge
 
 
 @inner
@@ -206,7 +206,7 @@ def _best_prefix(
     used: int,
     rank: int,
     n: float,
-    single: float,
+    base_charge: float,
     factor: float,
     scratch: np.ndarray,
 ) -> tuple[float, float, int]:
@@ -217,22 +217,24 @@ def _best_prefix(
     rough, promising = 0.0, step > 1 and not taken
     for a in range(count):
         rough += n / 2 * explained[first + a] / max(left[first + a], COLLINEAR)
-        promising |= rough > (CURVE if taken else 0.5 * single) + 0.8 * rank * (a + (taken > 0))
+        promising |= rough > (CURVE if taken else 0.5 * base_charge) + 0.8 * rank * (
+            a + (taken > 0)
+        )
     if count <= 0 or not promising:
         line = n / 2 * explained[first] / max(left[first], COLLINEAR) if count > 0 else 0.0
         return -np.inf, line, 0
     best, gain = (-np.inf, 0.0, 0), 0.0
     if step > WIDE and not taken:
-        return rough - _charge(single, count * rank, False, factor), rough, count
+        return rough - _charge(base_charge, count * rank, False, factor), rough, count
     if step == 1 and not taken:  # close enough for a suggestion
         share = 0.0
         for a in range(count):
             share += explained[first + a] / max(left[first + a], COLLINEAR)
             gain = n / 2 * share * (1 + share / 2 + share * share)
-            saving = gain - _charge(single, (a + 1) * rank, a > 0, factor)
+            saving = gain - _charge(base_charge, (a + 1) * rank, a > 0, factor)
             best = (saving, gain, a + 1) if saving > best[0] else best
         return best
-    paid = _charge(single, used * rank, taken > step, factor) if taken else 0.0
+    paid = _charge(base_charge, used * rank, taken > step, factor) if taken else 0.0
     for a in range(count):
         alone, given = scratch[2 * a], scratch[2 * a + 1]
         for b in range(a, count):
@@ -259,7 +261,7 @@ def _best_prefix(
                     for c in range(b, count):
                         row[c] -= weight * pivot[c]
         if (a + 1) % step == 0:
-            saving = gain + paid - _charge(single, used * rank, taken + a >= step, factor)
+            saving = gain + paid - _charge(base_charge, used * rank, taken + a >= step, factor)
             best = (saving, gain, a + 1) if saving > best[0] else best
     return best
 

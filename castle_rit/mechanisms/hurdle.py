@@ -14,18 +14,16 @@ from castle_rit.mechanisms.logit import Logit
 
 
 class Hurdle:
-    """The edges are already paid for, so it pays only for parameters. It is fitted
-    only if asked.
-    """
+    """It pays only for parameters, since the edges are paid for. It is fitted only if asked."""
 
     def __init__(self, family: Family, states: int | None) -> None:
-        self._family, self._states, design = family, states, family.design
+        self._family, design = family, family.design
         self.hope = 0.0
         """A cost that it is unlikely to beat, from least squares."""
         if states is not None:
             self._regression = family.best_regression(states)
             self._refund = design.arrays.surcharges[family.child, family.members].sum()
-            self._refund *= max(0.0, design.single - design.parameter)
+            self._refund *= max(0.0, design.base_charge - design.parameter)
             self.hope = min(0.0, 2 * (self._regression.cost - self._refund))
 
     @property

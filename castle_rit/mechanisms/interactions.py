@@ -39,9 +39,7 @@ def product_pairs(family: Family, view: int) -> np.ndarray:
 
 
 def interaction_share(family: Family, fit: Mechanism) -> float:
-    """The share of a fit's residual that pairs of the parents' columns explain beyond
-    chance, or 0.
-    """
+    """The share of a fit's residual that pairs of parent columns explain beyond chance."""
     (groups, owners), residual = family.design.kept(groups_of), fit.unscaled_residual()
     columns = np.flatnonzero((owners[:, None] == family.members).any(axis=1))
     one, other = (np.arange(len(columns))[:, None] < np.arange(len(columns))).nonzero()

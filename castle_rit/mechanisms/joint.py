@@ -61,13 +61,13 @@ class Joint(Additive):
         )
         shaping = 0.0
         for _ in range(2):
-            if ridge.cost > bar + 2 * design.single + (ridge.straight_cost - bar) / 4:
+            if ridge.cost > bar + 2 * design.base_charge + (ridge.straight_cost - bar) / 4:
                 return
             refined = KernelRidge(*given, ridge.stretched(), count, ridge.power)
             gain = ridge.cost + shaping - refined.cost - design.parameter * k
             if gain > 0:
                 ridge, shaping = refined, design.parameter * k
-            if gain < 5 * design.single:
+            if gain < 5 * design.base_charge:
                 break
         if len(rows) > len(some):
             ridge = KernelRidge(

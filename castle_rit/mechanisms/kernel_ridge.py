@@ -8,6 +8,8 @@ RIDGE_RATIO = 4.0
 RIDGE_POWERS = range(-12, 3)
 # Predictions are made for this many rows at a time.
 CHUNK = 4000
+# The fit's gradients, which stretch the kernel, are taken at this many rows.
+GRADIENT_ROWS = 500
 
 
 def log_det(rows: np.ndarray) -> float:
@@ -34,7 +36,10 @@ class KernelRidge:
         width, n = own.shape
         self._inputs, self.metric, self._centres = inputs, metric, (metric @ inputs[:, :count]).T
         kernel = self._kernel_at(inputs)
-        self._kernel, prior = kernel[:, :500].copy(), n * (kernel[:, :count] + 1e-5 * np.eye(count))
+        self._kernel, prior = (
+            kernel[:, :GRADIENT_ROWS].copy(),
+            n * (kernel[:, :count] + 1e-5 * np.eye(count)),
+        )
         kernel *= trust
         line, own = np.vstack([trust, inputs * trust]), own * trust
         projector = np.linalg.inv(line @ line.T + 1e-9 * np.eye(len(line)))
@@ -79,7 +84,7 @@ class KernelRidge:
 
     def stretched(self) -> np.ndarray:
         """A metric that is long where the fit is flat, at the same spread."""
-        points, kernel = self.metric @ self._inputs[:, :500], self._kernel
+        points, kernel = self.metric @ self._inputs[:, :GRADIENT_ROWS], self._kernel
         outer, cubes = np.zeros((len(points),) * 2), kernel * kernel * kernel
         for weights in self._white_weights.T:
             gradient = (self._centres.T * weights) @ cubes - points * (weights @ cubes)

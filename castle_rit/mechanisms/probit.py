@@ -15,6 +15,7 @@ from castle_rit.mechanisms.family import Family, Mechanism, Regression, distinct
 from castle_rit.mechanisms.newton import maximise
 from castle_rit.mechanisms.scales import GIVEN, RANKS, normal_scores
 from castle_rit.mechanisms.versions import is_stepped
+from castle_rit.values.blocks import mid_ranks
 
 # Rarer values are merged into steps of about this share of the rows, and less in the tails.
 STEPS = 30
@@ -60,7 +61,10 @@ class Probit(Mechanism):
             regression = family.best_regression(design.views[RANKS, family.child])
             # Steps keep only part of the normal law's variance, and so of a least-squares gain.
             kept = design.kept(_kept_variance, family.child)
-            if best and best.cost < regression.charge - regression.gain / kept**3 - design.single:
+            if (
+                best
+                and best.cost < regression.charge - regression.gain / kept**3 - design.base_charge
+            ):
                 return
             for terms, charge in family.designs(regression):
                 yield cls(family, regression, terms, charge)
@@ -76,9 +80,9 @@ class Probit(Mechanism):
         lowest = np.full(len(self._counts), np.inf)
         np.minimum.at(lowest, self._steps, self.family.block.cells[:, 0])
         steps, n = np.searchsorted(lowest[1:], cells[:, 0], "right"), len(self._steps)
-        masses = _rows(steps, self._cuts, self._fitted(inputs), _NORMAL, 0.1 / n / len(lowest))[
-            MASS
-        ]
+        masses = _step_terms(
+            steps, self._cuts, self._fitted(inputs), _NORMAL, 0.1 / n / len(lowest)
+        )[MASS]
         return np.log(self._counts[steps] / n / masses)
 
     def _fitted(self, inputs: Inputs) -> np.ndarray:
@@ -108,7 +112,7 @@ def _steps(design: Design, child: int) -> tuple[np.ndarray, np.ndarray]:
         design.blocks[child].cells[:, 0], return_inverse=True, return_counts=True
     )
     if len(counts) > STEPS:
-        middles = np.arcsin(np.sqrt((np.cumsum(counts) - counts / 2) / len(index))) * 2 / np.pi
+        middles = np.arcsin(np.sqrt(mid_ranks(counts))) * 2 / np.pi
         index = np.unique(np.floor(STEPS * middles), return_inverse=True)[1][index]
     return index, np.bincount(index)
 
@@ -132,7 +136,7 @@ def _fit(
     floor = 0.1 / (counts.sum() * (k + 1))  # a row that the model rules out is still possible
 
     def likelihood(x: np.ndarray) -> tuple[float, np.ndarray]:
-        rows = _rows(steps, x[:k], x[k:] @ features, _NORMAL, floor)
+        rows = _step_terms(steps, x[:k], x[k:] @ features, _NORMAL, floor)
         return counts @ np.log(rows[MASS]), rows
 
     def derivatives(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -147,7 +151,7 @@ def _fit(
 
 
 @compiled
-def _rows(
+def _step_terms(
     steps: np.ndarray, cuts: np.ndarray, fitted: np.ndarray, normal: np.ndarray, floor: float
 ) -> np.ndarray:
     k, n = len(cuts), len(steps)

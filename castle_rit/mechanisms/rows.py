@@ -66,11 +66,9 @@ def least_squares(
             m += 1
     local, pivots = np.empty(size, np.int64), np.empty(size, np.int64)
     covariance, basis = np.empty((size, size)), np.empty((size, size))
-    weights, own, residual = (
-        np.empty((width, count + 1)),
-        np.empty((width, m)),
-        np.empty((width, m)),
-    )
+    weights = np.empty((width, count + 1))
+    own = np.empty((width, m))
+    residual = np.empty((width, m))
     fitted, table, left = np.empty(n), np.empty(int(arrays.numbers[0, CELLS])), max(m, 1)
     for turn in range(2):
         rank = 0

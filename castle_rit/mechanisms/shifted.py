@@ -10,7 +10,16 @@ import numpy as np
 
 from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.arrays import DISCRETE, FORM, SHAPED, SINGLE, START, STEP, WIDTH, opened
+from castle_rit.mechanisms.arrays import (
+    BASE_CHARGE,
+    DISCRETE,
+    FORM,
+    SHAPED,
+    START,
+    STEP,
+    WIDTH,
+    opened,
+)
 from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.design import NO_ROWS, Design
 from castle_rit.mechanisms.entropy import entropy
@@ -30,11 +39,9 @@ STARTS = 4
 
 
 def shift_charges(design: Design) -> np.ndarray:
-    """(concepts, environments). A target pays only for a parameter, and a known non-
-    target double.
-    """
+    """(concepts, environments): a target pays for a parameter, a known non-target double."""
     assert design.regimes
-    usual = design.single * design.arrays.surcharges[:, [design.regimes.concept]]
+    usual = design.base_charge * design.arrays.surcharges[:, [design.regimes.concept]]
     return np.where(
         design.regimes.targets > 0, design.parameter, usual * (1 - design.regimes.targets)
     )
@@ -116,11 +123,9 @@ def shifted_cost(
     """
     arrays, n, count = opened(handle), len(own), len(bars)
     first = arrays.spans[arrays.levels[0, environment], START]
-    codes, moments, fitted = (
-        arrays.bins[arrays.features[0, first]],
-        np.zeros((count, 8)),
-        np.empty(n),
-    )
+    codes = arrays.bins[arrays.features[0, first]]
+    moments = np.zeros((count, 8))
+    fitted = np.empty(n)
     for t in range(len(terms)):
         if first <= terms[t] < first + count - 1:
             moments[terms[t] - first + 1, WEIGHT] = weights[t]
@@ -163,7 +168,7 @@ def shifted_cost(
         scaled[:0],
     )
     refund = edge_charge(
-        arrays.numbers[0, SINGLE],
+        arrays.numbers[0, BASE_CHARGE],
         arrays.spans[arrays.levels[0, environment], WIDTH],
         arrays.surcharges[child, environment],
     )
@@ -183,10 +188,8 @@ def _settle(
         for e in range(len(bars)):
             row, same = moments[e], found[e, CHANGE] == SAME
             rows += same * row[COUNT]
-            mean_f, mean_y = (
-                mean_f + same * row[COUNT] * row[MEAN_F],
-                mean_y + same * row[COUNT] * row[MEAN_Y],
-            )
+            mean_f = mean_f + same * row[COUNT] * row[MEAN_F]
+            mean_y = mean_y + same * row[COUNT] * row[MEAN_Y]
         for e in range(len(bars)):
             row, between = moments[e], (found[e, CHANGE] == SAME) * moments[e, COUNT]
             if found[e, CHANGE] < CAUSES:

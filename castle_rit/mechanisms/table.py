@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.arrays import PARAMETER, SINGLE, START, WIDTH, opened
+from castle_rit.mechanisms.arrays import BASE_CHARGE, PARAMETER, START, WIDTH, opened
 from castle_rit.mechanisms.charges import CURVE, edge_charge
 from castle_rit.mechanisms.design import Inputs
 from castle_rit.mechanisms.discrete import Discrete, levels_in
@@ -44,10 +44,8 @@ class Table(Discrete):
     def chances_at(self, inputs: Inputs) -> np.ndarray:
         blocks = [self.family.design.blocks[j] for j in self.family.parents]
         codes = [levels_in(block, inputs[j]) for block, j in zip(blocks, self.family.parents)]
-        sizes, margin = (
-            [len(block.levels) for block in blocks],
-            np.bincount(self.codes, minlength=len(self.chances)),
-        )
+        sizes = [len(block.levels) for block in blocks]
+        margin = np.bincount(self.codes, minlength=len(self.chances))
         if len(self._factors):
             firsts = np.cumsum([0, *sizes[:-1]])
             odds = margin * np.prod(self._factors[codes + firsts[:, None]], axis=0)
@@ -65,12 +63,10 @@ class Table(Discrete):
 def tabulate(
     handle: int, child: int, parents: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """The cost; each row's cell; the chances, (cells, levels); and the factors, if
-    those are used.
-    """
+    """The cost; each row's cell; the chances, (cells, levels); and any factors that are used."""
     arrays = opened(handle)
     own, n = arrays.bins[_column(handle, child)], arrays.bins.shape[1]
-    levels, single = _count(handle, child), arrays.numbers[0, SINGLE]
+    levels, base_charge = _count(handle, child), arrays.numbers[0, BASE_CHARGE]
     cells, size, combinations, effects, charge = np.empty(n, np.uint32), 1, 1.0, 0, 0.0
     for i in range(n):
         cells[i] = 0
@@ -81,7 +77,7 @@ def tabulate(
         size, combinations, effects = size * count, combinations * count, effects + count - 1
         firsts[k + 1] = firsts[k] + count
         charge += edge_charge(
-            single, (count - 1) * (levels - 1), arrays.surcharges[child, parents[k]]
+            base_charge, (count - 1) * (levels - 1), arrays.surcharges[child, parents[k]]
         )
         if size > ENTRIES_PER_ROW * n:
             return np.inf, cells, nothing, nothing
@@ -128,11 +124,9 @@ def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndar
     One that is no more than by chance related to any of the family is passed over.
     """
     arrays = opened(handle)
-    own, n, levels = (
-        arrays.bins[_column(handle, child)],
-        arrays.bins.shape[1],
-        _count(handle, child),
-    )
+    own = arrays.bins[_column(handle, child)]
+    n = arrays.bins.shape[1]
+    levels = _count(handle, child)
     cells, size = np.empty(n, np.uint32), levels
     for i in range(n):
         cells[i] = 0
@@ -154,7 +148,9 @@ def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndar
                 cells, arrays.bins[_column(handle, j)], size, size * count, levels, counts
             )
             charge = edge_charge(
-                arrays.numbers[0, SINGLE], (count - 1) * (levels - 1), arrays.surcharges[child, j]
+                arrays.numbers[0, BASE_CHARGE],
+                (count - 1) * (levels - 1),
+                arrays.surcharges[child, j],
             )
             interactions = (count - 1) * (size // levels - 1) * (levels - 1)
             savings[j] = before - after - charge
@@ -254,8 +250,7 @@ def _fit_factors(
     work: np.ndarray,
     chances: np.ndarray,
 ) -> None:
-    """Iterative proportional fitting: each parent's two-way table with the child is matched
-    in turn.
+    """Iterative proportional fitting: each parent's table with the child is matched in turn.
 
     `places[k, cell]` is that cell's row in the factors of parent k, which are left in `work[0]`.
     """

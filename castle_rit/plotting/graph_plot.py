@@ -124,7 +124,7 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
 
 
 def _write(ax: Axes, text: str, place: np.ndarray, anchor: float, **properties: Any) -> None:
-    """Outside `ax.texts`, which holds the nodes. `anchor` is 0.5 for its middle and 1 for its end."""
+    """Outside `ax.texts`, which holds the nodes. `anchor` is 0.5 for the middle, 1 for the end."""
     area = TextArea(text, textprops=properties)
     ax.add_artist(
         AnnotationBbox(area, tuple(place), frameon=False, pad=0, box_alignment=(anchor, 0.5))
@@ -154,10 +154,8 @@ def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
 
 
 def _legend_handles(arrows: tuple[Arrow, ...], note: str) -> list[Line2D]:
-    statuses, kinds = (
-        {arrow.status for arrow in arrows},
-        {arrow.kind for arrow in arrows} - {"missing"},
-    )
+    statuses = {arrow.status for arrow in arrows}
+    kinds = {arrow.kind for arrow in arrows} - {"missing"}
     examples = {
         s: Arrow(0, 0, 0.4, "missing" if s == "missing" else "decided", s)
         for s in COLOURS

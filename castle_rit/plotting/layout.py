@@ -14,6 +14,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression, linprog
 from scipy.sparse import csr_array
 
+from castle_rit.values.graphs import Edge
+
 # In points: between layers, between neighbours in a layer, the height of an edge's slot, and the
 # room that an edge takes on the side of a box.
 LAYER_GAP = 62.0
@@ -27,8 +29,6 @@ LONG, BUNDLE = 3, 5
 TAG = (0.8, 0.45)
 # The room that a label on an edge needs.
 LABEL = (20.0, 8.0)
-
-Edge = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +102,8 @@ def layered(sizes: np.ndarray, edges: Sequence[Edge], may_tag: Sequence[bool]) -
 def label_places(routes: Sequence[np.ndarray]) -> np.ndarray:
     """A point on each route's last curve, as far as can be from those of the routes before it."""
     t = np.array([0.5, 0.65, 0.35, 0.8, 0.2])[:, None]
-    shares, places = (
-        np.hstack([1.5 * t * (1 - t) + t**3, 3 * t**2 - 2 * t**3]),
-        np.full((len(routes), 2), np.inf),
-    )
+    shares = np.hstack([1.5 * t * (1 - t) + t**3, 3 * t**2 - 2 * t**3])
+    places = np.full((len(routes), 2), np.inf)
     for place, route in zip(places, routes):
         options = route[-3] + shares * (route[-2] - route[-3])
         room = (abs(options[:, None] - places) / LABEL).max(axis=2).min(axis=1)

@@ -106,10 +106,8 @@ def _draw_relation(ax: Axes, names: Pair, x: Bins, y: Bins, counts: np.ndarray) 
         ax.set_title("Median, middle half, and 5% to 95%", size=10)
     else:
         used = counts.sum(axis=1) > 0
-        middles, bands = (
-            np.convolve(_edges(x), [0.5, 0.5], "valid")[used],
-            _quantiles(counts[used], y).T,
-        )
+        middles = np.convolve(_edges(x), [0.5, 0.5], "valid")[used]
+        bands = _quantiles(counts[used], y).T
         for low in 0, 1:
             ax.fill_between(
                 middles, bands[low], bands[-1 - low], color=COLOURS["right"], alpha=0.18, lw=0

@@ -153,10 +153,8 @@ def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
 
 
 def _dag(result: "CausalGraph") -> np.ndarray:
-    at, dag = (
-        {name: j for j, name in enumerate(result.nodes)},
-        np.zeros((len(result.nodes),) * 2, dtype=bool),
-    )
+    at = {name: j for j, name in enumerate(result.nodes)}
+    dag = np.zeros((len(result.nodes),) * 2, dtype=bool)
     dag[
         [at[name] for name in result.edges["cause"]], [at[name] for name in result.edges["effect"]]
     ] = True

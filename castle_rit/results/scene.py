@@ -40,10 +40,8 @@ def scene_of(result: "CausalGraph") -> Scene:
     ]
     notes: dict[int, list[str]] = {}
     for _, group in result.lagged_edges.groupby(["cause", "effect"], sort=False):
-        edge, lags = (
-            next(group.nlargest(1, "strength").itertuples()),
-            "lag " + ", ".join(map(str, group["lag"])),
-        )
+        edge = next(group.nlargest(1, "strength").itertuples())
+        lags = "lag " + ", ".join(map(str, group["lag"]))
         if edge.cause == edge.effect:
             notes.setdefault(at[edge.cause], []).append(f"own {lags}")
         else:

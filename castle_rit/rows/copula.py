@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from castle_rit.values.blocks import Block, standardise
+from castle_rit.values.blocks import Block, mid_ranks, standardise
 
 # Each sweep draws every gap given the rest.
 SWEEPS = 8
@@ -52,7 +52,7 @@ def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]
 
 
 def _pairwise_covariance(blocks: Sequence[Block], scores: np.ndarray) -> np.ndarray:
-    """From the rows that have both. Sweeps alone would take long where most of a column is missing."""
+    """From the rows that have both. Sweeps alone are slow where most of a column is missing."""
     seen = np.ones(scores.shape, np.float32)
     for block, own in zip(blocks, np.split(seen, np.cumsum([b.width for b in blocks]), axis=1)):
         own[:] = 1 if block.gaps is None else ~block.gaps
@@ -68,14 +68,14 @@ def _scores(block: Block) -> np.ndarray:
     A column with light tails is only standardised, since normal scores would bend its lines.
     """
     if block.kind == "categorical":
-        return 1.0 * (block.values > block.values.min(axis=0))
+        return block.indicators
     scores = np.zeros(block.values.shape)
     for c, column in enumerate(block.values.T):
         seen = slice(None) if block.gaps is None else ~block.gaps[:, c]
         _, index, counts = np.unique(column[seen], return_inverse=True, return_counts=True)
         plain = standardise(column[seen][:, None])[:, 0]
         is_light = len(counts) > 10 and np.mean(plain**4) < LIGHT_TAILS
-        normal = ndtri((np.cumsum(counts) - counts / 2) / len(index))
+        normal = ndtri(mid_ranks(counts))
         scores[seen, c] = plain if is_light else normal[index]
     return scores
 
@@ -101,7 +101,7 @@ def _like(seen: np.ndarray, scores: np.ndarray) -> np.ndarray:
     values, counts = np.unique(seen, return_counts=True)
     if len(values) < len(seen) / 2:
         return values[np.searchsorted(ndtri(np.cumsum(counts)[:-1] / len(seen)), scores)]
-    knots = ndtri((np.cumsum(counts) - counts / 2) / len(seen))
+    knots = ndtri(mid_ranks(counts))
     # Gaps that depend on another column may lie beyond all that is seen.
     beyond = (scores - scores.clip(knots[0], knots[-1])) * seen.std()
     return np.interp(scores, knots, values) + beyond

@@ -119,12 +119,10 @@ def _prior(
         return lambda rows, values: 0.0
     column = cells[j][:, c].copy()
     left = left_by(inputs, column)
-    centre, whole, fitted, part = (
-        column.mean(),
-        column.var() + 1e-12,
-        column - left,
-        left.var() + 1e-12,
-    )
+    centre = column.mean()
+    whole = column.var() + 1e-12
+    fitted = column - left
+    part = left.var() + 1e-12
     return lambda rows, values: (
         (values - fitted[rows]) ** 2 / (2 * part) - (values - centre) ** 2 / (2 * whole)
     )

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from castle_rit.mechanisms.charges import single_charge
+from castle_rit.inputs.limits import MIN_ROWS
+from castle_rit.mechanisms.charges import base_charge_for
 from castle_rit.values.blocks import Block
 from castle_rit.values.series import group_means, left_by
 from castle_rit.values.structure import Structure
@@ -30,9 +31,7 @@ def windows(steps: np.ndarray, lags: Sequence[int]) -> np.ndarray:
 
 
 def chosen_lags(blocks: Sequence[Block], structure: Structure) -> list[int]:
-    """Those that the user gave; or 1, and each further one at which some column
-    explains another.
-    """
+    """The user's; or 1, and each further one at which some column explains another."""
     steps, subjects = structure.steps, structure.subjects
     if steps is None:
         return []
@@ -47,13 +46,13 @@ def chosen_lags(blocks: Sequence[Block], structure: Structure) -> list[int]:
         length = int(np.median(np.bincount(subjects)[subjects]))
         deepest = min(deepest, length - 1 - SPARE_ROWS, max(length // 4, 1))
     while deepest > 0 and (rows := windows(steps, range(1, deepest + 1))).shape[1] < max(
-        KEPT * len(steps), 20
+        KEPT * len(steps), MIN_ROWS
     ):
         deepest -= 1
     if deepest < 1:
         return []
     rows, lags = rows[:, :ROWS], [1]
-    bar = single_charge(rows.shape[1], 2 * columns.shape[1], 1.0)
+    bar = base_charge_for(rows.shape[1], 2 * columns.shape[1], 1.0)
     for lag in range(2, deepest + 1):
         known, past = np.hstack([columns[rows[earlier]] for earlier in lags]), columns[rows[lag]]
         left = left_by(

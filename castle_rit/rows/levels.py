@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from castle_rit.mechanisms.axes import Axis
-from castle_rit.mechanisms.charges import edge_charge, single_charge
+from castle_rit.mechanisms.charges import base_charge_for, edge_charge
 from castle_rit.mechanisms.scales import GIVEN, scales_of
 from castle_rit.mechanisms.versions import CURVES_PER_COLUMN
 from castle_rit.values.blocks import Block, standardise
@@ -124,7 +124,7 @@ def _as_numbers(block: Block) -> Block:
     """A category as its indicators: of the later level in sorted order, if it has two."""
     raw, gaps = block.raw, block.gaps
     if block.kind == "categorical":
-        raw = 1.0 * (block.values > block.values.min(axis=0))
+        raw = block.indicators
         raw = 1 - raw if block.sorted_levels == [1, 0] else raw
         gaps = None if gaps is None else gaps.repeat(block.width, axis=1)
     shaped = block.has_density and not block.levels
@@ -143,7 +143,7 @@ def _as_numbers(block: Block) -> Block:
 def _left_by_traits(means: np.ndarray, traits: list[np.ndarray]) -> np.ndarray:
     """The subjects' means, less what those traits explain that pay for an edge among subjects."""
     n, chosen = len(means), np.zeros((len(means), 0))
-    single, left = single_charge(n, len(traits), 0.5), means - means.mean(axis=0)
+    base_charge, left = base_charge_for(n, len(traits), 0.5), means - means.mean(axis=0)
     for trait in traits:
         if chosen.shape[1] + trait.shape[1] < n / 2:
             other = left_by(wider := np.hstack([chosen, trait]), means)
@@ -152,6 +152,6 @@ def _left_by_traits(means: np.ndarray, traits: list[np.ndarray]) -> np.ndarray:
                 / 2
                 * np.log((left.var(axis=0) + 1e-30) / (other.var(axis=0) + 1e-30)).sum()
             )
-            if gain > edge_charge(single, trait.shape[1] * means.shape[1], 1.0):
+            if gain > edge_charge(base_charge, trait.shape[1] * means.shape[1], 1.0):
                 chosen, left = wider, other
     return left

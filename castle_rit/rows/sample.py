@@ -26,6 +26,8 @@ from castle_rit.values.structure import Structure
 # Every concept then chooses its parents on all the rows.
 SAMPLE_ROWS = 2000
 ENVIRONMENT_ROWS = 100
+# A concept is steady if it changes in less than this share of the steps. Levels repeat by chance.
+STEADY_LEVELS, STEADY_NUMBER = 0.1, 0.5
 # An edge out of a computed column pays this much more, so that its inputs win a tie.
 COMPUTED_RELUCTANCE = 1.5
 
@@ -181,7 +183,7 @@ def _check_history(table: EncodedTable, lags: list[int], rows: int) -> None:
 
 def _is_steady(block: Block) -> bool:
     changes = np.diff(block.values[:, 0])
-    is_rare = (changes != 0).mean() < (0.1 if block.levels else 0.5)
+    is_rare = (changes != 0).mean() < (STEADY_LEVELS if block.levels else STEADY_NUMBER)
     return bool(is_rare or (changes >= 0).all() or (changes <= 0).all())
 
 

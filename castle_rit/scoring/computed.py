@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from castle_rit.values.blocks import Block, subsample
+from castle_rit.values.blocks import Block, complete_mask, subsample
 from castle_rit.values.evidence import Computation
 from castle_rit.values.graphs import is_dag
 from castle_rit.values.knowledge import Constraints
@@ -36,11 +36,9 @@ class _Columns(NamedTuple):
 def computations(
     blocks: Sequence[Block], constraints: Constraints, given: np.ndarray
 ) -> list[Computation]:
-    """`given` is each concept's place in the user's table: of two copies, the first is
-    the original.
-    """
-    gaps = [block.gaps.any(axis=1) for block in blocks if block.gaps is not None]
-    if gaps and (complete := ~np.any(gaps, axis=0)).sum() >= max(COMPLETE_ROWS, 2 * len(blocks)):
+    """`given` is each concept's place in the user's table: an original precedes its copy."""
+    complete = complete_mask(blocks)
+    if max(COMPLETE_ROWS, 2 * len(blocks)) <= complete.sum() < len(complete):
         blocks = [block.take(complete) for block in blocks]
     sample, order = subsample(blocks, ROWS), np.argsort(given).tolist()
     found: dict[int, Computation] = {}

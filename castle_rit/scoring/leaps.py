@@ -25,10 +25,8 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
         if parents
         else design.expand(design.own(design.views[RANKS, child])[:1])
     )
-    residual, features = (
-        white(np.nan_to_num(rows[:1]))[0].astype(np.float32),
-        design.kept(_features),
-    )
+    residual = white(np.nan_to_num(rows[:1]))[0].astype(np.float32)
+    features = design.kept(_features)
     singles = ((features @ residual) ** 2).sum(axis=0, dtype=float) / design.rows
     singles[~allowed], singles[list(parents)] = -np.inf, np.inf
     concepts = np.argsort(-singles, kind="stable")[: min(CANDIDATES, (singles > -np.inf).sum())]
@@ -38,16 +36,14 @@ def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndar
     at = (np.arange(FEATURES)[:, None] * len(allowed) + concepts).ravel()
     tests = ((flat * residual) @ flat.T) ** 2 * design.kept(_precisions)[at[:, None], at]
     tests = tests.reshape(FEATURES, -1).sum(axis=0).reshape(len(concepts), FEATURES, -1).sum(axis=1)
-    widths, overlaps = (
-        design.kept(_widths)[concepts],
-        design.arrays.correlations[concepts[:, None], concepts] ** 2,
-    )
+    widths = design.kept(_widths)[concepts]
+    overlaps = design.arrays.correlations[concepts[:, None], concepts] ** 2
     pairs = tests - widths * widths[:, None]
     # The more concepts there are to choose from, the greater the best fluke.
     chance = max(0.0, 2 * np.log(np.count_nonzero(allowed) / CANDIDATES))
     found = _surprising(singles[concepts] - widths - chance, pairs, widths, overlaps, len(parents))
     group = concepts[found].tolist()
-    bar = full.cost(child, parents) + design.single
+    bar = full.cost(child, parents) + design.base_charge
     return group if group and full.cost(child, tuple(sorted([*parents, *group]))) < bar else []
 
 
@@ -64,13 +60,11 @@ def _surprising(
     gains[:known] = -np.inf
     seeds = (gains + gains[:, None] + pairs) / np.sqrt(sizes + sizes[:, None] + freedom + 1)
     np.fill_diagonal(seeds, -np.inf)
-    step, group, excess, size, best = (
-        int(np.argmax(seeds.max(axis=0))),
-        list[int](),
-        0.0,
-        1.0,
-        (SURPRISE, 0),
-    )
+    step = int(np.argmax(seeds.max(axis=0)))
+    group = list[int]()
+    excess = 0.0
+    size = 1.0
+    best = (SURPRISE, 0)
     while known + len(group) < min(MAX_COLUMNS, len(gains)) and gains[step] > -np.inf:
         group.append(step)
         excess, size = excess + gains[step], size + sizes[step]

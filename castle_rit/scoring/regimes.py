@@ -8,6 +8,7 @@ from castle_rit.mechanisms.arrays import DISCRETE, FORM, WIDTH, opened
 from castle_rit.mechanisms.gram import regress
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.shifted import shifted_cost
+from castle_rit.scoring.rows_of_marks import gather_parents, view_differs
 from castle_rit.search.score import promise
 
 
@@ -16,13 +17,12 @@ def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
     entry = array_at(context, 4, np.int64)
     arrays, environment = opened(entry[1]), entry[2]
     call(entry[0], entry[1], child, marks, cost)
-    views, count = arrays.views, 0
+    views = arrays.views
     row = array_at(marks, views.shape[1], np.int8)
     parents = np.empty(len(row), np.int64)
-    for j in range(len(row)):
-        parents[count] = j
-        count += row[j] < 0
-        if row[j] < 0 and not cost:  # where an edge is cut, least squares takes proxies for causes
+    count = gather_parents(row, parents)
+    if not cost:  # where an edge is cut, least squares takes proxies for causes
+        for j in parents[:count]:
             row[j] = min(row[j], -promise(-np.inf, False))
     if not cost or row[environment] >= 0:
         return
@@ -31,10 +31,7 @@ def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
     parents, sizes, nothing = parents[:count], np.empty(count, np.int64), np.empty((0, 3))
     for view in range(len(views)):
         target = views[view, child]
-        differs = view == 0 or target != views[view - 1, child]
-        for j in parents:
-            differs |= views[view, j] != views[view - 1, j]
-        if differs and arrays.spans[target, FORM] != DISCRETE:
+        if view_differs(views, view, child, parents) and arrays.spans[target, FORM] != DISCRETE:
             charge = regress(entry[1], view, child, target, parents, sizes, nothing, nothing)[1]
             terms, weights, kept, own, residual = least_squares(
                 entry[1], view, target, parents, sizes

@@ -166,9 +166,7 @@ def _leap(full: FullScore, ordering: Ordering, allowed: np.ndarray, child: int) 
 
 
 def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched:
-    """Give the full score to the children whose hinted parents pay with it, and offer
-    them those.
-    """
+    """Offer each child its hinted parents, with the full score, if they pay under that."""
     before, full = found.ordering, found.score.full
     hints = hints & found.climber.constraints.allowed
 
@@ -180,7 +178,7 @@ def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searche
             for more in ((), before.dag()[child].nonzero()[0].tolist())
         ]
         best = min(groups, key=lambda group: full.cost(child, group))
-        pays = full.cost(child, best) < full.cost(child, parents) + full.design.single
+        pays = full.cost(child, best) < full.cost(child, parents) + full.design.base_charge
         return child, [j for j in best if j not in parents and pays]
 
     children = (hints & ~before.dag()).any(axis=0).nonzero()[0].tolist()

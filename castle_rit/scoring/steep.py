@@ -40,15 +40,13 @@ def with_steep_edges(design: Design, constraints: Constraints, workers: Workers)
     precisions = (solve_triangular(factor, np.eye(len(lines))) ** 2).sum(axis=1)
     steep = precisions > 1 / STEEP
     among, everything = constraints.take(numbers), np.ones(len(numbers), dtype=bool)
-    climber = Climber(_FactorScore(columns, factor, design.single), among)
+    climber = Climber(_FactorScore(columns, factor, design.base_charge), among)
     ordering = climber.start(topological_order(among.required, precisions), among.required)
     ordering = move_concepts(climber, ordering, everything, workers)
     dag = reverse_edges(climber, ordering, everything, everything, workers).dag()
-    allowed, linked, cells = (
-        constraints.allowed.copy(),
-        constraints.linked.copy(),
-        np.ix_(numbers, numbers),
-    )
+    allowed = constraints.allowed.copy()
+    linked = constraints.linked.copy()
+    cells = np.ix_(numbers, numbers)
     joined, settled = dag | dag.T, steep | steep[:, None]
     allowed[cells] &= joined | ~settled
     linked[cells] |= joined & settled & among.allowed & among.allowed.T
@@ -58,9 +56,9 @@ def with_steep_edges(design: Design, constraints: Constraints, workers: Workers)
 class _FactorScore(PythonScore):
     """The linear score of `columns`, whose covariance is `factor`ᵀ·`factor`."""
 
-    def __init__(self, columns: np.ndarray, factor: np.ndarray, single: float) -> None:
+    def __init__(self, columns: np.ndarray, factor: np.ndarray, base_charge: float) -> None:
         super().__init__(len(factor))
-        self._columns, self._factor, self._single = columns, factor, single
+        self._columns, self._factor, self._single = columns, factor, base_charge
 
     def cost(self, child: int, parents: tuple[int, ...]) -> float:
         slopes = np.linalg.lstsq(self._factor[:, parents], self._factor[:, child], 1e-15)[0]

@@ -5,6 +5,7 @@ import numpy as np
 from castle_rit._runtime.compiled import compiled
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.discrete import RESIDUAL_LEVELS
 from castle_rit.mechanisms.family import NO_MATRIX, Family, Mechanism
 from castle_rit.mechanisms.gram import GAIN, NOVELTY, SAVING
 from castle_rit.mechanisms.interactions import groups_of, pair_tests
@@ -27,13 +28,13 @@ CANDIDATES = 40
 def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.ndarray:
     """A family's marks; `fit` is None for a root."""
     family = fit.family if fit else Family(design, child, ())
-    members, bars = family.members, design.single * design.arrays.surcharges[child]
+    members, bars = family.members, design.base_charge * design.arrays.surcharges[child]
     if fit:
         view, target = fit.regression.view, fit.regression.target
         residual, influence = np.nan_to_num(fit.residual()), np.nan_to_num(fit.influence())
     else:
         view, target = RANKS, design.views[RANKS, child]
-        residual = influence = design.expand(design.own(target)[:12])
+        residual = influence = design.expand(design.own(target)[:RESIDUAL_LEVELS])
     plain = type(fit) is Additive or fit is None
     tests = [(view, target)] if fit else [(v, design.views[v, child]) for v in family.views]
     if fit and view != GIVEN:
@@ -44,10 +45,8 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     if fit and not plain:
         # Least squares may misjudge a parent by a good part of what it does the whole family.
         doubt = abs(fit.cost - fit.regression.cost) / 4
-        offers, drops = (
-            offers[1:] * isinstance(fit, Additive),
-            np.minimum(drops + doubt, np.maximum(drops, -bars[members])),
-        )
+        offers = offers[1:] * isinstance(fit, Additive)
+        drops = np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
     if fit:
         outside = covariances(design.handle, view, white(influence), not plain)
         offers.append(family.offers(view, target, outside))
@@ -56,7 +55,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     residual = white(residual)
     if len(residual):
         savings = np.maximum(savings, _other_savings(family, residual, bars, gains))
-    together = (novelty < NEAR_COPY) & (gains > 0.25 * design.single)
+    together = (novelty < NEAR_COPY) & (gains > 0.25 * design.base_charge)
     savings[members] = drops
     marks = np.zeros(len(savings), np.int8)
     marks[members] = PARENT
@@ -77,9 +76,7 @@ def white(rows: np.ndarray) -> np.ndarray:
 def _other_savings(
     family: Family, residual: np.ndarray, bars: np.ndarray, gains: np.ndarray
 ) -> np.ndarray:
-    """From a concept's interactions with the parents, and from a category's effect on
-    the spread.
-    """
+    """From a concept's interactions with the parents, and a category's effect on the spread."""
     design = family.design
     groups, owners = design.kept(groups_of)
     savings = np.full(len(bars), -np.inf)

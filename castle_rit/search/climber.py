@@ -50,9 +50,7 @@ class Climber:
         return self._checked(state)
 
     def settled(self, ordering: Ordering, node: int, movable: np.ndarray) -> Ordering:
-        """With `node`, and those in the mask `movable` that it disturbs, at their best
-        positions.
-        """
+        """With `node`, and those in the mask `movable` that it disturbs, at their best places."""
         state, waiting = ordering.copy(), np.zeros(self.size, np.int8)
         waiting[node] = 1
         settle(self._work, state, waiting, ordering.order[movable[ordering.order]])
@@ -128,8 +126,12 @@ class Climber:
 
     def _checked(self, state: Ordering) -> Ordering:
         self.score.check()
-        if np.isnan(state.cost):  # ctypes drops an interrupt that comes as a callback begins
+        if np.isneginf(state.costs).any():  # ctypes drops an interrupt as a callback begins
             raise KeyboardInterrupt
+        if np.isnan(state.cost):
+            raise FloatingPointError(
+                "A mechanism's cost is not a number. Please report this table."
+            )
         return state
 
 

@@ -140,7 +140,7 @@ def _cost(work: Workspace, child: int, row: np.ndarray, key: int) -> float:
     slot = 2 * (key & CACHED_FAMILIES - 1)
     bits = work.keys[slot + 1]
     if work.keys[slot] ^ bits != key:
-        work.answer[0] = np.nan
+        work.answer[0] = -np.inf  # stays so only if the call is interrupted
         call(
             work.entries[child, 0],
             work.entries[child, 1],

@@ -27,8 +27,7 @@ class Score(Protocol):
 
     @property
     def entries(self) -> np.ndarray:
-        """For each child, the address of a C function f(context, child, marks, cost), and
-        `context`.
+        """For each child: a C function f(context, child, marks, cost), and its `context`.
 
         All four are int64. It writes the family's cost at the address `cost` or, if that is 0,
         rewrites the marks at the address `marks`.

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -39,8 +38,14 @@ class Block:
     """Whether the number is a date, in seconds."""
     curves: np.ndarray | None = None
     """(n, curves): a number's own, where they are no function of its cells."""
+    units: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    """A power of two for each raw column: dividing by it is exact, and keeps squares in range. A
+    copy with other rows keeps it, so that their `cells` stay comparable."""
 
     def __post_init__(self) -> None:
+        if not len(self.units):
+            powers = np.frexp(np.abs(self.raw).max(axis=0))[1] - 1
+            object.__setattr__(self, "units", np.ldexp(1.0, powers))
         for array in (self.values, self.raw, self.codes):
             if array is not None:
                 array.flags.writeable = False
@@ -54,17 +59,20 @@ class Block:
         """Whether this is one number."""
         return self.kind in ("numeric", "ordered")
 
-    @cached_property
-    def units(self) -> np.ndarray:
-        """A power of two for each raw column. Dividing by it is exact, and keeps
-        squares in range.
-        """
-        return np.ldexp(1.0, np.frexp(np.abs(self.raw).max(axis=0))[1] - 1)
-
     @property
     def cells(self) -> np.ndarray:
         """What mechanisms see, (n, columns): a category's codes, or `raw` over `units`."""
         return self.cells_of(slice(None))
+
+    @property
+    def marked_cells(self) -> np.ndarray:
+        """`cells`, which lie within ±2 or are whole, with an impossible value in the gaps."""
+        return self.cells if self.gaps is None else np.where(self.gaps, np.e, self.cells)
+
+    @property
+    def indicators(self) -> np.ndarray:
+        """A category's `values` as 0 and 1."""
+        return 1.0 * (self.values > self.values.min(axis=0))
 
     def cells_of(self, rows: slice | np.ndarray) -> np.ndarray:
         if self.kind == "categorical" and self.codes is not None:
@@ -158,6 +166,17 @@ def subsample(blocks: Sequence[Block], rows: int) -> Sequence[Block]:
     places = (rng.permutation(rows := min(rows, n)) + 0.5) * n / rows
     chosen = np.argsort(projection, kind="stable")[places.astype(int)]
     return [block.take(chosen) for block in blocks]
+
+
+def complete_mask(blocks: Sequence[Block]) -> np.ndarray:
+    """The rows in which no block has a gap."""
+    gaps = (block.gaps.any(axis=1) for block in blocks if block.gaps is not None)
+    return ~np.any([np.zeros(len(blocks[0].values), bool), *gaps], axis=0)
+
+
+def mid_ranks(counts: np.ndarray) -> np.ndarray:
+    """The share of the rows below the middle of each value's, from the sorted values' counts."""
+    return (np.cumsum(counts) - counts / 2) / counts.sum()
 
 
 def standardise(columns: np.ndarray) -> np.ndarray:

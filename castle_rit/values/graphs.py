@@ -1,9 +1,11 @@
 """Operations on adjacency matrices. `matrix[i, j]` means i -> j; both ways means undirected."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import networkx as nx
 import numpy as np
+
+Edge = tuple[int, int]
 
 
 def edges_of(matrix: np.ndarray) -> list[tuple[int, int]]:
@@ -57,6 +59,28 @@ def grow_dag(base: np.ndarray, edges: Iterable[tuple[int, int]]) -> np.ndarray:
             graph.add_edge(cause, effect)
             dag[cause, effect] = True
     return dag
+
+
+def with_reversed(
+    dag: np.ndarray,
+    edges: list[Edge],
+    may_turn: Callable[[np.ndarray, Edge], bool] = lambda *_: True,
+) -> np.ndarray:
+    """Reverse each edge in turn if that closes no cycle. One reversal can make room for another."""
+    dag, graph = dag.copy(), digraph(dag)
+    while True:
+        blocked = []
+        for cause, effect in edges:
+            graph.remove_edge(cause, effect)
+            if may_turn(dag, (cause, effect)) and not nx.has_path(graph, cause, effect):
+                dag[cause, effect], dag[effect, cause] = False, True
+                graph.add_edge(effect, cause)
+            else:
+                graph.add_edge(cause, effect)
+                blocked.append((cause, effect))
+        if len(blocked) == len(edges):
+            return dag
+        edges = blocked
 
 
 def strongest_first(strength: np.ndarray) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from castle_rit.values.graphs import digraph, edges_of, grow_dag, strongest_firs
 from castle_rit.values.names import position_of
 from castle_rit.values.stored import State, Stored
 
-Edge = tuple[Hashable, Hashable]
+NamedEdge = tuple[Hashable, Hashable]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +41,15 @@ class Constraints:
         later: np.ndarray | None = None,
     ) -> "Constraints":
         """The constraints, or a ValueError that names a contradiction among them."""
-        for cause, effect in edges_of((required | linked) & forbidden & ~(linked & ~forbidden.T)):
+        if clashes := edges_of((required | linked) & forbidden & ~(linked & ~forbidden.T)):
+            cause, effect = clashes[0]
             raise ValueError(
                 f"The prior knowledge contradicts itself: {names[cause]!r} -> {names[effect]!r} is "
                 "required, and also forbidden or against the tiers. Remove one of the two."
             )
         required = required | linked & forbidden.T
         graph = digraph(required)
-        for cycle in nx.simple_cycles(graph):
+        if cycle := next(nx.simple_cycles(graph), None):
             path = " -> ".join(repr(names[node]) for node in [*cycle, cycle[0]])
             raise ValueError(f"The required edges form a cycle: {path}. Remove one of them.")
         same = np.eye(len(names), dtype=bool)
@@ -121,8 +122,8 @@ class Knowledge(Stored):
     ['known', 'decided', 'known']
     """
 
-    required: tuple[Edge, ...]
-    forbidden: tuple[Edge, ...]
+    required: tuple[NamedEdge, ...]
+    forbidden: tuple[NamedEdge, ...]
     tiers: tuple[tuple[Hashable, ...], ...]
     exogenous: tuple[Hashable, ...]
     sinks: tuple[Hashable, ...]
@@ -130,8 +131,8 @@ class Knowledge(Stored):
 
     def __init__(
         self,
-        required: Iterable[Edge] | None = None,
-        forbidden: Iterable[Edge] | None = None,
+        required: Iterable[NamedEdge] | None = None,
+        forbidden: Iterable[NamedEdge] | None = None,
         tiers: Iterable[Iterable[Hashable] | EllipsisType] | None = None,
         *,
         exogenous: Iterable[Hashable] | None = None,
@@ -197,7 +198,7 @@ class Knowledge(Stored):
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        return state | dict.fromkeys(["exogenous", "sinks", "unlinked"] * (target == 2), ())
+        return state | {"exogenous": (), "sinks": (), "unlinked": ()} if target == 2 else state
 
 
 def _is_list(item: object) -> bool:

@@ -14,15 +14,17 @@ def trimmed(name: Hashable) -> Hashable:
     return name.strip() if isinstance(name, str) else name
 
 
-def position_of(names: Sequence[Hashable], noun: str, source: str) -> Callable[[Hashable], int]:
+def position_of(
+    names: Sequence[Hashable], noun: str, source: str, by_position: bool = True
+) -> Callable[[Hashable], int]:
     """A look-up by name or, where no name is a number, by position. `source` is who asks."""
     positions = {trimmed(name): i for i, name in enumerate(names)}
-    numbered = any(isinstance(name, Integral) for name in names)
+    by_position &= not any(isinstance(name, Integral) for name in names)
 
     def position(name: Hashable) -> int:
         if isinstance(name, Hashable) and trimmed(name) in positions:
             return positions[trimmed(name)]
-        if not numbered and isinstance(name, Integral) and 0 <= int(name) < len(names):
+        if by_position and isinstance(name, Integral) and 0 <= int(name) < len(names):
             return int(name)
         close = get_close_matches(str(name), [str(known) for known in names], n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The {noun}s are {listing(names)}."

@@ -1,6 +1,4 @@
-"""How a table's rows are related: whose they are, when they were taken, and under what
-condition.
-"""
+"""How a table's rows are related: whose they are, their times, and their conditions."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace

@@ -147,5 +147,5 @@ def every_peer(group):
     return markdown(["data", "peer", "finished", "figures", "CPU s"], rows)
 
 
-# The probabilities are fitted on the ordered tables, so the docs take those figures from calibrate.py.
+# The probabilities are fitted on the ordered tables, so calibrate.py reports on those.
 TABLES.update({g: lambda full, g=g: board(g) for g in GROUPS if g != "ordered"})

@@ -1,4 +1,4 @@
-"""Fit the coefficients of the probabilities, and score each real table with a fit that left it out."""
+"""Fit the probabilities, and score each real table with a fit that left it out."""
 
 import json
 import multiprocessing

@@ -107,10 +107,8 @@ def sample(name, truth, n, seed):
 
 
 def with_conditions(name, told):
-    data, graph = (
-        pd.read_csv(public(name, "data.csv")),
-        datasets.load_network(public(name, "truth.csv")),
-    )
+    data = pd.read_csv(public(name, "data.csv"))
+    graph = datasets.load_network(public(name, "truth.csv"))
     nodes, targets = list(data.columns[:-1]), json.loads(public(name, "targets.json").read_text())
     truth = pd.DataFrame(graph, graph.index, graph.columns).reindex(
         nodes, columns=nodes, fill_value=0

@@ -1,4 +1,4 @@
-"""The CD-NOTEARS authors' protocol on LUCAS and Asia, reached from ours one difference at a time."""
+"""The CD-NOTEARS authors' protocol on LUCAS and Asia, one difference from ours at a time."""
 
 from dataclasses import dataclass, replace
 from itertools import product

@@ -61,10 +61,8 @@ def example_of(key):
     names, hidden = [block.name for block in table.blocks], np.zeros_like(case.truth)
     for pair in case.confounded:
         hidden[pair[0], pair[1]] = hidden[pair[1], pair[0]] = True
-    at, context = (
-        [case.nodes.index(name) for name in names],
-        (0, len(outcome.sample.blocks) - len(names)),
-    )
+    at = [case.nodes.index(name) for name in names]
+    context = (0, len(outcome.sample.blocks) - len(names))
     truth, hidden = (np.pad(matrix[np.ix_(at, at)], context) for matrix in (case.truth, hidden))
     for k, (cause, lag) in enumerate(outcome.sample.lagged, len(names)):
         truth[k, : len(names)] = [(names[cause], effect, lag) in case.lagged for effect in names]

@@ -117,10 +117,8 @@ def resampling(full):
     rows = []
     for scheme in subsets, bootstrap:
         runs = [measure(scheme, key) for key in keys]
-        frequent, true = (
-            sum(len(r["graph"]) for r in runs),
-            sum((r.matrix() & r.truth).sum() for r in runs),
-        )
+        frequent = sum(len(r["graph"]) for r in runs)
+        true = sum((r.matrix() & r.truth).sum() for r in runs)
         rows.append(
             [
                 scheme.__name__,

@@ -164,9 +164,7 @@ def noisy_readings(d, n, seed):
 
 
 def recorded(kind, d, n, seed):
-    """A small model whose last effects are recorded as real ones are: capped, filled in
-    or rounded.
-    """
+    """A small model whose last effects are capped, filled in or rounded, as real ones are."""
     rng = np.random.default_rng(seed)
     data, truth = any_model(kind, datasets.random_dag(d, d - 1, seed=seed), n, seed)
     for name in data.columns[~np.asarray(truth).any(axis=1)]:

@@ -64,7 +64,7 @@ def var_lingam(threshold):
     def method(case):
         model = VARLiNGAM(LAGS, criterion=None, prune=True, random_state=0)
         model.fit(case.variables.to_numpy())
-        return with_lags(case, abs(np.array(model.adjacency_matrices_)).T > threshold)
+        return with_lags(case, threshold < abs(np.array(model.adjacency_matrices_)).T)
 
     return Peer("causal-learn", method, LIMIT)
 
@@ -88,5 +88,6 @@ HIDDEN["RCD"] = for_hidden_causes(andrey.rcd)
 GAPS = {f"missing-value PC {a}": missing_value_pc(a) for a in (0.05, 0.01)}
 PCMCI = {f"PCMCI+ {a}": pcmci_plus(a) for a in (0.01, 0.001)}
 VAR_LINGAM = {f"VAR-LiNGAM over {t}": var_lingam(t) for t in (0, 0.1)}
-GIES = {f"GIES λ{penalty}": gies(penalty) for penalty in (1, 2, 4, 8, 16, 32)}
-GIES_ON_LOGS = {f"GIES λ{p} logs": gies(p, logs=True) for p in (1, 2, 4, 8, 16, 32)}
+PENALTIES = [2**power for power in range(8)]
+GIES = {f"GIES λ{p}": gies(p) for p in PENALTIES}
+GIES_ON_LOGS = {f"GIES λ{p} logs": gies(p, logs=True) for p in PENALTIES}

@@ -79,7 +79,8 @@ def categorical_speed(full):
 def ordered_speed(full):
     times = {key[1]: run("NotearsRIT", key)["seconds"] for key in cases.ordered_keys()}
     longest = ", ".join(f"{n} {times[n]:.1f} s" for n in sorted(times, key=times.get)[:-4:-1])
-    return f"The {len(times)} ordered tables take {sum(times.values()):.0f} s in all. The longest: {longest}."
+    whole = sum(times.values())
+    return f"The {len(times)} ordered tables take {whole:.0f} s in all. The longest: {longest}."
 
 
 @table
