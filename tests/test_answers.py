@@ -174,3 +174,46 @@ def test_the_page_is_whole_in_itself_and_names_stay_text(diamond, tmp_path):
     assert [node["name"] for node in data["graph"]["nodes"]] == names
     assert len(data["graph"]["arrows"]) == len(tables["Edges"]) == 4
     assert ["edge_penalty", "1.5"] in tables["Settings"]
+
+
+def effect_of(data, **keywords):
+    tiers = [[name] for name in data if name != "who"]
+    learner = NotearsRIT(priori_knowledge=Knowledge(tiers=tiers), **keywords)
+    return estimate_effect(learner, data, "x", "y")
+
+
+def test_gaps_in_a_categorical_confounder_bias_no_effect(rng):
+    group = rng.integers(4, size=1000)
+    push = np.array([0, 3, -2, 1])[group]
+    x = push + rng.normal(size=1000)
+    labels = np.where(rng.random(1000) < 0.2, None, np.array(list("abcd"))[group])
+    data = pd.DataFrame({"group": labels, "x": x, "y": x + 2 * push + rng.normal(size=1000)})
+    assert effect_of(data).estimate == pytest.approx(1, abs=0.12)
+
+
+def test_an_outcome_that_is_missing_by_its_mediator_biases_no_effect(rng):
+    x, m, y = rng.normal(size=(3, 1500)).cumsum(axis=0)
+    y[(m > 0.5) & (rng.random(1500) < 0.7)] = np.nan
+    assert effect_of(pd.DataFrame({"x": x, "m": m, "y": y})).estimate == pytest.approx(1, abs=0.12)
+
+
+def test_a_curved_effect_within_subjects_is_its_mean_slope(rng):
+    x = rng.normal(3, 1, 800)
+    data = pd.DataFrame({"who": np.arange(800) // 8, "x": x, "y": x**2 + rng.normal(size=800)})
+    assert effect_of(data, subject="who").estimate == pytest.approx(6, abs=0.4)
+
+
+def test_ten_subjects_are_ten_and_not_their_rows(rng):
+    who = np.arange(400) // 40
+    y = np.linspace(-1.5, 1.5, 10)[who] + rng.normal(size=400)
+    low, high = effect_of(pd.DataFrame({"who": who, "x": who % 2, "y": y}), subject="who").interval
+    assert high - low > 2
+
+
+def test_two_columns_that_are_never_seen_together_have_no_effect_and_no_picture(rng):
+    data = pd.DataFrame(rng.normal(size=(200, 3)).cumsum(axis=1), columns=list("xmy"))
+    data.loc[:99, "x"] = data.loc[100:, "y"] = np.nan
+    with pytest.raises(ValueError, match="Only 0 rows have both"):
+        effect_of(data)
+    with pytest.raises(ValueError, match="no row has both"):
+        learnt(data).result.plot_edge("x", "y")

@@ -179,3 +179,9 @@ def test_any_table_gives_an_obedient_dag_or_a_clear_error(
     assert is_dag(model.causal_matrix) and edges >= required and not edges & forbidden
     assert np.isfinite(model.weight_causal_matrix).all()
     assert np.isfinite(model.result.edges["strength"]).all()
+
+
+def test_true_knowledge_of_a_categorical_cause_is_not_disputed(rng):
+    x = rng.integers(2, size=600)
+    data = np.column_stack([x, 2 * x + rng.normal(size=600)])
+    assert learnt(data, priori_knowledge=Knowledge(exogenous=[0])).result.conflicts.empty

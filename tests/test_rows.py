@@ -17,6 +17,7 @@ from castle_rit import (
     compare,
     datasets,
     edge_confidence,
+    estimate_effect,
 )
 from castle_rit.analysis.confidence import _draw_rows
 
@@ -246,6 +247,59 @@ def test_lags_never_cross_subjects_and_a_level_makes_none(rng):
     ).result
     assert result.edges.empty and lagged(result.lagged_edges) == {("x", "y", 1)}
     assert result.rows_used < 2400 and result.rows_used % 300 == 0
+
+
+def panel(x, y):
+    who, time = np.divmod(np.arange(x.size), x.shape[1])
+    return pd.DataFrame({"who": who, "time": time, "x": x.ravel(), "y": y.ravel()})
+
+
+@pytest.mark.parametrize("visits", [8, 20])
+def test_a_persistent_panel_gives_its_lags_and_their_slopes(visits, rng):
+    x, y = rng.normal(size=(2, 200, 60))
+    for t in range(1, 60):
+        x[:, t] += 0.8 * x[:, t - 1]
+        y[:, t] += 0.5 * y[:, t - 1] + x[:, t - 1]
+    level = 2 * rng.normal(size=(200, 1))
+    data = panel(x[:, -visits:] + level, y[:, -visits:] + level + rng.normal(size=(200, 1)))
+    past = learnt(data, subject="who", time="time").result.lagged_edges
+    assert lagged(past) == {("x", "x", 1), ("x", "y", 1), ("y", "y", 1)}
+    np.testing.assert_allclose(past["coefficient"], [0.8, 1, 0.5], atol=0.1)
+
+
+@pytest.mark.parametrize("visits", [2, 8])
+def test_a_treatment_that_starts_and_stays_keeps_its_effect(visits, rng):
+    x = np.outer(np.arange(200) % 2, np.arange(visits) >= visits / 2)
+    data = panel(x, 2 * x + rng.normal(size=x.shape) + rng.normal(size=(200, 1)))
+    model = learnt(data, subject="who", time="time", priori_knowledge=Knowledge(sinks=["y"]))
+    assert model.result.edges["coefficient"].item() == pytest.approx(2, abs=0.3)
+    assert "x" not in set(model.result.lagged_edges["cause"])
+
+
+def test_single_visits_do_not_undo_the_levels_of_the_others(rng):
+    data = panel(*2 * rng.normal(size=(170, 1)) + rng.normal(size=(2, 170, 2))).drop(columns="time")
+    assert not found(data[(data["who"] < 100) | (data.index % 2 == 0)], subject="who")
+    with pytest.warns(DataWarning, match="only one"):
+        learnt(data[(data["who"] < 10) | (data.index % 2 == 0)], subject="who")
+
+
+def test_a_cut_edge_is_a_shift_of_its_experiment_alone(rng):
+    x, cut = rng.normal(size=600), rng.random(600) < 0.5
+    data = pd.DataFrame({"cut": cut, "x": x, "y": 2 * x * ~cut + rng.normal(size=600)})
+    learner = NotearsRIT(environment="cut", interventions={True: "y"})
+    learner.learn(data)
+    assert learner.result.shifts.iloc[:, :3].to_numpy().tolist() == [[True, "y", "causes"]]
+    assert estimate_effect(learner, data, "x", "y").estimate == pytest.approx(2, abs=0.2)
+
+
+def test_the_answers_of_a_series_take_in_its_lags(rng):
+    x = rng.normal(size=601)
+    data = pd.DataFrame({"x": x[1:], "y": 3 * x[:-1] + rng.normal(size=600)})
+    result = learnt(data, lags=1).result
+    (driver,) = result.drivers("y").itertuples()
+    assert (driver.cause, driver.lag, round(driver.total_effect)) == ("x", 1, 3)
+    assert "x -> y at lag 1" in str(result.pair("y", "x"))
+    assert "within one time" in str(estimate_effect(NotearsRIT(lags=1), data, "x", "y"))
 
 
 def test_what_describes_a_subject_can_still_be_a_cause(rng):

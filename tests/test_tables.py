@@ -117,7 +117,7 @@ REFUSED = {
     "of one length": lambda t: t.assign(v=[[0.5] * (2 + i % 2) for i in t.index]),
     "empty": lambda t: t.head(0),
     "1-D": lambda t: t["age"].to_numpy(),
-    "limit is 2,000": lambda t: np.zeros((30, 2001)),
+    "limit is 3,000": lambda t: np.zeros((30, 3001)),
     "limit is 20,000,000": lambda t: np.broadcast_to(1.0, (10**9, 5)),
     "limit is 250,000,000": lambda t: np.broadcast_to(1.0, (10**6, 1000)),
 }

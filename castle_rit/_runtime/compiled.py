@@ -41,7 +41,7 @@ def inner(function: Callable) -> Any:
 
     Without a wrapper for Python or reference counts, it compiles in half of the time.
     """
-    options = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
     return _once(njit(**options)(function))
 
 

@@ -43,17 +43,16 @@ class Question:
         )
         return frozenset(self._candidates - later)
 
+    @cached_property
+    def on_the_way(self) -> set[int]:
+        """The effect, and the concepts between the cause and it."""
+        graph = digraph(self.dag)
+        return nx.ancestors(graph, self.effect) & nx.descendants(graph, self.cause) | {self.effect}
+
     def blocking(self) -> list[tuple[int, int, float]]:
         """The hidden causes that join the cause to the effect, or to a concept on the way to it."""
-        graph = digraph(self.dag)
-        on_the_way = nx.ancestors(graph, self.effect) & nx.descendants(graph, self.cause) | {
-            self.effect
-        }
-        return [
-            pair
-            for pair in self.findings.confounded
-            if self.cause in pair[:2] and on_the_way & set(pair[:2])
-        ]
+        pairs = self.findings.confounded
+        return [pair for pair in pairs if self.cause in pair[:2] and self.on_the_way & {*pair[:2]}]
 
     @cached_property
     def _candidates(self) -> set[int]:

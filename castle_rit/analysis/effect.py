@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import inf
 from typing import Any
@@ -17,13 +17,15 @@ from castle_rit.analysis.adjustment import Adjustment, Question
 from castle_rit.analysis.estimation import Estimate, adjusted_slope, pooled, strongest
 from castle_rit.analysis.workers import one_quiet_thread
 from castle_rit.host.learner import ConceptLearner
-from castle_rit.host.options import check_number, drawn_seed
+from castle_rit.host.options import check_number
 from castle_rit.host.wrapper import RIT
+from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.mechanisms.design import Design
-from castle_rit.rows.copula import first_draw
+from castle_rit.pipeline import Outcome
+from castle_rit.rows.gaps import fillings
 from castle_rit.rows.sample import Sample
-from castle_rit.values.blocks import EncodedTable
-from castle_rit.values.graphs import Edge, digraph
+from castle_rit.values.blocks import EncodedTable, complete_mask
+from castle_rit.values.graphs import Edge, digraph, grow_dag
 from castle_rit.values.names import position_of
 from castle_rit.values.stored import Stored
 
@@ -110,7 +112,9 @@ def estimate_effect(
     assert outcome.sample is not None
     question = Question(one, other, outcome.findings, learner.constraints(table).allowed)
     with one_quiet_thread():
-        estimate_under, kept = _estimator(outcome.sample, one, other, drawn_seed(learner.seed))
+        estimate_under, kept = _estimator(
+            outcome.sample, question, _usable_rows(outcome, question, notes)
+        )
         adjustment = question.adjustment()
         best = estimate_under(adjustment)
         rivals, doubts = _readings(question, estimate_under)
@@ -124,6 +128,11 @@ def estimate_effect(
         notes.append(
             f"The graph has no path from {names[one]!r} to {names[other]!r}. The estimate takes "
             "any weak one to run that way."
+        )
+    if outcome.sample.lagged:
+        notes.append(
+            "This is the effect within one time, with the earlier times held fixed. "
+            "result.drivers lists the effects that come later."
         )
     if doubts:
         edges = "; ".join(f"{names[i]!r} - {names[j]!r}" for i, j in doubts)
@@ -173,23 +182,52 @@ def _position(table: EncodedTable, name: Hashable, role: str) -> int:
     )
 
 
+def _usable_rows(outcome: Outcome, question: Question, notes: list[str]) -> np.ndarray:
+    """All but those of environments that cut or scale an edge on the way to the effect."""
+    assert outcome.sample is not None
+    structure, usable = outcome.sample.structure, np.ones(outcome.sample.rows, dtype=bool)
+    cut = sorted(
+        {
+            shift.environment
+            for shift in outcome.description.shifts
+            if shift.change == "causes" and shift.concept in question.on_the_way
+        }
+    )
+    if cut and structure.environments is not None and len(cut) < len(structure.conditions):
+        usable = ~np.isin(structure.environments, cut)
+        names = listing(structure.conditions[code] for code in cut)
+        notes.append(
+            f"The rows of {names} are left out, since the effect's own causes differ there."
+        )
+    return usable
+
+
 def _estimator(
-    sample: Sample, cause: int, effect: int, seed: int
+    sample: Sample, question: Question, usable: np.ndarray
 ) -> tuple[Callable[[Adjustment], Estimate], Callable[[frozenset[int]], list[int]]]:
     """The estimate under an adjustment, and the concepts that it has rows enough for.
 
     The context is always adjusted for. A trait's effect lies in the subjects' own levels, so it is
     estimated from the concepts as they were recorded.
     """
-    blocks = sample.blocks
+    cause, effect, d, dag = question.cause, question.effect, sample.size, question.findings.dag
     if sample.traits[[cause, effect]].any():
-        blocks = sample.recorded + blocks[sample.size + len(sample.lagged) :]
-    rng, context = np.random.default_rng(seed), range(sample.size, len(blocks))
-    has_gaps = any(block.gaps is not None for block in blocks)
-    designs = [
-        Design(first_draw(blocks, rng) if has_gaps else blocks, LENIENCE)
-        for _ in range(DRAWS if has_gaps else 1)
+        at = [*range(d), *range(d + len(sample.lagged), len(dag))]
+        blocks = sample.recorded + tuple(sample.blocks[j] for j in at[d:])
+        cells = np.ix_(at, at)
+        sample = replace(sample, blocks=blocks, lagged=(), dependence=sample.dependence[cells])
+        dag = dag[cells]
+    context, both = range(d, len(dag)), complete_mask([sample.blocks[j] for j in (cause, effect)])
+    if both[usable].sum() < MIN_ROWS:
+        raise ValueError(f"Only {both[usable].sum()} rows have both the cause and the effect.")
+    # A gap is filled as if each link that the estimate looks at were real, or the link would fade.
+    links = [(cause, effect)] + [
+        (j, end)
+        for j in question.adjustment() or ()
+        for end in (cause, effect)
+        if sample.blocks[j].gaps is not None or sample.blocks[end].gaps is not None
     ]
+    designs = [Design(blocks, LENIENCE) for blocks in fillings(sample, grow_dag(dag, links), DRAWS)]
 
     def covariates(adjustment: frozenset[int]) -> list[int]:
         return strongest(designs[0], cause, effect, [*adjustment, *context])
@@ -198,14 +236,10 @@ def _estimator(
     def estimate(adjustment: Adjustment) -> Estimate:
         if adjustment is None:
             return Estimate(0.0, 0.0)
-        return pooled(
-            [
-                adjusted_slope(design, sample.structure, cause, effect, covariates(adjustment))
-                for design in designs
-            ]
-        )
+        asked = sample.structure, cause, effect, covariates(adjustment), usable
+        return pooled([adjusted_slope(design, *asked) for design in designs], both[usable].mean())
 
-    return estimate, lambda adjustment: [j for j in covariates(adjustment) if j < sample.size]
+    return estimate, lambda adjustment: [j for j in covariates(adjustment) if j < d]
 
 
 def _readings(

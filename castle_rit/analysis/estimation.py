@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import qr
+from scipy.special import ndtri, stdtrit
 from statsmodels.genmod.families import Binomial, Gaussian
 from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -13,6 +14,8 @@ from castle_rit.mechanisms.arrays import START, STOP, VOID, WIDTH
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.rows.levels import TRAIT
+from castle_rit.values.series import likeness
 from castle_rit.values.structure import Structure
 
 # A model has at most one term for this many rows; a logit, for this many of the rarer outcome.
@@ -22,7 +25,7 @@ EVENTS_PER_TERM = 8
 SPARE_ROWS, SPARE_CURVES = 40, 2
 # The chi-square at which the effect is let vary: about the 1% level.
 MODIFIER = 6.0
-# Errors are clustered by subject if there are this many.
+# Errors are clustered by subject if there are this many, or if the cause describes the subject.
 CLUSTERS = 15
 
 
@@ -31,14 +34,13 @@ class Estimate(NamedTuple):
     error: float
 
 
-def pooled(draws: Sequence[Estimate]) -> Estimate:
-    """Rubin's rule, over tables whose gaps were filled apart."""
+def pooled(draws: Sequence[Estimate], seen: float) -> Estimate:
+    """Rubin's rule over tables whose gaps were filled apart, or else the error of the share `seen`
+    of the rows that have both ends, whichever is the larger."""
     values, errors = np.transpose(draws)
     between = values.std(ddof=1) * np.sqrt(1 + 1 / len(draws)) if len(draws) > 1 else 0.0
-    return Estimate(
-        float(values.mean()),
-        float(np.hypot(np.hypot.reduce(errors) / np.sqrt(len(draws)), between)),
-    )
+    within = np.hypot.reduce(errors) / np.sqrt(len(draws))
+    return Estimate(float(values.mean()), float(max(np.hypot(within, between), within / seen**0.5)))
 
 
 def strongest(design: Design, cause: int, effect: int, covariates: Sequence[int]) -> list[int]:
@@ -52,16 +54,20 @@ def strongest(design: Design, cause: int, effect: int, covariates: Sequence[int]
 
 
 def adjusted_slope(
-    design: Design, structure: Structure, cause: int, effect: int, covariates: Sequence[int]
+    design: Design,
+    structure: Structure,
+    cause: int,
+    effect: int,
+    covariates: Sequence[int],
+    usable: np.ndarray,
 ) -> Estimate:
-    """The mean over rows, from those in which both ends are seen."""
+    """The mean over the rows in the mask `usable`."""
     one = design.blocks[cause]
     other = design.blocks[effect]
     spans = design.arrays.spans[design.views[GIVEN]]
     members = [cause, effect, *covariates]
     rows = np.flatnonzero(
-        design.seen([cause, effect])
-        & (design.arrays.aside[design.views[GIVEN, members]] != VOID).all(axis=0)
+        usable & (design.arrays.aside[design.views[GIVEN, members]] != VOID).all(axis=0)
     )
     of_effect = Family(design, effect, (cause, *covariates)).regression(GIVEN).sizes
     sizes = np.maximum(
@@ -77,7 +83,9 @@ def adjusted_slope(
         )
     terms = [np.arange(start, start + size) for start, size in zip(spans[covariates, START], sizes)]
     held = _independent(design.expand(np.concatenate([np.zeros(0, int), *terms]), rows))
-    own_terms = spans[cause, START] + np.arange(of_effect[0] if one.has_density else 1)
+    own_terms = spans[cause, START] + np.arange(
+        of_effect[0] if one.has_density and one.curves is None else 1
+    )
 
     def own(cells: np.ndarray) -> np.ndarray:
         return design.expand(own_terms, of=design.encoded(GIVEN, {cause: cells[:, None]}))
@@ -95,7 +103,7 @@ def adjusted_slope(
     if not (line - line.mean() - held.T @ (held @ line) / len(rows)).std() > 1e-6:
         raise ValueError(
             f"{one.name!r} is determined by what must be adjusted for, so its effect "
-            "cannot be told from theirs."
+            "cannot be told from theirs. If that is its own past, pass lags=0."
         )
     modifiers = _modifiers(own(cells), held, outcome)
 
@@ -105,14 +113,14 @@ def adjusted_slope(
     x = matrix(cells)
     events = min(outcome.sum(), (1 - outcome).sum()) if other.kind == "categorical" else 0
     family = Binomial() if events > EVENTS_PER_TERM * x.shape[1] else Gaussian()
-    fit = GLM(outcome, x, family).fit(**_errors(structure.take(rows)))
+    options, widening = _errors(structure.take(rows), line)
+    fit = GLM(outcome, x, family).fit(**options)
     rises, gradient = np.zeros(len(rows)), np.zeros(x.shape[1])
     for sign, at in (1, matrix(high)), (-1, matrix(low)):
         rises += sign * family.link.inverse(at @ fit.params) / run
         gradient += sign * (family.link.inverse_deriv(at @ fit.params) / run) @ at / len(rows)
-    variance = gradient @ fit.cov_params() @ gradient * len(
-        rows
-    ) / fit.df_resid + rises.var() / len(rows)
+    variance = gradient @ fit.cov_params() @ gradient * len(rows) / fit.df_resid
+    variance = (variance + rises.var() / len(rows)) * widening**2
     return Estimate(
         *(in_units(np.array([[size]]), one, other) for size in (rises.mean(), np.sqrt(variance)))
     )
@@ -145,9 +153,15 @@ def _modifiers(own: np.ndarray, held: np.ndarray, outcome: np.ndarray) -> np.nda
     return index[scores.sum(axis=1) ** 2 > MODIFIER * (scores**2).sum(axis=1) + 1e-12]
 
 
-def _errors(structure: Structure) -> dict[str, Any]:
-    if structure.subjects is not None and len(np.unique(structure.subjects)) >= CLUSTERS:
-        return {"cov_type": "cluster", "cov_kwds": {"groups": structure.subjects}}
+def _errors(structure: Structure, cause: np.ndarray) -> tuple[dict[str, Any], float]:
+    """statsmodels's options, and how much wider than a normal interval Student's is."""
+    subjects = structure.subjects
+    if subjects is not None and (count := len(np.unique(subjects))) > 2:
+        is_trait = likeness(cause[:, None], subjects)[0] > TRAIT
+        if count >= CLUSTERS or is_trait:
+            options = {"cov_type": "cluster", "cov_kwds": {"groups": subjects}}
+            return options, float(stdtrit(count - 2, 0.975) / ndtri(0.975))
     if structure.steps is not None:
-        return {"cov_type": "HAC", "cov_kwds": {"maxlags": round(len(structure.steps) ** (1 / 3))}}
-    return {"cov_type": "HC0"}
+        lags = round(len(structure.steps) ** (1 / 3))
+        return {"cov_type": "HAC", "cov_kwds": {"maxlags": lags}}, 1.0
+    return {"cov_type": "HC0"}, 1.0

@@ -5,6 +5,8 @@ Each returns a (cause, effect) matrix over columns, with an undirected edge in b
 
 import random
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from typing import NamedTuple
 
 import networkx as nx
@@ -224,9 +226,9 @@ def fit_peer(name: str, table: EncodedTable, constraints: Constraints, seed: int
     # A required edge between blocks does not say which of their columns carry it.
     scalar = np.bincount(groups)[groups] == 1
     by_column.required[~(scalar & scalar[:, None])] = False
-    graph = collapse(
-        peer.run(Task(np.hstack(parts), by_column, table.structure, seed)), groups, len(parts)
-    )
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):  # some print whatever is asked
+        found = peer.run(Task(np.hstack(parts), by_column, table.structure, seed))
+    graph = collapse(found, groups, len(parts))
     if name in PEERS:  # none takes every kind of knowledge. As in our learners, an edge may turn.
         unjoined = constraints.linked & ~graph & ~graph.T
         graph = (

@@ -62,7 +62,8 @@ def _reverse_each(
 ) -> None:
     ordering, constraints = searched.ordering, searched.climber.constraints
     held = descendants(constraints.required, ordering.order)
-    crowded = searched.crowded() | held
+    # A concept that can have no cause never got the score that would judge one.
+    crowded = searched.crowded() | held | constraints.is_given[:, None]
 
     def reverse(edge: Edge) -> tuple[Families, Families, float]:
         cause, effect = edge

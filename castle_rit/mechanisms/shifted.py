@@ -226,7 +226,7 @@ def _settle(
             for kind in range(LEVEL, CAUSES + 1 if size >= LEAST_ROWS else SPREAD):
                 price = bars[e] + (kind - 1) * (np.log(size) / 2 + 1)
                 worth = level + (kind >= SPREAD) * spread / doubt + (kind == CAUSES) * causes
-                if worth - price > saving:
+                if worth - price > saving and e != start:
                     change, saving, gain, paid = kind, worth - price, worth, price
             out[CHANGE], out[GAIN] = change, gain
             out[SLOPE] = row[FY] / row[FF] if change == CAUSES else slope

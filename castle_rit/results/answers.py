@@ -1,6 +1,6 @@
 """Questions that a result can answer from what it keeps: about one pair, and about one outcome."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import islice
 from math import isnan, nan
@@ -43,6 +43,9 @@ class Pair:
     given : tuple
     separated_by : tuple or None
         Concepts given which the graph makes the two independent. None if there are no such.
+    lagged : tuple or None
+        In a series, each (cause, effect, lag) between the two. All the rest is then of one time,
+        with the earlier times held fixed.
 
     Examples
     --------
@@ -64,9 +67,11 @@ class Pair:
     interval: tuple[float, float]
     given: tuple[Hashable, ...]
     separated_by: tuple[Hashable, ...] | None
+    lagged: tuple[tuple[Hashable, Hashable, int], ...] | None = None
 
     def __str__(self) -> str:
-        lines = []
+        lines = [f"{cause} -> {effect} at lag {lag}" for cause, effect, lag in self.lagged or ()]
+        lines += ["Within one time, given the earlier ones:"] * (self.lagged is not None)
         if not isnan(self.forward):
             lines.append(
                 f"{self.one} -> {self.other}: {self.forward:.2f}; {self.other} -> {self.one}: "
@@ -84,7 +89,7 @@ class Pair:
             lines.append(
                 f"Separated by {listing(self.separated_by)}"
                 if self.separated_by
-                else "Unrelated, with nothing held fixed"
+                else "Unrelated" + ", with nothing held fixed" * (self.lagged is None)
             )
         return "\n".join(lines) or f"{self.cause} -> {self.effect}"
 
@@ -112,12 +117,15 @@ def pair(result: "CausalGraph", a: int, b: int) -> Pair:
             if (edge.cause, edge.effect) == (nodes[cause], nodes[effect])
             else slope
         )
+    past = result.lagged_edges.iloc[:, :3].itertuples(index=False, name=None)
+    lagged = tuple(edge for edge in past if {*edge[:2]} == {nodes[a], nodes[b]})
     forward, backward = float(chances[a, b]), float(chances[b, a])
     return Pair(
         nodes[a], nodes[b], forward, backward, float(np.clip(1 - forward - backward, 0, 1)), hidden,
         nodes[cause], nodes[effect], slope, (slope - 1.96 * error, slope + 1.96 * error),
         tuple(given),
         None if separator is None else tuple(nodes[j] for j in sorted(separator)),
+        lagged if len(result.lagged_edges) else None,
     )  # fmt: skip
 
 
@@ -133,20 +141,26 @@ def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
     causes, spreads = nx.ancestors(graph, outcome), _spreads(result)
     graph = nx.DiGraph(graph.subgraph(causes | {outcome}))
 
-    def rows() -> Iterator[tuple]:
-        for cause in sorted(causes):
-            paths = islice(nx.shortest_simple_paths(graph, cause, outcome, "length"), PATHS)
-            total, named = totals[cause, outcome], [tuple(nodes[j] for j in path) for path in paths]
-            yield (
-                nodes[cause],
-                dag[cause, outcome],
-                total,
-                total * spreads[cause] / spreads[outcome],
-                chances[cause],
-                named,
-            )
+    def paths(cause: int) -> list[tuple]:
+        strongest = islice(nx.shortest_simple_paths(graph, cause, outcome, "length"), PATHS)
+        return [tuple(nodes[j] for j in path) for path in strongest]
 
-    found = tables.typed(rows(), tables.DRIVERS)
+    def row(cause: int, lag: int, direct: bool, total: float, *rest: object) -> tuple:
+        return nodes[cause], lag, direct, total, total * spreads[cause] / spreads[outcome], *rest
+
+    rows = [
+        row(j, 0, dag[j, outcome], totals[j, outcome], chances[j], paths(j)) for j in sorted(causes)
+    ]
+    entering: dict[tuple[int, int], list] = {}
+    for edge in result.lagged_edges.sort_values("strength", ascending=False).itertuples():
+        if at[edge.effect] in graph:
+            entering.setdefault((at[edge.cause], edge.lag), []).append((at[edge.effect], edge))
+    for (cause, lag), edges in entering.items():
+        total = sum(e.coefficient * (1 if j == outcome else totals[j, outcome]) for j, e in edges)
+        chance = 1 - np.prod([1 - e.probability * chances[j] for j, e in edges])
+        routes = [(nodes[cause], *path) for j, _ in edges for path in paths(j)][:PATHS]
+        rows.append(row(cause, lag, any(j == outcome for j, _ in edges), total, chance, routes))
+    found = tables.typed(rows, tables.DRIVERS).drop(columns=["lag"] * result.lagged_edges.empty)
     return found.sort_values(
         "standardised", key=lambda size: -size.abs(), kind="stable", ignore_index=True
     )

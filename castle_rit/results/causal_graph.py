@@ -171,13 +171,14 @@ class CausalGraph(Stored):
             i, j = kept.names.index(a), kept.names.index(b)
             relation = (
                 None
-                if (counts := kept.table(i, j)) is None
+                if (counts := kept.table(i, j)) is None or not counts.any()
                 else (kept.bins[i], kept.bins[j], counts)
             )
         if relation is None and not edges:
             raise ValueError(
-                f"The result holds no picture of {a!r} and {b!r}. One of them does not vary, the "
-                "pair is among the least related of a very wide table, or release 0.1 stored it."
+                f"The result holds no picture of {a!r} and {b!r}. One of them does not vary, no "
+                "row has both, the pair is among the least related of a very wide table, or "
+                "release 0.1 stored it."
             )
         return draw_pair(
             (a, b), str(self.pair(a, b)), relation, next(iter(edges), None), self.views

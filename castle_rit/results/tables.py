@@ -25,6 +25,7 @@ SHIFTS: dict[str, type] = {
 CONFLICTS = PAIR | {"data_shows": object}
 DRIVERS: dict[str, type] = {
     "cause": object,
+    "lag": int,
     "direct": bool,
     "total_effect": float,
     "standardised": float,

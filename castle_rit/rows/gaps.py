@@ -3,7 +3,7 @@
 A draw, unlike a best guess, leaves each relation as strong as the cells that are seen make it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from castle_rit.rows.copula import first_draw
 from castle_rit.rows.sample import Sample
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.stages import rough_graph
-from castle_rit.values.blocks import Block
+from castle_rit.values.blocks import Block, complete_mask
 from castle_rit.values.graphs import parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
@@ -27,6 +27,8 @@ CANDIDATES = 20
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
 LENIENCE = 0.4
+# Of a run of fillings, so many come first and are dropped, while the first draw is forgotten.
+SETTLING = 4
 CHUNK = 5000
 
 Cells = list[np.ndarray]
@@ -42,6 +44,20 @@ def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sam
         dag = rough_graph(design, constraints, dag, workers)
         sample = _redrawn(sample, FullScore(design), dag, rng, workers)
     return sample
+
+
+def fillings(sample: Sample, dag: np.ndarray, count: int) -> Iterator[tuple[Block, ...]]:
+    """So many in turn, each from `dag` as fitted on the last. A whole table has only one."""
+    if complete_mask(sample.blocks).all():
+        yield sample.blocks
+        return
+    rng = np.random.default_rng(0)
+    sample = replace(sample, blocks=tuple(first_draw(sample.blocks, rng)))
+    for turn in range(-SETTLING, count):
+        score = FullScore(sample.design(LENIENCE, whole=False))
+        sample = _redrawn(sample, score, dag, rng, Workers())
+        if turn >= 0:
+            yield sample.blocks
 
 
 def _redrawn(

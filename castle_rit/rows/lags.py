@@ -6,6 +6,7 @@ import numpy as np
 
 from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.mechanisms.charges import base_charge_for
+from castle_rit.rows.panels import drawn_levels
 from castle_rit.values.blocks import Block
 from castle_rit.values.series import group_means, left_by
 from castle_rit.values.structure import Structure
@@ -40,8 +41,8 @@ def chosen_lags(blocks: Sequence[Block], structure: Structure) -> list[int]:
     columns = np.hstack([_known(block)[:, :3] for block in blocks])
     deepest = DEEPEST_NOTICED if structure.noticed else DEEPEST
     deepest = int(np.clip(len(steps) // (5 * columns.shape[1]), 1, deepest))
-    for groups in subjects, structure.environments:
-        columns = columns if groups is None else columns - group_means(columns, groups)[groups]
+    if (groups := structure.environments) is not None:
+        columns = columns - group_means(columns, groups)[groups]
     if subjects is not None:
         length = int(np.median(np.bincount(subjects)[subjects]))
         deepest = min(deepest, length - 1 - SPARE_ROWS, max(length // 4, 1))
@@ -51,6 +52,9 @@ def chosen_lags(blocks: Sequence[Block], structure: Structure) -> list[int]:
         deepest -= 1
     if deepest < 1:
         return []
+    if subjects is not None and deepest > 1:
+        levels = drawn_levels(columns, np.ones(columns.shape, bool), subjects, windows(steps, [1]))
+        columns = columns - levels[subjects]
     rows, lags = rows[:, :ROWS], [1]
     bar = base_charge_for(rows.shape[1], 2 * columns.shape[1], 1.0)
     for lag in range(2, deepest + 1):

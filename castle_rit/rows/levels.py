@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from castle_rit._runtime.notices import DataWarning, warn
 from castle_rit.mechanisms.axes import Axis
 from castle_rit.mechanisms.charges import base_charge_for, edge_charge
 from castle_rit.mechanisms.scales import GIVEN, scales_of
 from castle_rit.mechanisms.versions import CURVES_PER_COLUMN
-from castle_rit.values.blocks import Block, standardise
+from castle_rit.rows.panels import drawn_levels
+from castle_rit.values.blocks import Block, complete_mask, standardise
 from castle_rit.values.series import group_means, group_sums, left_by, likeness
 
 # A concept whose rows are this alike within a subject describes the subject, as sex does.
@@ -19,12 +21,17 @@ TRAIT = 0.97
 SLIGHT = 0.1
 # With this many rows a subject, its mean is near enough to constant to be left in a category.
 MANY_ROWS = 15
+# If more than this share of the rows are their subject's only one, centring would leave too few.
+ALONE = 0.6
 
 
 class Centred(NamedTuple):
     copies: list[list[Block]]
     """For each concept, its block at each row of the windows."""
     traits: np.ndarray
+    switching: np.ndarray
+    """The concepts that change at most once in each subject, as a treatment that starts and stays.
+    Their past is all but their present, and would take its edges."""
     inflation: np.ndarray
     """By concept: how much less its rows say about a trait than as many independent ones would."""
 
@@ -37,17 +44,24 @@ def centred(
     alike = np.array([likeness(block.values, subjects).max() for block in blocks])
     traits, sizes = alike > TRAIT, np.bincount(subjects)
     usual, inflation = sizes @ sizes / len(subjects), np.ones(len(blocks))
-    pointless = (sizes[subjects] == 1).mean() > 0.25 or (
-        noticed and (alike[~traits] > 2 * SLIGHT).sum() < 2
-    )
+    alone = (sizes[subjects] == 1).mean() > ALONE
+    if alone and not noticed:
+        warn(
+            "Most rows are their subject's only one, so subjects' own levels are left in, and may "
+            "make edges. Repeated rows count for less.",
+            DataWarning,
+        )
+    kept = traits | alone | (noticed and (alike[~traits] > 2 * SLIGHT).sum() < 2)
+    kept |= [bool(b.levels) and a < SLIGHT and usual > MANY_ROWS for b, a in zip(blocks, alike)]
     by_trait = [group_means(blocks[j].values, subjects)[sizes > 0] for j in traits.nonzero()[0]]
-    copies = []
-    for j, block in enumerate(blocks):
-        if traits[j] or pointless or (block.levels and alike[j] < SLIGHT and usual > MANY_ROWS):
-            copies.append([block.take(rows) for rows in windows])
-            continue
-        block = _as_numbers(block)
-        seen = np.ones(block.raw.shape, bool) if block.gaps is None else ~block.gaps
+    varying = {j: _as_numbers(block) for j, block in enumerate(blocks) if not kept[j]}
+    switching = ~traits & [_switches_once(block, subjects, windows[0]) for block in blocks]
+    # No autoregression describes a switch, so all the columns then lose their levels alike.
+    is_dynamic = len(windows) > 1 and varying and not switching.any()
+    drawn = _drawn(varying, subjects, windows) if is_dynamic else {}
+    copies = [[b.take(rows) for rows in windows] if k else [] for b, k in zip(blocks, kept)]
+    for j, block in varying.items():
+        seen = _seen(block)
         counts, overall = group_sums(seen, subjects), block.cells.mean(axis=0, where=seen)
         means = np.where(counts, group_sums(block.cells * seen, subjects) / counts.clip(1), overall)
         own = np.zeros(means.shape)
@@ -55,15 +69,43 @@ def centred(
         within = (((block.cells - means[subjects]) * seen) ** 2).sum(axis=0)
         within /= (counts - 1).clip(0).sum(axis=0).clip(1)
         inflation[j] = max(1.0, (usual * own[sizes > 0].var(axis=0) / (within + 1e-30)).max())
-        copies.append(_copies(block, seen, subjects, windows, means - own))
-    return Centred(copies, traits, inflation)
+        copies[j] = _copies(block, subjects, windows, means - own, drawn.get(j))
+    return Centred(copies, traits, switching, inflation)
+
+
+def _switches_once(block: Block, subjects: np.ndarray, ordered: np.ndarray) -> bool:
+    rows = ordered[complete_mask([block])[ordered]]
+    switches = (np.diff(block.values[rows, 0]) != 0) & (np.diff(subjects[rows]) == 0)
+    return bool(block.levels and np.bincount(subjects[rows[1:]], switches).max(initial=0) <= 1)
+
+
+def _seen(block: Block) -> np.ndarray:
+    return np.ones(block.raw.shape, bool) if block.gaps is None else ~block.gaps
+
+
+def _drawn(
+    blocks: dict[int, Block], subjects: np.ndarray, windows: np.ndarray
+) -> dict[int, np.ndarray]:
+    cells, seen = (
+        np.hstack(parts) for parts in zip(*((b.cells, _seen(b)) for b in blocks.values()))
+    )
+    ends = np.cumsum([block.raw.shape[1] for block in blocks.values()])
+    return dict(zip(blocks, np.split(drawn_levels(cells, seen, subjects, windows), ends, axis=1)))
 
 
 def _copies(
-    block: Block, seen: np.ndarray, subjects: np.ndarray, windows: np.ndarray, kept: np.ndarray
+    block: Block,
+    subjects: np.ndarray,
+    windows: np.ndarray,
+    kept: np.ndarray,
+    drawn: np.ndarray | None,
 ) -> list[Block]:
-    """`kept` is what stays of each subject's level."""
-    cells, gaps = _less_levels(block.cells, seen, subjects, windows)
+    """`kept` is what stays of each subject's level. With lags, the levels have been `drawn`."""
+    seen = _seen(block)
+    if drawn is None:
+        cells, gaps = _less_levels(block.cells, seen, subjects, windows)
+    else:
+        cells, gaps = ((block.cells - drawn[subjects]) * seen)[windows], ~seen[windows]
     copies = [
         replace(
             block.take(rows).with_cells(own + kept[subjects[rows]]),

@@ -46,6 +46,8 @@ class Sample:
     """The concept and the lag of each copy."""
     traits: np.ndarray
     """The blocks that are the same in all of a subject's rows."""
+    switching: np.ndarray
+    """The concepts that start once and stay. Their effects' past would stand in for their own."""
     dependence: np.ndarray
     """By pair of blocks: how many rows say as much as one independent row."""
 
@@ -69,6 +71,7 @@ class Sample:
         )
         allowed[d:, :d] = ~self.traits[:d]
         allowed[d : d + len(self.lagged), :d] &= later[[concept for concept, _ in self.lagged]]
+        allowed[d : d + len(self.lagged), :d] &= ~self.switching
         if self.regimes:
             allowed[-1, :d] = True
             required[-1, :d] = [block.kind == "numeric" for block in self.blocks[:d]]
@@ -125,9 +128,11 @@ def sample_of(table: EncodedTable, computed: Sequence[Computation]) -> Sample:
         np.arange(table.rows)[None] if structure.steps is None else windows(structure.steps, lags)
     )
     _check_history(table, lags, rows.shape[1])
-    traits, for_traits = np.zeros(d, dtype=bool), np.ones(d)
+    (traits, switching), for_traits = np.zeros((2, d), dtype=bool), np.ones(d)
     if structure.subjects is not None:
-        copies, traits, for_traits = centred(blocks, structure.subjects, rows, structure.noticed)
+        copies, traits, switching, for_traits = centred(
+            blocks, structure.subjects, rows, structure.noticed
+        )
     elif structure.steps is not None:
         copies = [[block.take(at) for at in rows] for block in blocks]
     else:
@@ -137,7 +142,7 @@ def sample_of(table: EncodedTable, computed: Sequence[Computation]) -> Sample:
     # Where time was not named, a column that seldom changes may be a treatment that the rows are
     # sorted by. Its own past would take its edges.
     steady = np.array([structure.noticed and _is_steady(block) for block in blocks])
-    skipped = traits | steady
+    skipped = traits | steady | switching
     skipped[[c.child for c in computed if c.formula in ("copy", "sum")]] = True
     lagged = [(j, k) for k in range(1, len(rows)) for j in range(d) if not skipped[j]]
     joined = [copy[0] for copy in copies] + [copies[j][k] for j, k in lagged]
@@ -157,6 +162,7 @@ def sample_of(table: EncodedTable, computed: Sequence[Computation]) -> Sample:
         computed,
         tuple(lagged),
         traits,
+        switching,
         np.maximum(dependence, dependence.T),
     )
 

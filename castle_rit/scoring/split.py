@@ -10,6 +10,7 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.arrays import DISCRETE
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Mechanism
 from castle_rit.mechanisms.scales import GIVEN
@@ -41,7 +42,9 @@ class SplitScore:
         return self.full.design
 
     def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
-        if self.flexible[child] or self.design.blocks[child].levels:
+        design = self.design
+        is_discrete = design.versions[design.views[GIVEN, child]].form == DISCRETE
+        if self.flexible[child] or design.blocks[child].levels or is_discrete:
             return self.full.fit(child, parents)
         return self.full.best_of((Additive, Shifted), child, parents)
 
