@@ -56,7 +56,7 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     m = measures.by_edge
     misfit = (m["p_forward"] < MISFIT) * m["weighed"]
     elsewhere = (misfit.sum() - misfit) / (m["weighed"].sum() + 1)
-    can_tell = m["numbers"] * (m["evidence"] > BACKWARDS) * p["holds"] * (elsewhere < 0.5)
+    can_tell = m["numbers"] * (m["evidence"] > BACKWARDS) * (p["holds"] > 0.5) * (elsewhere < 0.5)
     hidden = p["hidden"] * can_tell
     # Whatever suggests a hidden cause also discredits the evidence of direction.
     return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, absent)

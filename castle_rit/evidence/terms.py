@@ -55,6 +55,7 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
         "model": {
             "lead": lead * (1 - m["free"]),
             "root lead": np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"]),
+            "shown lead": np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"]) * table(shown),
             "free lead": lead * m["free"],
             "equal noises": m["units"] * (abs(lead) < 2),
         },

@@ -183,7 +183,7 @@ def _settle(
     for e in range(len(bars)):
         found[e, CHANGE] = SAME if e == start else SPREAD
     cost = charge = slope = 0.0
-    for _ in range(3):
+    for turn in range(3):
         rows, mean_f, mean_y, ff, fy, shared, squares = 1e-9, 0.0, 0.0, 1e-9, 1e-9, 1e-9, 1e-20
         for e in range(len(bars)):
             row, same = moments[e], found[e, CHANGE] == SAME
@@ -226,7 +226,8 @@ def _settle(
             for kind in range(LEVEL, CAUSES + 1 if size >= LEAST_ROWS else SPREAD):
                 price = bars[e] + (kind - 1) * (np.log(size) / 2 + 1)
                 worth = level + (kind >= SPREAD) * spread / doubt + (kind == CAUSES) * causes
-                if worth - price > saving and e != start:
+                # Until the last turn, `start` keeps the shared mechanism from having no rows.
+                if worth - price > saving and (e != start or turn == 2):
                     change, saving, gain, paid = kind, worth - price, worth, price
             out[CHANGE], out[GAIN] = change, gain
             out[SLOPE] = row[FY] / row[FF] if change == CAUSES else slope

@@ -31,6 +31,8 @@ class Protocol:
     rho_max: float = 1e16
     grid: tuple = ((0.001, 0.001, 0.2),)
     """Of (λ1, λ2, threshold). The best is reported."""
+    by_column: bool = False
+    """The paper's baseline: acyclicity on the columns, which are collapsed afterwards."""
 
 
 DIFFERENCES = {
@@ -52,7 +54,9 @@ def block_means(case, protocol, lambda1, lambda2, seed):
     problem = Problem(x, (), groups, free, Acyclicity(groups, "mean", np.zeros_like(case.truth)))
     model = MLP(x, (10, 1), True, lambda2, seed, torch.device("cpu"))
     schedule = Schedule(100, protocol.h_tol, protocol.rho_max)
-    weights = solve(model, problem, lambda1, schedule, lambda stage: None).weights
+    flat = Acyclicity(np.arange(len(groups)), "mean", np.zeros_like(free))
+    posed = replace(problem, acyclicity=flat) if protocol.by_column else problem
+    weights = solve(model, posed, lambda1, schedule, lambda stage: None).weights
     return problem.concept_weights(weights) * ~np.eye(len(case.truth), dtype=bool)
 
 
@@ -80,11 +84,12 @@ def cd_protocol(full):
         f"theirs, without {label}": replace(theirs, **{k: getattr(Protocol, k) for k in change})
         for label, change in DIFFERENCES.items()
     }
-    protocols["theirs"], keys = theirs, [("public", name, "truth") for name in ("lucas", "asia")]
+    protocols |= {"theirs": theirs, "theirs, column-level": replace(theirs, by_column=True)}
+    keys = [("public", name, "truth") for name in ("lucas", "asia")]
     rows = [
         [label, *("{:.1f} ({:.0f})".format(*measure(under(p), key)["best"]) for key in keys)]
         for label, p in protocols.items()
     ]
-    rows.append(["published", *(f"{CATEGORICAL[key[1]][0]:.1f}" for key in keys)])
+    rows.append(["published", *("{:.1f} / {:.1f}".format(*CATEGORICAL[key[1]]) for key in keys)])
     rows.append(["empty graph", *(cases.facts(key).truth.sum() for key in keys)])
     return markdown(["protocol", "LUCAS", "Asia"], rows)

@@ -15,11 +15,11 @@ from castle_rit.evidence.terms import absent_terms, terms_of
 
 # The ridge on each term, at unit size. The cues have only a few hundred real edges to go by.
 RIDGE, CUE_RIDGE, HOLDS_RIDGE = 0.3, 3.0, 0.05
-# Few of the tables that look recorded are simulated, so those that are get this much weight.
-LOOKALIKES = 0.3
 # Every blurred simulation has many false edges, and not every blurred real table does, so the terms
 # for blur keep this share of their fitted size. At full size they leave such a table only a tree.
 BLUR = 0.6
+# A simulation with hidden causes counts this many times, so that about a third of all have some.
+HIDDEN = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +89,12 @@ def ridge_fit(terms, loss, ridge):
     return dict(zip(terms, (found / sizes).round(3).tolist()))
 
 
-def logistic_fit(parts, weights=1.0, ridge=RIDGE):
+def logistic_fit(parts, weights=1.0, ridge=RIDGE, offsets=0.0):
     terms, outcomes = stacked(parts)
     signs = 2.0 * outcomes - 1
 
     def loss(logits):
+        logits = logits + offsets
         return -np.sum(weights * log_expit(signs * logits)), weights * (expit(logits) - outcomes)
 
     return ridge_fit(terms, loss, ridge)
@@ -110,6 +111,10 @@ def directions(examples, model):
     return [(e.terms[model], e.right, e.judged) for e in examples]
 
 
+def _of_blur(example, wanted):
+    return {n: term for n, term in example.terms["edge"].items() if ("blurred" in n) == wanted}
+
+
 def from_simulations(examples):
     """The models that need a known graph."""
     found, absent = [e for e in examples if e.measures.edges], []
@@ -121,17 +126,19 @@ def from_simulations(examples):
     plain = [e for e in found if e.key[0] != "noisy"]
     numbers = [e.measures.by_edge["numbers"] > 0 for e in plain]
     # Noisy readings that are linear and normal are a dense graph of that kind, and nothing else.
-    told = plain + [
-        e for e in found if e.key[0] == "noisy" and e.terms["hidden"]["altered"][0] > 0.5
-    ]
-    edge = logistic_fit([(e.terms["edge"], e.judged, ~e.confounded[e.cells]) for e in told])
+    noisy = [e for e in found if e.key[0] == "noisy" and e.terms["hidden"]["altered"][0] > 0.5]
+    told = (sharp := [e for e in plain if e.key[0] != "hidden"]) + noisy
+    edge = logistic_fit([(_of_blur(e, False), e.judged, np.ones_like(e.judged)) for e in sharp])
+    offsets = np.concatenate([sum(c * e.terms["edge"][n] for n, c in edge.items()) for e in told])
+    parts = [(_of_blur(e, True), e.judged, np.ones_like(e.judged)) for e in told]
+    edge |= {n: round(BLUR * c, 3) for n, c in logistic_fit(parts, offsets=offsets).items()}
+    weights = [HIDDEN if e.key[0] == "hidden" else 1.0 for e in plain]
     return {
-        "model": logistic_fit(directions(plain, "model")),
-        "edge": {
-            name: round(c * (BLUR if "blurred" in name else 1), 3) for name, c in edge.items()
-        },
+        "model": logistic_fit(directions(sharp, "model")),
+        "edge": edge,
         "hidden": logistic_fit(
-            [(e.terms["hidden"], e.confounded[e.cells], mask) for e, mask in zip(plain, numbers)]
+            [(e.terms["hidden"], e.confounded[e.cells], mask) for e, mask in zip(plain, numbers)],
+            np.repeat(weights, [mask.sum() for mask in numbers]),
         ),
         "absent": logistic_fit(absent),
     }
@@ -144,8 +151,6 @@ def with_real_tables(coefficients, real, simulated):
     weights = [table_weights(group) for group in (real, simulated)]
     weights = np.append(weights[0], weights[1] * len(weights[0]) / len(weights[1]))
     terms, right = stacked(directions(real + simulated, "holds"))
-    is_simulated = np.arange(len(right)) >= sum(e.judged.sum() for e in real)
-    weights *= 1 - (1 - LOOKALIKES) * terms["recorded"] * is_simulated
     by_model, by_cues = (
         np.abs(~right - logistic(stacked(directions(real + simulated, name))[0], fitted))
         for name, fitted in [("model", coefficients["model"]), ("cues", cues)]
