@@ -233,3 +233,14 @@ def test_encoders_replace_the_default(survey):
         model = learnt(survey.assign(region=notes), encoders=encoders)
     assert arrows(model.causal_matrix) == SURVEY
     assert not hasattr(encoders["owner"], "categories_")
+
+
+def test_a_row_of_totals_is_refused(survey):
+    totals = pd.DataFrame([survey[["age", "income"]].sum()]).assign(region="Total")
+    with pytest.raises(ValueError, match="last row is the total of 'age', 'income'"):
+        read_table(pd.concat([survey, totals], ignore_index=True))
+
+
+def test_a_full_stop_or_wide_letters_make_no_new_level(survey):
+    survey.loc[:1, "owner"] = ["yes.", "ｎｏ"]
+    assert {r.column: r.detail for r in read_table(survey).readings}["owner"] == "2 levels"

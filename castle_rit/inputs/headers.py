@@ -8,10 +8,13 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_float_dtype, is_integer_dtype
 
 from castle_rit._runtime.notices import DataWarning, listing, warn
+from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.inputs.text import PLAIN_NUMBER
 
 UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|")
 INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")
+# A row of totals is sought in this many columns.
+TOTALLED = 12
 SEPARATORS = (";", "\t", "|", ",", " ")
 
 
@@ -25,6 +28,7 @@ def check_header(frame: pd.DataFrame, trusted: Collection[Hashable], alone: bool
     for name, column in (columns := dict(head.items())).items():
         _check_separator(name, column, alone)
     _check_shape(frame, alone)
+    _check_total(frame)
     filled = list(head.columns[head.notna().any()])
     unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
     if unnamed and 2 * len(unnamed) >= len(filled) - 1:
@@ -65,6 +69,30 @@ def _check_shape(frame: pd.DataFrame, alone: bool) -> None:
         raise ValueError(cause)
     if cells:
         warn(cause, DataWarning)
+
+
+def _check_total(frame: pd.DataFrame) -> None:
+    """A spreadsheet's last row may add up the others."""
+    if len(frame) < MIN_ROWS:
+        return
+    numbers = (
+        frame.iloc[:, :TOTALLED]
+        .select_dtypes("number")
+        .select_dtypes(exclude=["complex", "timedelta"])
+    )
+    summed = [
+        name
+        for name, cells in numbers.items()
+        if pd.notna(last := cells.iloc[-1])
+        and (cells.iloc[:-1] > 0).sum() > 2
+        and 0 < last < np.inf
+        and abs(cells.iloc[:-1].sum() / last - 1) < 1e-4
+    ]
+    if len(summed) > 1:
+        raise ValueError(
+            f"The last row is the total of {listing(summed)}, and no observation. Drop it, as with "
+            "data.iloc[:-1]."
+        )
 
 
 def _check_separator(name: str, cells: pd.Series, alone: bool) -> None:

@@ -30,13 +30,13 @@ MAX_UNITS = 3
 
 
 def tidied(label: object) -> str:
-    """One spelling for labels that look alike: single plain spaces, and composed accents."""
-    return unicodedata.normalize("NFC", " ".join(str(label).split()))
+    """One spelling for labels that look alike: single spaces, plain letters, composed accents."""
+    return unicodedata.normalize("NFKC", " ".join(str(label).split()))
 
 
 def in_one_case(name: Hashable, labels: list[str]) -> list[str]:
-    """Words that differ only in case, as first spelt. Codes such as Aa and AA stay apart."""
-    folded = [label.casefold() for label in labels]
+    """Words that differ in case or a full stop, as first spelt. Codes like Aa and AA stay apart."""
+    folded = [label.casefold().removesuffix(".") for label in labels]
     counts = Counter(folded)
     if not (clashes := [label for label, key in zip(labels, folded) if counts[key] > 1]):
         return labels

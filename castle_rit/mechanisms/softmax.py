@@ -12,6 +12,8 @@ RIDGE = 0.01
 NEWTON_WEIGHTS = 80
 # A Hessian only steers, so it is estimated from at most this many cells.
 HESSIAN_CELLS = 20_000
+# Features are whitened in place, this many cells at a time, so a long table holds them only once.
+CHUNK_CELLS = 50_000
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -45,15 +47,18 @@ class _Whitened:
         self.totals, self.rows = counts.sum(axis=0), float(margin.sum())
         self.root = float(xlogy(margin, margin / self.rows).sum())
         self.means = features @ self.totals / self.rows
-        centred = np.subtract(features, self.means[:, None], dtype=np.float32)
-        covariance = ((centred * self.totals) @ centred.T).astype(float) / self.rows
+        self.design = np.ones((len(features) + 1, len(self.totals)), np.float32)
+        centred = np.subtract(features, self.means[:, None], self.design[1:], dtype=np.float32)
+        parts = [slice(at, at + CHUNK_CELLS) for at in range(0, len(self.totals), CHUNK_CELLS)]
+        sums = [(centred[:, part] * self.totals[part]) @ centred[:, part].T for part in parts]
+        covariance = np.sum(sums, axis=0, dtype=float) / self.rows
         scales = (np.diag(covariance) + 1e-12) ** -0.5
         spectrum, vectors = np.linalg.eigh(covariance * scales * scales[:, None])
         kept = spectrum > 1e-5
         self.whitener = (vectors[:, kept] / spectrum[kept] ** 0.5).T * scales
-        self.design = np.ones((kept.sum() + 1, len(self.totals)), np.float32)
-        np.matmul(self.whitener.astype(np.float32), centred, out=self.design[1:])
-        self.weighted = self.design * self.totals
+        self.design = self.design[: kept.sum() + 1]
+        for part in parts:
+            self.design[1:, part] = self.whitener.astype(np.float32) @ centred[:, part]
         self.observed = (counts @ self.design.T).astype(float)
         self.counts, shares = counts, (margin + 0.01) / self.rows
         self.prior = np.zeros(self.observed.shape)
@@ -76,7 +81,8 @@ class _Whitened:
         return float(value.sum(dtype=float) - RIDGE / 2 * x @ x), odds
 
     def gradient(self, x: np.ndarray, chances: np.ndarray) -> np.ndarray:
-        return (self.observed - chances @ self.weighted.T).ravel()[-len(x) :] - RIDGE * x
+        expected = (chances * self.totals) @ self.design.T
+        return (self.observed - expected).ravel()[-len(x) :] - RIDGE * x
 
     def derivatives(self, x: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         step = 1 + len(self.totals) // HESSIAN_CELLS
