@@ -43,6 +43,9 @@ class Workers:
                 future.cancel()
 
 
+ALONE = Workers()
+
+
 @contextmanager
 def workers(n_jobs: int, tick: Tick) -> Iterator[Workers]:
     """As in joblib, -1 is every core. BLAS gets one thread, which fixes the order of its sums."""

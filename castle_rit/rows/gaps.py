@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from castle_rit._runtime.threads import Workers
+from castle_rit._runtime.threads import ALONE, Workers
 from castle_rit.mechanisms.family import Mechanism
 from castle_rit.rows.copula import first_draw
 from castle_rit.rows.sample import Sample
@@ -55,7 +55,7 @@ def fillings(sample: Sample, dag: np.ndarray, count: int) -> Iterator[tuple[Bloc
     sample = replace(sample, blocks=tuple(first_draw(sample.blocks, rng)))
     for turn in range(-SETTLING, count):
         score = FullScore(sample.design(LENIENCE, whole=False))
-        sample = _redrawn(sample, score, dag, rng, Workers())
+        sample = _redrawn(sample, score, dag, rng, ALONE)
         if turn >= 0:
             yield sample.blocks
 

@@ -49,14 +49,16 @@ class Searched:
         dag, flexible = self.ordering.dag(), self.score.flexible
         return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & ~self.climber.constraints.is_given
 
-    def widened(self, more: np.ndarray) -> "Searched":
+    def widened(self, more: np.ndarray, workers: Workers) -> "Searched":
         """With the full score for `more` concepts, which choose their parents again."""
         score = self.score.widened(more & ~self.climber.constraints.is_given)
-        return Searched(score, self.climber.rescored(score), self.ordering).at(self.ordering)
+        return Searched(score, self.climber.rescored(score), self.ordering).at(
+            self.ordering, workers
+        )
 
-    def at(self, ordering: Ordering) -> "Searched":
+    def at(self, ordering: Ordering, workers: Workers) -> "Searched":
         """In the order of an ordering under another score."""
-        return replace(self, ordering=self.climber.start(ordering.order, ordering.dag()))
+        return replace(self, ordering=self.climber.start(ordering.order, ordering.dag(), workers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,9 @@ def best_graph(
     linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, np.zeros_like(free))
     climber = Climber(score, constraints)
-    starts = climber.start(linear.order, linear.dag()), climber.start(first, start)
+    starts = [
+        climber.start(*one, workers) for one in [(linear.order, linear.dag()), (first, start)]
+    ]
     ordering = _explored(climber, min(starts, key=lambda ordering: ordering.cost), workers)
     if sample.regimes:  # the linear score has not seen which mechanisms shift
         ordering, met = shake(climber, ordering, normal, 1, seed, workers)
@@ -100,7 +104,9 @@ def best_graph(
     if whole is sample:
         return Search(sampled, sampled, met)
     found = _on_all_rows(sampled, whole, linear, workers)
-    return Search(found, sampled.widened(found.score.flexible).at(found.ordering), met)
+    return Search(
+        found, sampled.widened(found.score.flexible, workers).at(found.ordering, workers), met
+    )
 
 
 def rough_graph(
@@ -148,7 +154,7 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         for child, causes in offers:
             wanted[[child, *causes, *before.parents(child)]] = True
         wanted &= free & ~found.score.flexible
-        found = found.widened(wanted)
+        found = found.widened(wanted, workers)
         ordering = offer_parents(found.climber, found.ordering, offers, workers)
         crowded = found.crowded()
         ordering = move_concepts(
@@ -186,7 +192,7 @@ def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searche
     wanted = np.zeros(len(hints), dtype=bool)
     for child, causes in offers:
         wanted[[child, *causes, *before.parents(child)]] = True
-    other = found.widened(wanted)
+    other = found.widened(wanted, workers)
     other = replace(other, ordering=offer_parents(other.climber, other.ordering, offers, workers))
     return _refined(other, workers) if other.ordering.differences(before).any() else found
 
@@ -198,16 +204,10 @@ def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Wo
     """
     score, dag = SplitScore.of(whole, sampled.score.flexible), sampled.ordering.dag()
     climber = Climber(score, sampled.climber.constraints)
-    found = Searched(
-        score,
-        climber,
-        climber.start(topological_order(dag, linear.rank * ~climber.constraints.is_given), dag),
-    )
-    found = found.widened(
-        needing_more(
-            score.full, found.ordering, ~score.flexible & ~climber.constraints.is_given, workers
-        )
-    )
+    free = ~climber.constraints.is_given
+    ordering = climber.start(topological_order(dag, linear.rank * free), dag, workers)
+    wanted = needing_more(score.full, ordering, ~score.flexible & free, workers)
+    found = Searched(score, climber, ordering).widened(wanted, workers)
     plain = ~found.score.flexible
     # A table with many parents may pay only on all the rows.
     ordering = move_concepts(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from castle_rit._runtime.threads import ALONE, Workers
 from castle_rit.search.families import REQUIRED, Workspace
 from castle_rit.search.moves import Ordering, rearrange, settle, tuck
 from castle_rit.search.score import PARENT, Score
@@ -41,12 +42,18 @@ class Climber:
             )
         return known[1]
 
-    def start(self, order: Sequence[int] | np.ndarray, dag: np.ndarray) -> Ordering:
+    def start(
+        self, order: Sequence[int] | np.ndarray, dag: np.ndarray, workers: Workers = ALONE
+    ) -> Ordering:
         """Each concept chooses its parents, beginning with those in `dag`."""
         positions = np.array(order, dtype=np.int64)
         marks = np.ascontiguousarray(PARENT * dag.T, np.int8)
         state = Ordering(positions, 2 * np.argsort(positions), marks, np.zeros(self.size))
-        rearrange(self._work, state, positions, np.ones(self.size, np.int8))
+
+        def choose(child: int) -> None:  # it writes only its own row, so threads share the state
+            rearrange(self._work, state, positions, (np.arange(self.size) == child).astype(np.int8))
+
+        list(workers.map(choose, positions[::-1].tolist(), "search"))
         return self._checked(state)
 
     def settled(self, ordering: Ordering, node: int, movable: np.ndarray) -> Ordering:

@@ -9,7 +9,11 @@ Edge = tuple[int, int]
 
 
 def edges_of(matrix: np.ndarray) -> list[tuple[int, int]]:
-    return [(int(i), int(j)) for i, j in np.argwhere(matrix)]
+    """Row by row. A flat scan in the order of memory is far faster than `np.argwhere`."""
+    matrix = np.asarray(matrix)
+    if matrix.flags.f_contiguous and not matrix.flags.c_contiguous:
+        return sorted((i, j) for j, i in edges_of(matrix.T))
+    return [divmod(at, matrix.shape[1]) for at in np.flatnonzero(matrix).tolist()]
 
 
 def parents_of(dag: np.ndarray, child: int) -> tuple[int, ...]:
@@ -94,18 +98,17 @@ def cpdag(dag: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
     """
     dag = np.asarray(dag) != 0
     order = np.array(topological_order(dag), dtype=int) if order is None else order
-    rank = np.argsort(order)
-    compelled = np.zeros_like(dag)
-    for node in order:
-        parents = np.flatnonzero(dag[:, node])
-        if not len(parents):
-            continue
-        last = parents[np.argmax(rank[parents])]
-        inherited = compelled[:, last]
-        collider = (~dag[parents, last]).sum() > 1
-        all_compelled = collider or (inherited & ~dag[:, node]).any()
-        compelled[:, node] = dag[:, node] if all_compelled else inherited
-    return dag | (dag & ~compelled).T
+    rank, parents = np.argsort(order).tolist(), [set[int]() for _ in order]
+    for cause, effect in edges_of(dag):
+        parents[effect].add(cause)
+    compelled, equivalence = list(parents), dag.copy(order="K")
+    for node in order.tolist():
+        if own := parents[node]:
+            last = max(own, key=rank.__getitem__)
+            if len(own - parents[last]) == 1 and compelled[last] <= own:  # no collider compels all
+                compelled[node] = compelled[last]
+                equivalence[node, list(own - compelled[last])] = True
+    return equivalence
 
 
 def reversible_edges(

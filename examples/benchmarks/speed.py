@@ -130,7 +130,7 @@ def scale(full):
 
 @table
 def doubling(full):
-    sets = {f"{d} columns": ("random linear", d, 2 * d, 1000, 0) for d in (50, 100, 200, 400)}
+    sets = {f"{d} columns": ("random linear", d, 2 * d, 1000, 0) for d in (50, 100, 200, 400, 800)}
     times = np.array([seconds("NotearsRIT", [key]) for key in sets.values()])
     rows = [[*row, ratio] for row, ratio in zip(sizes(sets), ["", *(times[1:] / times[:-1])])]
     return markdown([*SIZE_HEADER, "times the row above"], rows)
@@ -157,12 +157,17 @@ def one_and_two_threads(case):
 
 @table
 def threads(full):
-    result = measure(one_and_two_threads, MUNIN)
-    (one, two), graphs = result["times"], "the same graph" if result["same"] else "different graphs"
-    return (
-        f"One `learn` on munin takes {one:.1f} s with one thread and {two:.1f} s with two: "
-        f"{one / two:.2f} times as fast, with {graphs}."
-    )
+    jobs = {
+        "linear-Gaussian, 200 columns": ("unequal noises", 200, 400, 1000, 0),
+        "adult": ("public", "adult", "truth"),
+        "munin": MUNIN,
+    }
+    rows = []
+    for label, key in jobs.items():
+        result = measure(one_and_two_threads, key)
+        (one, two), same = result["times"], "yes" if result["same"] else "no"
+        rows.append([label, f"{one:.1f}", f"{two:.1f}", one / two, same])
+    return markdown(["one `learn` on", "one thread, s", "two", "times as fast", "same graph"], rows)
 
 
 def one_and_two_workers(case):
