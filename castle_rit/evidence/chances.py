@@ -15,6 +15,9 @@ from castle_rit.evidence.terms import MISFIT, Terms, absent_terms, terms_of
 Coefficients = dict[str, dict[str, float]]
 # Equal noises may be an accident of the units, so they make no direction likelier than this.
 BY_UNITS = 0.9
+# An open direction is no sign of a hidden cause. A link between the noises is, and so is a misfit,
+# or a chi-square between their sizes that is over this.
+SHARED_SIZES = 6.0
 
 
 class Chances(NamedTuple):
@@ -57,6 +60,7 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     misfit = (m["p_forward"] < MISFIT) * m["weighed"]
     elsewhere = (misfit.sum() - misfit) / (m["weighed"].sum() + 1)
     can_tell = m["numbers"] * (m["evidence"] > BACKWARDS) * (p["holds"] > 0.5) * (elsewhere < 0.5)
-    hidden = p["hidden"] * can_tell
+    has_sign = (m["link"] > 0) | (m["sizes"] > SHARED_SIZES) | (m["p_forward"] < 0.05)
+    hidden = p["hidden"] * can_tell * has_sign
     # Whatever suggests a hidden cause also discredits the evidence of direction.
     return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, absent)

@@ -91,9 +91,10 @@ def best_graph(
     linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, np.zeros_like(free))
     climber = Climber(score, constraints)
-    starts = [
-        climber.start(*one, workers) for one in [(linear.order, linear.dag()), (first, start)]
-    ]
+    starts = (
+        climber.start(linear.order, linear.dag(), workers),
+        climber.start(first, start, workers),
+    )
     ordering = _explored(climber, min(starts, key=lambda ordering: ordering.cost), workers)
     if sample.regimes:  # the linear score has not seen which mechanisms shift
         ordering, met = shake(climber, ordering, normal, 1, seed, workers)
