@@ -22,6 +22,12 @@ def three_arms_of_three_spreads(rng, n=1200):
     return {"arm": np.array(list("pqr"))[arm], "pain": (1 + arm) * rng.laplace(size=n) - arm}
 
 
+@table("dose>wait")
+def a_treatment_that_scales_a_waiting_time(rng, n=3000):
+    dose = rng.random(n) < 0.4
+    return {"dose": dose, "wait": rng.exponential(1 + 1.5 * dose)}
+
+
 @table("diet>gain", "size>gain")
 def a_group_with_skewed_noise(rng, n=1500):
     diet, size = rng.random(n) < 0.4, rng.normal(size=n)

@@ -32,8 +32,7 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
         return one * (values @ among) / max(among.sum() + prior, 1)
 
     own, sources = measures.by_concept, np.where(lagged, effects, causes)
-    to_label = m["free"] * (own["label"][effects] > own["label"][sources]) > 0
-    lead = m["evidence"].clip(-6, np.where(to_label, LOGIT_LEAD, np.inf))
+    lead = m["evidence"].clip(-6, np.where(by_logit(measures), LOGIT_LEAD, np.inf))
     forward, backward = _surprise(m["p_forward"]), _surprise(m["p_backward"])
     misfit, shown = m["p_forward"] < MISFIT, (m["p_forward"] > 0.05) & (m["p_backward"] < 1e-3)
     margin, gain = _soft(m["margin"]).clip(0, 6), m["strength"] * measures.rows
@@ -90,6 +89,13 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
             "altered": altered,
         },
     }
+
+
+def by_logit(measures: Measures) -> np.ndarray:
+    """The edges from a number to a category that no collider holds."""
+    causes, effects = measures.cells
+    label = np.pad(measures.by_concept["label"], (0, len(measures.dag)), constant_values=1)
+    return (measures.by_edge["free"] > 0) & (label[effects] > label[causes])
 
 
 def absent_terms(measures: Measures) -> Terms:

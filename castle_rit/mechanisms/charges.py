@@ -10,6 +10,9 @@ from castle_rit._runtime.compiled import compiled
 CURVE = 2.0
 # Up to this many rows, sampling noise hides what a model that is only nearly right leaves behind.
 TRUSTED_ROWS = 1000
+# A shorter table misses far more edges than it invents, so its charge falls by this power of its
+# rows: to 0.85 at 200. The probabilities discount the weak edges that this lets in.
+SHORT = 0.1
 # Misfit does not grow with the coefficients, so only this many base charges are surcharged.
 SURCHARGED = 5
 # What each further coefficient pays: a little over the half nat that it gains by chance.
@@ -18,7 +21,8 @@ PER_COEFFICIENT = 0.6
 
 def base_charge_for(rows: int, concepts: int, edge_penalty: float) -> float:
     """For an edge with one coefficient: BIC's log(n)/2, plus log d for its choice among d."""
-    return edge_penalty * (log(rows) / 2 + log(max(concepts, 4)))
+    discount = min(1.0, rows / TRUSTED_ROWS) ** SHORT
+    return edge_penalty * discount * (log(rows) / 2 + log(max(concepts, 4)))
 
 
 def parameter_charge(rows: int) -> float:

@@ -158,7 +158,7 @@ def one_and_two_threads(case):
 @table
 def threads(full):
     jobs = {
-        "linear-Gaussian, 200 columns": ("unequal noises", 200, 400, 1000, 0),
+        "linear-Gaussian, 200 columns, 800 edges": ("unequal noises", 200, 800, 1000, 0),
         "adult": ("public", "adult", "truth"),
         "munin": MUNIN,
     }
