@@ -17,4 +17,4 @@ figure, (left, right) = plt.subplots(1, 2, figsize=(12, 3.8), width_ratios=[3, 2
 figure.subplots_adjust(left=0.01, right=0.97, bottom=0.14, wspace=0.25)
 confidence.plot(truth=truth, ax=left)
 comparison.plot(ax=right)
-figure.savefig("workflow.png", dpi=110)
+figure.savefig("workflow.png", dpi=110, bbox_inches="tight")
