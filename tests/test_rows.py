@@ -145,6 +145,11 @@ def test_rows_that_agree_by_chance_are_no_copies():
     )
 
 
+def test_a_column_for_every_level_makes_no_copies(rng):
+    flags = rng.random((1000, 10)) < np.linspace(0.1, 0.5, 10)
+    assert NotearsRIT().read(np.hstack([flags, ~flags])).rows == 1000
+
+
 @pytest.fixture(scope="module")
 def series():
     data, truth, past = datasets.simulate_series(datasets.random_dag(5, 5, seed=1), 1200, seed=1)

@@ -29,7 +29,9 @@ def distinct_rows(blocks: Sequence[Block]) -> np.ndarray | None:
     if repeated < MATERIAL * len(distinct) or len(distinct) < MIN_ROWS:
         return None
     firsts = np.unique(codes, return_index=True)[1]
-    keys = sorted((key[firsts] for key in keys), key=lambda key: -len(pd.unique(key)))
+    # A column that recodes another would put the same information into both halves.
+    keys = list({pd.factorize(key[firsts])[0].tobytes(): key[firsts] for key in keys}.values())
+    keys.sort(key=lambda key: -len(pd.unique(key)))
     halves = [sum(keys[start::2]) for start in (0, 1)] if len(keys) > 1 else keys
     collisions = len(firsts) - max(len(pd.unique(half)) for half in halves)
     return np.sort(firsts) if collisions < repeated / 4 else None
