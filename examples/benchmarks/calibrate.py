@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import command
-from pages import markdown, percent, share, write_into_docs
+from pages import write_into_docs
 
 COEFFICIENTS = Path(__file__).parents[2] / "castle_rit" / "evidence" / "coefficients.json"
 
@@ -25,20 +25,6 @@ def held_out(base, real, simulated):
         yield from zip(verdicts.direction[judged], verdicts.dag[judged])
 
 
-def report(edges, keys):
-    import boards
-
-    rows = []
-    for label, least in ("decided", 0.95), ("0.9 or more", 0.9), ("0.75 or more", 0.75), ("all", 0):
-        right = [is_right for chance, is_right in edges if max(chance, 1 - chance) >= least]
-        rows.append([label, percent(len(right), len(edges)), share(sum(right), len(right))])
-    name, best = boards.best_by_order(keys)
-    rows.append([f"the arrows of the best peer, {name}", *boards.arrow_cells(best)])
-    brier = sum((1 - chance) ** 2 for chance, _ in edges) / len(edges)
-    table = markdown(["chance of the direction", "of the edges between tiers", "right"], rows)
-    return f"{table}\n\nThe Brier score of the directions is {brier:.3f}, where a coin scores 0.25."
-
-
 def main():
     parser = command.parser_for(__doc__)
     parser.add_argument("--jobs", type=int, default=1, help="how many tables to learn at once")
@@ -47,6 +33,7 @@ def main():
     warnings.simplefilter("ignore")
 
     import cases
+    import chances
     import fitting
     import training
 
@@ -56,7 +43,7 @@ def main():
     base = fitting.from_simulations(simulated)
     coefficients = fitting.with_real_tables(base, real, simulated)
     COEFFICIENTS.write_text(json.dumps(coefficients, indent=2) + "\n")
-    print(text := report(list(held_out(base, real, simulated)), groups[0]))
+    print(text := chances.report(list(held_out(base, real, simulated)), groups[0]))
     write_into_docs("held_out", text)
 
 

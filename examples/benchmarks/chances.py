@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+import boards
 import cases
 import numpy as np
+import pandas as pd
 import peer_store
 import special_peers
 from ours import BANDS, ONE_THREAD
@@ -36,6 +38,39 @@ def precision(full):
         if cases.facts(key).known == "graph" and (ours := run("NotearsRIT", key))
     ]  # fmt: skip
     return markdown(["data", "average precision", "by chance"], rows)
+
+
+def report(edges, keys):
+    """From each edge between tiers: the chance of its true direction, and if it has it."""
+    rows = []
+    for label, least in ("decided", 0.95), ("0.9 or more", 0.9), ("0.75 or more", 0.75), ("all", 0):
+        right = [is_right for chance, is_right in edges if max(chance, 1 - chance) >= least]
+        rows.append([label, percent(len(right), len(edges)), share(sum(right), len(right))])
+    name, best = boards.best_by_order(keys)
+    rows.append([f"the arrows of the best peer, {name}", *boards.arrow_cells(best)])
+    brier = sum((1 - chance) ** 2 for chance, _ in edges) / len(edges)
+    table = markdown(["chance of the direction", "of the edges between tiers", "right"], rows)
+    return f"{table}\n\nThe Brier score of the directions is {brier:.3f}, where a coin scores 0.25."
+
+
+def between_tiers(case):
+    model = NotearsRIT(**ONE_THREAD)
+    model.learn(case.data)
+    graph, chances = (
+        pd.DataFrame(np.asarray(matrix), model.result.nodes, model.result.nodes)
+        .reindex(case.nodes, columns=case.nodes, fill_value=0)
+        .to_numpy()
+        for matrix in (model.causal_matrix != 0, model.result.probability_matrix)
+    )
+    judged = (graph | graph.T) & case.truth
+    forwards = chances[judged] / (chances + chances.T)[judged]
+    return {"edges": list(zip(forwards.tolist(), graph[judged].tolist()))}
+
+
+@table
+def unseen(full):
+    keys = cases.unseen_keys()
+    return report([edge for key in keys for edge in measure(between_tiers, key)["edges"]], keys)
 
 
 @table
