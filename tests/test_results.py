@@ -1,20 +1,39 @@
 """Summaries, pictures and exports."""
 
 import io
+import json
+import re
 from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pydot
 import pytest
 from graphs import DIAMOND, learnt
+from matplotlib.colors import to_hex
+from matplotlib.offsetbox import AnnotationBbox
 from matplotlib.patches import FancyBboxPatch, PathPatch
 
 from castle_rit import Knowledge, datasets
+from castle_rit.plotting.comparison_plot import draw_comparison
 from castle_rit.plotting.graph_plot import COLOURS, draw_graph
 from castle_rit.plotting.scene import Arrow, Scene
 
 AWKWARD = ['say "hi" \\N', "$\\nonsense{$", "<b>bold</b> &lt;", "Ωμέγα ж\\"]
+
+
+def lines_of(ax):
+    return [patch for patch in ax.patches if isinstance(patch, PathPatch)]
+
+
+def colours_of(ax):
+    return [to_hex(line.get_edgecolor()).upper() for line in lines_of(ax)]
+
+
+def points_on(line):
+    path = line.get_path().transformed(line.axes.transData)
+    return np.vstack([curve(np.linspace(0, 1, 20)) for curve, _ in path.iter_bezier()])
 
 
 @pytest.fixture
@@ -65,6 +84,15 @@ def test_names_stay_text_in_html(awkward):
     assert "<b>" not in html and "&lt;b&gt;bold&lt;/b&gt; &amp;lt;" in html
 
 
+def test_the_pages_tables_spell_names_as_its_graph_does(diamond, tmp_path):
+    names = pd.Index([1.0, 0.123456789, ("x", 2), 2**60], dtype=object, tupleize_cols=False)
+    learnt(diamond.set_axis(names, axis=1)).result.to_html(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    data = json.loads(re.search('application/json">(.*?)</script>', page)[1])
+    in_edges = [name for row in data["tables"][0]["rows"] for name in row[:2]]
+    assert set(in_edges) == {node["name"] for node in data["graph"]["nodes"]}
+
+
 @pytest.mark.filterwarnings("error")
 def test_names_stay_text_in_plots(awkward):
     ax = awkward.plot()
@@ -77,12 +105,9 @@ def test_a_plot_marks_each_kind_of_difference(half_decided):
     truth = np.zeros((6, 6))
     truth[[0, 2, 1, 3, 4], [1, 0, 3, 0, 5]] = 1
     ax = half_decided.plot(truth)
-    lines = [patch for patch in ax.patches if isinstance(patch, PathPatch)]
-    colours = [plt.matplotlib.colors.to_hex(line.get_edgecolor()).upper() for line in lines]
-    assert colours == [
-        COLOURS[k] for k in ["right", "reversed", "right", "extra", "right", "missing"]
-    ]
-    assert [line.get_linestyle() for line in lines] == ["-", "-", "-", "-", "--", ":"]
+    kinds = ["right", "reversed", "right", "extra", "right", "missing"]
+    assert colours_of(ax) == [COLOURS[kind] for kind in kinds]
+    assert [line.get_linestyle() for line in lines_of(ax)] == ["-", "-", "-", "-", "--", ":"]
 
 
 @pytest.mark.parametrize("network", ["chain", "sachs", "alarm"])
@@ -100,10 +125,34 @@ def test_no_label_is_cut_or_covered_and_no_edge_hides(network, own_axes):
         assert box.count_contains(text.get_window_extent().corners()) == 4
         assert ax.figure.bbox.count_contains(box.corners()) == 4
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
-    for line in (patch for patch in ax.patches if isinstance(patch, PathPatch)):
-        path = line.get_path().transformed(ax.transData)
-        points = np.vstack([curve(np.linspace(0, 1, 20)) for curve, _ in path.iter_bezier()])
-        assert not any(box.padded(-1).count_contains(points) for box in boxes)
+    for line in lines_of(ax):
+        assert not any(box.padded(-1).count_contains(points_on(line)) for box in boxes)
+
+
+def test_each_probability_lies_on_its_own_edge_alone_and_each_cause_keeps_a_line():
+    edges = np.argwhere(np.asarray(datasets.random_dag(17, 45))).tolist()
+    arrows = [Arrow(i, j, 0.5, probability=0.5) for i, j in edges]
+    arrows += [Arrow(j, i, 0.5, "lagged", probability=0.5, label="lag 1, 2") for i, j in edges[:3]]
+    ax = draw_graph(Scene(tuple(range(17)), tuple(arrows)), "", None)
+    ax.figure.canvas.draw()
+    written = [one for one in ax.artists if isinstance(one, AnnotationBbox)]
+    labels = [one for one in written if one.offsetbox.get_text().endswith("0.50")]
+    assert len(arrows) == len(labels) < len(written)
+    points = [points_on(line) for line in lines_of(ax)]
+    for k, label in enumerate(labels):
+        box = label.offsetbox.get_window_extent()
+        assert [j for j, own in enumerate(points) if box.count_contains(own)] == [k]
+    boxes = [patch.get_window_extent() for patch in ax.patches if isinstance(patch, FancyBboxPatch)]
+    starts = np.array([own[0] for own in points])
+    assert all(boxes[cause].padded(1).count_contains(starts) for cause, _ in edges)
+
+
+@pytest.mark.parametrize("inches", [3, 5, 9])
+def test_a_comparisons_legend_is_no_wider_than_its_chart(inches):
+    counts = dict.fromkeys(["shd", "shd_partial", "missing", "extra", "reversed"], 1)
+    table = pd.DataFrame(counts | {"decided_wrong": 0}, ["PC"], dtype="Int64")
+    ax = draw_comparison(table.assign(status="ok", seconds=1), plt.subplots(figsize=(inches, 3))[1])
+    assert ax.get_legend().get_window_extent().x1 <= ax.get_window_extent().x1
 
 
 def test_the_edge_plot_shows_the_residuals_both_ways(half_decided):
@@ -132,11 +181,32 @@ def test_any_pair_is_plotted_in_its_own_units_and_level_names(survey):
 def test_a_plot_shows_signs_and_kinds_and_can_focus(diamond):
     result = learnt(diamond, priori_knowledge=Knowledge(required=[("b", "d")])).result
     ax = result.plot()
-    lines = [patch for patch in ax.patches if isinstance(patch, PathPatch)]
-    colours = [plt.matplotlib.colors.to_hex(line.get_edgecolor()).upper() for line in lines]
-    assert colours == [COLOURS[sign] for sign in ["positive", "negative", "positive", "positive"]]
-    assert [len(line.get_path_effects()) for line in lines] == [1, 1, 2, 1]
+    signs = ["positive", "negative", "positive", "positive"]
+    assert colours_of(ax) == [COLOURS[sign] for sign in signs]
+    assert [len(line.get_path_effects()) for line in lines_of(ax)] == [1, 1, 2, 1]
     assert [text.get_text() for text in result.plot(focus="b").texts] == ["a", "b", "d"]
+
+
+def test_a_hump_and_a_compressed_vector_get_no_sign(rng):
+    x, noise = np.linspace(-1, 1, 600), rng.uniform(-0.3, 0.3, (2, 600))
+    vector = np.outer(x + noise[1], rng.normal(size=100)) + rng.normal(size=(600, 100)) / 4
+    data = pd.DataFrame({"x": x, "hump": noise[0] - x**2, "vector": list(vector)})
+    result = learnt(data.sample(frac=1, random_state=0)).result
+    assert result.columns["detail"][2].endswith("compressed to 1")
+    assert colours_of(result.plot()) == [COLOURS["found"]] * 2
+
+
+def test_a_plot_says_which_of_two_levels_is_the_higher(survey):
+    result = learnt(survey.assign(side=np.where(survey["region"] == "west", "far", "near"))).result
+    assert {"side\n(near = 1)", "owner"} < {text.get_text() for text in result.plot().texts}
+
+
+def test_whiskers_are_near_the_datas_own_quantiles(rng):
+    group = rng.random(4000) < 0.3
+    data = pd.DataFrame({"group": group, "size": rng.normal(size=4000) + group})
+    ax = learnt(data).result.plot_edge("group", "size").axes[0]
+    top = max(max(line.get_ydata()) for line in ax.lines)
+    assert top == pytest.approx(data["size"][group].quantile(0.95), abs=0.06)
 
 
 def test_a_plot_takes_a_truth_over_columns(diamond):

@@ -1,5 +1,7 @@
 """The chart of a comparison."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -9,9 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from castle_rit.plotting.graph_plot import COLOURS
 from castle_rit.plotting.lettering import plain_text, wrapped
 
-OPEN = "left undirected"
 BAR_COLOURS = COLOURS | {
-    OPEN: "#56B4E9",
+    "undirected": "#56B4E9",
     "edges": COLOURS["right"],
     "forwards": COLOURS["right"],
     "backwards": COLOURS["reversed"],
@@ -23,15 +24,14 @@ def _bars(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     counts = table.select_dtypes("Int64").astype(float)
     if "shd" in counts:
         rest = counts["shd_partial"] - counts["missing"] - counts["extra"]
+        # Release 0.1 stored no `decided_wrong`.
         wrong = counts["decided_wrong"].fillna(counts["reversed"].clip(upper=rest))
-        return counts[["missing", "extra"]].assign(
-            reversed=wrong, **{OPEN: rest - wrong}
-        ), "errors (fewer is better)"
+        bars = counts[["missing", "extra"]].assign(reversed=wrong, undirected=rest - wrong)
+        return bars, "errors (fewer is better)"
     if "forwards" in counts:
         bars = counts[["forwards", "backwards"]]
-        return bars.assign(
-            **{OPEN: counts["between_tiers"] - bars.sum(axis=1)}
-        ), "edges between tiers"
+        rest = counts["between_tiers"] - bars.sum(axis=1)
+        return bars.assign(undirected=rest), "edges between tiers"
     return counts[["edges"]], "edges found"
 
 
@@ -51,5 +51,15 @@ def draw_comparison(table: pd.DataFrame, ax: Axes | None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.spines[["top", "right"]].set_visible(False)
     if bars.shape[1] > 1:
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, fontsize=9)
+        _add_legend(ax)
     return ax
+
+
+def _add_legend(ax: Axes) -> None:
+    """Above the bars, in as few rows as are no wider than they."""
+    look: dict[str, Any] = {"fontsize": 9, "handlelength": 1, "columnspacing": 1.2}
+    for columns in 4, 2, 1:
+        legend = ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **look)
+        legend.set_frame_on(False)
+        if legend.get_window_extent().x1 <= ax.get_window_extent().x1:
+            return

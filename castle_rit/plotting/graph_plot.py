@@ -1,7 +1,8 @@
 """The picture of a graph."""
 
+from dataclasses import replace
 from itertools import pairwise
-from math import isnan
+from math import nan
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnnotationBbox, TextArea
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
-from matplotlib.patheffects import Normal, Stroke, withStroke
+from matplotlib.patheffects import AbstractPathEffect, Normal, Stroke
 
-from castle_rit.plotting.layout import TAG, label_places
-from castle_rit.plotting.lettering import plain_text, shortened, wrapped
+from castle_rit.plotting.layout import TAG, Layout
+from castle_rit.plotting.lettering import plain_text, shortened
 from castle_rit.plotting.scene import MAX_EDGES, MAX_NODES, Arrow, Scene
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -38,12 +39,13 @@ DASHES = {
 LEGEND = {"confounded": "hidden cause"}
 # In points.
 FONT_SIZE = 10.0
+LABEL_SIZE = 7.0
 PADDING = (14.0, 11.0)
 MARGIN = 8.0
 LEGEND_ROW = 16.0
-LEGEND_ENTRY = 105.0
+LEGEND_ENTRY = 110.0
 MAX_INCHES = 40.0
-# With more arrows than this, their probabilities would cover each other.
+# With more arrows than this, their probabilities are clutter, and slow to draw.
 LABELLED = 80
 
 
@@ -56,19 +58,18 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
     own_figure = ax is None
     if ax is None:
         ax = plt.figure().add_axes((0, 0, 1, 1))
-    texts = [
-        wrapped(name) + (f"\n({wrapped(scene.notes[j])})" if j in scene.notes else "")
-        for j, name in enumerate(scene.nodes)
-    ]
+    if len(scene.arrows) > LABELLED:
+        scene = replace(scene, arrows=tuple(replace(a, probability=nan) for a in scene.arrows))
+    texts = scene.texts
     style, points = plain_text(texts), 72 / ax.figure.dpi
     labels = [
         ax.text(0, 0, text, size=FONT_SIZE, ha="center", va="center", zorder=4, **style)
         for text in texts
     ]
-    layout = scene.laid_out(
-        np.array([label.get_window_extent().size for label in labels]) * points * 1.04 + PADDING
-    )
-    handles = _legend_handles(scene.arrows, note)
+    sizes = np.array([label.get_window_extent().size for label in labels]) * points
+    layout, places = scene.laid_out(1.04 * sizes + PADDING, 0.58 * LABEL_SIZE)
+    handles = _legend_handles(scene.arrows)
+    handles += [Line2D([], [], label=text, lw=0) for text in _notes(scene, layout, note)]
     width = max(layout.extent[0], 3 * LEGEND_ENTRY) + 2 * MARGIN
     columns = int(width // LEGEND_ENTRY)
     legend_height = LEGEND_ROW * -(-len(handles) // columns) + MARGIN
@@ -89,23 +90,12 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
             zorder=3,
         )
         ax.add_artist(frame)
-    places = label_places(layout.routes)
     for arrow, route, place, tagged in zip(scene.arrows, layout.routes, places, layout.tagged):
         _draw_arrow(ax, route, arrow, scale)
-        shown = [arrow.label, f"{arrow.probability:.2f}" * (not isnan(arrow.probability))]
-        if text := " ".join(filter(None, shown[: 1 + (len(scene.arrows) <= LABELLED)])):
-            halo = [withStroke(linewidth=2.5 * scale, foreground="white")]
-            _write(
-                ax,
-                text,
-                place,
-                0.5,
-                size=6.5 * scale,
-                color=COLOURS[arrow.status],
-                path_effects=halo,
-            )
+        if arrow.text:
+            _write(ax, arrow.text, place, 0.5, size=LABEL_SIZE * scale, color=COLOURS[arrow.status])
         if tagged:
-            name, start = shortened(scene.nodes[arrow.cause]), route[0] - (2, 0)
+            name, start = shortened(scene.nodes[arrow.cause]), route[0] - (3, 0)
             _write(ax, name, start, 1, size=TAG[0] * FONT_SIZE * scale, style="italic", **style)
     left = (layout.extent[0] - width) / 2
     ax.set(xlim=(left, left + width), ylim=(-MARGIN - legend_height, layout.extent[1] + MARGIN))
@@ -126,52 +116,50 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
 def _write(ax: Axes, text: str, place: np.ndarray, anchor: float, **properties: Any) -> None:
     """Outside `ax.texts`, which holds the nodes. `anchor` is 0.5 for the middle, 1 for the end."""
     area = TextArea(text, textprops=properties)
-    ax.add_artist(
-        AnnotationBbox(area, tuple(place), frameon=False, pad=0, box_alignment=(anchor, 0.5))
-    )
+    # A clear margin keeps the line from being read as a minus sign.
+    ground = {"pad": 0.3, "fontsize": properties["size"], "bboxprops": {"fc": "white", "lw": 0}}
+    ax.add_artist(AnnotationBbox(area, tuple(place), box_alignment=(anchor, 0.5), **ground))
 
 
 def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
     """A known edge is a double line, and one that fits poorly has a yellow band."""
     width = (0.8 + 2 * arrow.weight + 1.2 * (arrow.kind == "known")) * scale
-    effects: list[Any] = [
-        Stroke(
-            linewidth=width + 4 * scale,
-            foreground="#F0E442",
-            dashes={"dash_offset": 0, "dash_list": None},
-        )
-    ] * arrow.poor_fit
-    effects += [
-        Normal(),
-        *[Stroke(linewidth=width / 3, foreground="white")] * (arrow.kind == "known"),
-    ]
-    return {
-        "color": COLOURS[arrow.status],
-        "lw": width,
-        "ls": DASHES[arrow.kind],
-        "path_effects": effects,
-    }
+    effects: list[AbstractPathEffect] = [Normal()]
+    if arrow.poor_fit:
+        solid = {"dash_offset": 0, "dash_list": None}
+        effects.insert(0, Stroke(linewidth=width + 4 * scale, foreground="#F0E442", dashes=solid))
+    if arrow.kind == "known":
+        effects.append(Stroke(linewidth=width / 3, foreground="white"))
+    colour, dashes = COLOURS[arrow.status], DASHES[arrow.kind]
+    return {"color": colour, "lw": width, "ls": dashes, "path_effects": effects}
 
 
-def _legend_handles(arrows: tuple[Arrow, ...], note: str) -> list[Line2D]:
-    statuses = {arrow.status for arrow in arrows}
+def _legend_handles(arrows: tuple[Arrow, ...]) -> list[Line2D]:
+    statuses = {arrow.status for arrow in arrows} - {"found"}
     kinds = {arrow.kind for arrow in arrows} - {"missing"}
+    plain = Arrow(0, 0, 0.4)
     examples = {
-        s: Arrow(0, 0, 0.4, "missing" if s == "missing" else "decided", s)
-        for s in COLOURS
-        if s in statuses - {"found"}
+        status: replace(plain, status=status, kind="missing" if status == "missing" else "decided")
+        for status in sorted(statuses, key=list(COLOURS).index)
     }
-    examples |= {
-        LEGEND.get(kind, kind): Arrow(0, 0, 0.4, kind)
-        for kind in sorted(kinds, key=list(DASHES).index)
-    }
+    examples |= {kind: replace(plain, kind=kind) for kind in sorted(kinds, key=list(DASHES).index)}
     if any(arrow.poor_fit for arrow in arrows):
-        examples["poor fit"] = Arrow(0, 0, 0.4, poor_fit=True)
-    notes = [note] * bool(arrows) + ["number: probability"] * (
-        len(arrows) <= LABELLED and any(arrow.probability >= 0 for arrow in arrows)
-    )
-    handles = [Line2D([], [], label=text, **_look(arrow, 1)) for text, arrow in examples.items()]
-    return handles + [Line2D([], [], label=text, lw=0) for text in notes]
+        examples["poor fit"] = replace(plain, poor_fit=True)
+    return [
+        Line2D([], [], label=LEGEND.get(name, name), **_look(arrow, 1))
+        for name, arrow in examples.items()
+    ]
+
+
+def _notes(scene: Scene, layout: Layout, note: str) -> list[str]:
+    statuses = {arrow.status for arrow in scene.arrows}
+    needed = {
+        note: bool(scene.arrows),
+        "grey: no sign": "found" in statuses and bool(statuses & {"positive", "negative"}),
+        "number: probability": any(arrow.probability >= 0 for arrow in scene.arrows),
+        "italics: a box to the left": any(layout.tagged),
+    }
+    return [text for text in needed if needed[text]]
 
 
 def _draw_arrow(ax: Axes, route: np.ndarray, arrow: Arrow, scale: float) -> None:

@@ -4,6 +4,7 @@ An edge that skips a layer is given a slot of its own in it, so that no edge pas
 Many long edges would form bundles, so they start instead at a tag that repeats their cause's name.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -16,19 +17,17 @@ from scipy.sparse import csr_array
 
 from castle_rit.values.graphs import Edge
 
-# In points: between layers, between neighbours in a layer, the height of an edge's slot, and the
-# room that an edge takes on the side of a box.
-LAYER_GAP = 62.0
+# In points: the width of a curve between layers, the gap between neighbours in a layer, the height
+# of an edge's slot, and the room that an edge and its label take on the side of a box.
+CURVE = 42.0
 NODE_GAP = 11.0
 SLOT = 3.0
-PORT = 8.0
+PORT = 11.0
 SWEEPS = 12
-# Edges that cross this many gaps get tags, if there are more than this many of them.
-LONG, BUNDLE = 3, 5
+# Edges that skip a layer get tags, if more than this many of them pass one layer.
+BUNDLE = 5
 # A tag's size, as a share of its box's.
 TAG = (0.8, 0.45)
-# The room that a label on an edge needs.
-LABEL = (20.0, 8.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +42,16 @@ class Layout:
     """For each edge: whether its route starts just right of a tag, and not at its cause's box."""
 
 
-def layered(sizes: np.ndarray, edges: Sequence[Edge], may_tag: Sequence[bool]) -> Layout:
+def layered(
+    sizes: np.ndarray, edges: Sequence[Edge], may_tag: Sequence[bool], stubs: Sequence[float]
+) -> Layout:
     """Place boxes of `sizes` (nodes, 2) joined by the edges of a DAG, which may repeat.
 
-    A box with many edges grows, so that each has its own place on it.
+    A box with many edges grows, so that each has its own place on it. Edges stay level for at least
+    `stubs[0]` after they leave a box, and `stubs[1]` before they enter one.
     """
     nodes, layer_of = len(sizes), _layers(len(sizes), edges)
-    long = [may and layer_of[j] - layer_of[i] >= LONG for (i, j), may in zip(edges, may_tag)]
-    tagged, edges = [bool(is_long and sum(long) > BUNDLE) for is_long in long], list(edges)
+    tagged, edges = _tagged(edges, layer_of, may_tag), list(edges)
     for k in np.flatnonzero(tagged):
         cause, effect = edges[k]
         edges[k], sizes = (len(sizes), effect), np.vstack([sizes, sizes[cause] * TAG])
@@ -62,64 +63,63 @@ def layered(sizes: np.ndarray, edges: Sequence[Edge], may_tag: Sequence[bool]) -
         chains.append([cause, *range(len(layer_of), len(layer_of) + len(skipped)), effect])
         layer_of += skipped
         nx.add_path(links, chains[-1])
-    degrees = np.max(
-        [np.bincount([edge[end] for edge in edges], minlength=count) for end in (0, 1)], axis=0
-    )
-    sizes = np.column_stack(
-        [sizes[:, 0], np.maximum(sizes[:, 1], PORT * (degrees + 1) * (degrees > 1))]
-    )
+    leaving, entering = (np.bincount([e[end] for e in edges], minlength=count) for end in (0, 1))
+    busiest = np.maximum(leaving, entering)
+    needed = PORT * (busiest + 0.5) * (busiest > 1)
+    sizes = np.column_stack([sizes[:, 0], np.maximum(sizes[:, 1], needed)])
     boxes = np.vstack([sizes, np.tile([0.0, SLOT], (len(layer_of) - count, 1))])
     layers = [np.flatnonzero(np.equal(layer_of, k)).tolist() for k in range(max(layer_of) + 1)]
     y = _heights(layers, links, boxes[:, 1])
     y -= np.min(y - boxes[:, 1] / 2)
     widths = np.array([boxes[layer, 0].max() for layer in layers])
     height = float(np.max(y + boxes[:, 1] / 2))
-    gap = max(LAYER_GAP, height / 10)
+    gap = sum(stubs) + max(CURVE, height / 10)
     right = (np.cumsum(widths + gap) - gap)[layer_of]
     left = right - widths[layer_of]
     x = (left + right) / 2
     x[nodes:count] = (right - boxes[:, 0] / 2)[nodes:count]
 
-    # Edges leave and enter a box spread over its side, in the order of their other ends.
-    ports = np.empty((2, len(chains)))
-    for side, (end, neighbour) in enumerate([(0, 1), (-1, -2)]):
-        ordered = sorted((chain[end], y[chain[neighbour]], k) for k, chain in enumerate(chains))
-        for node, group in groupby(ordered, lambda entry: entry[0]):
-            own = [entry[2] for entry in group]
-            ports[side, own] = y[node] + 0.85 * boxes[node, 1] * (
-                (np.arange(len(own)) + 0.5) / len(own) - 0.5
-            )
     routes = []
-    for (first, *slots, last), start, stop in zip(chains, *ports):
-        points = [(x[first] + boxes[first, 0] / 2, start), (right[first] + 8, start)]
-        points += [(side[slot], y[slot]) for slot in slots for side in (left, right)]
-        points += [(left[last] - 8, stop), (x[last] - boxes[last, 0] / 2, stop)]
+    for (first, *slots, last), start, stop in zip(chains, *_ports(chains, y, boxes[:, 1])):
+        points = [(x[first] + boxes[first, 0] / 2, start), (right[first] + stubs[0], start)]
+        for slot in slots:
+            points += [(left[slot] - stubs[1], y[slot]), (right[slot] + stubs[0], y[slot])]
+        points += [(left[last] - stubs[1], stop), (x[last] - boxes[last, 0] / 2, stop)]
         routes.append(np.array(points))
     extent = float(right.max()), height
     return Layout(np.column_stack([x, y])[:nodes], sizes[:nodes], routes, extent, tagged)
 
 
-def label_places(routes: Sequence[np.ndarray]) -> np.ndarray:
-    """A point on each route's last curve, as far as can be from those of the routes before it."""
-    t = np.array([0.5, 0.65, 0.35, 0.8, 0.2])[:, None]
-    shares = np.hstack([1.5 * t * (1 - t) + t**3, 3 * t**2 - 2 * t**3])
-    places = np.full((len(routes), 2), np.inf)
-    for place, route in zip(places, routes):
-        options = route[-3] + shares * (route[-2] - route[-3])
-        room = (abs(options[:, None] - places) / LABEL).max(axis=2).min(axis=1)
-        place[:] = options[np.argmax(room.clip(0, 1))]
-    return places
+def _tagged(edges: Sequence[Edge], layer_of: list[int], may_tag: Sequence[bool]) -> list[bool]:
+    """Those in a bundle. Each cause keeps its shortest edge whole, or it would look like a sink."""
+    skipped = [range(layer_of[i] + 1, layer_of[j]) for i, j in edges]
+    passing, shortest = Counter(layer for own in skipped for layer in own), dict[int, int]()
+    for k in sorted(range(len(edges)), key=lambda k: len(skipped[k])):
+        shortest.setdefault(edges[k][0], k)
+    return [
+        bool(may) and shortest[cause] != k and any(passing[layer] > BUNDLE for layer in own)
+        for k, ((cause, _), own, may) in enumerate(zip(edges, skipped, may_tag))
+    ]
+
+
+def _ports(chains: list[list[int]], y: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Where edges leave and enter: spread over a box's side, in the order of their other ends."""
+    ports = np.empty((2, len(chains)))
+    for side, (end, neighbour) in enumerate([(0, 1), (-1, -2)]):
+        ordered = sorted((chain[end], y[chain[neighbour]], k) for k, chain in enumerate(chains))
+        for node, group in groupby(ordered, lambda entry: entry[0]):
+            own = [k for *_, k in group]
+            steps = np.arange(len(own)) - (len(own) - 1) / 2
+            ports[side, own] = y[node] + steps * heights[node] / (len(own) + 0.5)
+    return ports
 
 
 def _layers(size: int, edges: Sequence[Edge]) -> list[int]:
     """Those that make the edges shortest in all (Gansner and others, 1993)."""
     layer = np.zeros(size)
     if edges:
-        entries = (
-            np.tile([1.0, -1.0], len(edges)),
-            (np.arange(2 * len(edges)) // 2, np.ravel(edges)),
-        )
-        spans = csr_array(entries, shape=(len(edges), size))
+        signs, rows = np.tile([1.0, -1.0], len(edges)), np.arange(len(edges)).repeat(2)
+        spans = csr_array((signs, (rows, np.ravel(edges))), shape=(len(edges), size))
         layer = linprog(1e-6 - spans.sum(axis=0), spans, -np.ones(len(edges))).x.round()
     alone = np.setdiff1d(np.arange(size), np.ravel(edges))
     layer[alone] = np.arange(len(alone)) % max(layer.max() + 1, int(np.sqrt(size) / 2))

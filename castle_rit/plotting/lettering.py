@@ -24,11 +24,8 @@ def plain_text(texts: Iterable[object]) -> dict[str, Any]:
 
     families = list(rcParams["font.family"])
     missing = {ord(letter) for text in texts for letter in str(text) if letter.isprintable()}
-    missing -= (
-        font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
-        .get_charmap()
-        .keys()
-    )
+    usual = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    missing -= usual.get_charmap().keys()
     for font in font_manager.fontManager.ttflist:
         if not missing:
             break

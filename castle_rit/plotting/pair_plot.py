@@ -2,20 +2,30 @@
 
 import textwrap
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from scipy.special import ndtri
 
 from castle_rit.plotting.graph_plot import COLOURS
 from castle_rit.plotting.lettering import plain_text, wrapped
 from castle_rit.values.evidence import VIEW_BINS, VIEW_REACH, ResidualView
 from castle_rit.values.summaries import Bins
 
+BLUE = COLOURS["positive"]
 SHARES = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
+# The outer edges of a column's bins leave out this share of its rows on each side.
+TAIL = 0.005
+# The names of an axis's levels are turned if they have more letters than this in all.
+LEVEL_LETTERS = 32
+RESIDUAL_KEY = (
+    "Residuals: darker is more rows, with the effect's other causes held fixed. "
+    "A small p says that the residual depends on the supposed cause."
+)
 Pair = tuple[Hashable, Hashable]
 
 
@@ -34,99 +44,99 @@ def draw_pair(
     if relation:
         _draw_relation(axes[0], names, *relation)
     if edge:
-        sides = [
-            ((edge.cause, edge.effect), edge.p_forward, "As found", "Blues"),
-            ((edge.effect, edge.cause), edge.p_backward, "Reversed", "Oranges"),
-        ]
-        for ax, (pair, p_value, title, colours) in zip(axes[-2:], sides):
-            view, grid = views[pair], np.linspace(-VIEW_REACH, VIEW_REACH, VIEW_BINS + 1)
-            ax.pcolormesh(grid, grid, np.sqrt(view.counts.T.astype(float)), cmap=colours)
-            ax.set_title(
-                title + f": independent with p = {p_value:.2g}" * (not np.isnan(p_value)), size=10
-            )
-            scale = ", ".join(filter(None, [view.cause_scale, "standardised"]))
-            ax.set_xlabel(
-                f"{wrapped(pair[0])} ({scale})",
-                **plain_text(pair),
-            )
-            ax.set_ylabel(
-                f"residual of {wrapped(pair[1])}"
-                + f" ({view.effect_scale})" * bool(view.effect_scale),
-                **plain_text(pair),
-            )
+        ends = edge.cause, edge.effect
+        _draw_residuals(axes[-2], ends, views[ends], "As found", edge.p_forward, "Blues")
+        ends = edge.effect, edge.cause
+        _draw_residuals(axes[-1], ends, views[ends], "Reversed", edge.p_backward, "Oranges")
+        figure.supxlabel(RESIDUAL_KEY, size=8)
         verdict = edge.direction + ", poor fit" * edge.poor_fit
-        caption = f"{edge.cause} → {edge.effect}: {verdict}\n{caption}"
+        caption = f"{edge.cause} -> {edge.effect}: {verdict}\n{caption}"
     lines = [textwrap.fill(line, 25 + 45 * panels, max_lines=3) for line in caption.splitlines()]
     figure.suptitle("\n".join(lines), size=10, **plain_text(lines))
     return figure
+
+
+def _draw_residuals(
+    ax: Axes, names: Pair, view: ResidualView, title: str, p_value: float, colours: str
+) -> None:
+    grid, style = np.linspace(-VIEW_REACH, VIEW_REACH, VIEW_BINS + 1), plain_text(names)
+    ax.pcolormesh(grid, grid, np.sqrt(view.counts.T.astype(float)), cmap=colours)
+    if not np.isnan(p_value):
+        title += f" (test of independence: p = {p_value:.2g})"
+    ax.set_title(title, size=10)
+    x, y = (
+        ", ".join(filter(None, [scale, "standardised"]))
+        for scale in (view.cause_scale, view.effect_scale)
+    )
+    ax.set_xlabel(f"{wrapped(names[0])}\n({x})", **style)
+    ax.set_ylabel(f"residual of {wrapped(names[1])}\n({y})", **style)
 
 
 def _draw_relation(ax: Axes, names: Pair, x: Bins, y: Bins, counts: np.ndarray) -> None:
     labels = [wrapped(bins.column or name) for name, bins in zip(names, (x, y))]
     style = plain_text([*labels, *x.levels, *y.levels])
     ax.set_xlabel(labels[0], **style)
-    ax.set_ylabel(labels[1], **style)
     if x.levels and y.levels:
-        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-        colours = plt.colormaps["viridis"](np.linspace(0.1, 0.9, len(y)))
-        bars = [
-            ax.bar(range(len(x)), share, 0.7, top - share, color=colour)
-            for share, top, colour in zip(shares.T, shares.cumsum(axis=1).T, colours)
-        ]
-        legend = ax.legend(
-            bars[::-1],
-            ["."] * len(y),
-            fontsize=8,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            frameon=False,
-        )
-        for text, level in zip(legend.texts, y.levels[::-1]):
-            text.set(text=wrapped(level), **style)
+        _draw_shares(ax, counts, y.levels, style)
         ax.set_ylabel(f"share of rows, by {labels[1]}", **style)
-    elif x.levels or y.levels:
-        boxes = [
-            dict(zip(SHARES, row))
-            for row in (_quantiles(counts, y) if x.levels else _quantiles(counts.T, x))
-        ]
-        looks: dict[str, Any] = {
-            "boxprops": {"facecolor": "#D6E6F2"},
-            "medianprops": {"color": COLOURS["right"], "lw": 2},
-        }
-        way: Any = "vertical" if x.levels else "horizontal"
-        ax.bxp(
-            boxes,
-            range(len(boxes)),
-            widths=0.6,
-            orientation=way,
-            showfliers=False,
-            patch_artist=True,
-            **looks,
-        )
-        ax.set_title("Median, middle half, and 5% to 95%", size=10)
     else:
-        used = counts.sum(axis=1) > 0
-        middles = np.convolve(_edges(x), [0.5, 0.5], "valid")[used]
-        bands = _quantiles(counts[used], y).T
-        for low in 0, 1:
-            ax.fill_between(
-                middles, bands[low], bands[-1 - low], color=COLOURS["right"], alpha=0.18, lw=0
-            )
-        ax.plot(middles, bands[2], "o-", color=COLOURS["right"], ms=3)
+        if x.levels:
+            _draw_boxes(ax, _quantiles(counts, y), "vertical")
+        elif y.levels:
+            _draw_boxes(ax, _quantiles(counts.T, x), "horizontal")
+            ax.set_yticks(range(len(y)), [*map(wrapped, y.levels)], **style)
+        else:
+            _draw_bands(ax, x, y, counts)
+        ax.set_ylabel(labels[1], **style)
         ax.set_title("Median, middle half, and 5% to 95%", size=10)
+    if x.levels:
+        turned = {"rotation": 40, "ha": "right"} if len("".join(x.levels)) > LEVEL_LETTERS else {}
+        ax.set_xticks(range(len(x)), [*map(wrapped, x.levels)], **style | turned)
     for axis, bins in (ax.xaxis, x), (ax.yaxis, y):
-        if bins.levels and (axis is ax.xaxis or not x.levels):
-            turned: dict[str, Any] = (
-                {"rotation": 40, "ha": "right"}
-                if axis is ax.xaxis and len("".join(bins.levels)) > 32
-                else {}
-            )
-            axis.set_ticks(
-                range(len(bins)), [wrapped(level) for level in bins.levels], **style, **turned
-            )
-        elif bins.is_date:
+        if bins.is_date:
             axis.set_major_locator(locator := AutoDateLocator())
             axis.set_major_formatter(ConciseDateFormatter(locator))
+
+
+def _draw_shares(
+    ax: Axes, counts: np.ndarray, levels: tuple[str, ...], style: dict[str, Any]
+) -> None:
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    colours = plt.colormaps["viridis"](np.linspace(0.1, 0.9, len(levels)))
+    bars = [
+        ax.bar(range(len(counts)), share, 0.7, top - share, color=colour, ec="white", lw=0.5)
+        for share, top, colour in zip(shares.T, shares.cumsum(axis=1).T, colours)
+    ]
+    ax.set_ylim(0, 1)
+    # The names go in afterwards, since a legend parses them and drops any that starts with "_".
+    legend = ax.legend(
+        bars[::-1], ["."] * len(bars), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1)
+    )
+    legend.set_frame_on(False)
+    for text, level in zip(legend.texts, levels[::-1]):
+        text.set(text=wrapped(level), **style)
+
+
+def _draw_boxes(ax: Axes, quantiles: np.ndarray, way: Literal["vertical", "horizontal"]) -> None:
+    ax.bxp(
+        [dict(zip(SHARES, row)) for row in quantiles],
+        range(len(quantiles)),
+        widths=0.6,
+        orientation=way,
+        showfliers=False,
+        patch_artist=True,
+        boxprops={"facecolor": "#D6E6F2"},
+        medianprops={"color": BLUE, "lw": 2},
+    )
+
+
+def _draw_bands(ax: Axes, x: Bins, y: Bins, counts: np.ndarray) -> None:
+    used = counts.sum(axis=1) > 0
+    middles = np.convolve(_edges(x), [0.5, 0.5], "valid")[used]
+    bands = _quantiles(counts[used], y).T
+    for low in 0, 1:
+        ax.fill_between(middles, bands[low], bands[-1 - low], color=BLUE, alpha=0.18, lw=0)
+    ax.plot(middles, bands[2], "o-", color=BLUE, ms=3)
 
 
 def _edges(bins: Bins) -> np.ndarray:
@@ -135,11 +145,13 @@ def _edges(bins: Bins) -> np.ndarray:
 
 
 def _quantiles(counts: np.ndarray, bins: Bins) -> np.ndarray:
-    """(rows of `counts`, `SHARES`), as if each bin's values were spread evenly over it."""
+    """(rows of `counts`, `SHARES`). Within a bin, values are taken as linear in their normal score.
+
+    An even spread over the wide outer bins would put the whiskers too far out.
+    """
     shares = np.array(list(SHARES.values()))
-    return np.array(
-        [
-            np.interp(shares * (row.sum() or np.nan), np.append(0, row.cumsum()), _edges(bins))
-            for row in counts
-        ]
-    )
+    below = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
+    overall = below.sum(axis=0) / counts.sum()
+    ranks = np.array([np.interp(shares * (row[-1] or np.nan), row, overall) for row in below])
+    wanted, known = (ndtri(share.clip(TAIL, 1 - TAIL)) for share in (ranks, overall))
+    return np.interp(wanted, known, _edges(bins))

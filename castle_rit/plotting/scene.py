@@ -2,16 +2,19 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from math import nan
+from math import isnan, nan
 from typing import Literal
 
 import numpy as np
 
 from castle_rit.plotting.layout import Layout, layered
+from castle_rit.plotting.lettering import wrapped
 from castle_rit.values.graphs import edges_of, grow_dag
 
 MAX_NODES = 300
 MAX_EDGES = 1000
+# In points: the room for the widest arrowhead. An arrow's text ends just behind it.
+HEAD = 11.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Arrow:
     probability: float = nan
     label: str = ""
     poor_fit: bool = False
+
+    @property
+    def text(self) -> str:
+        chance = "" if isnan(self.probability) else f"{self.probability:.2f}"
+        return ": ".join(filter(None, [self.label, chance]))
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,12 @@ class Scene:
     def is_drawable(self) -> bool:
         return len(self.nodes) <= MAX_NODES and len(self.arrows) <= MAX_EDGES
 
+    @property
+    def texts(self) -> list[str]:
+        """What each node's box holds."""
+        notes = {j: f"\n({wrapped(note)})" for j, note in self.notes.items()}
+        return [wrapped(name) + notes.get(j, "") for j, name in enumerate(self.nodes)]
+
     def against(self, truth: np.ndarray) -> "Scene":
         unseen, arrows = truth.copy(), []
         for arrow in self.arrows:
@@ -50,44 +64,38 @@ class Scene:
                 status = "right" if truth[i, j] else "reversed" if truth[j, i] else "extra"
                 unseen[i, j] = unseen[j, i] = False
             arrows.append(replace(arrow, status=status))
-        return replace(
-            self,
-            arrows=(
-                *arrows,
-                *(Arrow(i, j, 0.1, "missing", "missing") for i, j in edges_of(unseen)),
-            ),
-        )
+        arrows += [Arrow(i, j, 0.1, "missing", "missing") for i, j in edges_of(unseen)]
+        return replace(self, arrows=tuple(arrows))
 
     def around(self, node: int) -> "Scene":
         ends = [(arrow.cause, arrow.effect) for arrow in self.arrows]
-        at = {
-            old: new
-            for new, old in enumerate(sorted({node}.union(*(e for e in ends if node in e))))
-        }
+        near = {node}.union(*(pair for pair in ends if node in pair))
+        at = {old: new for new, old in enumerate(sorted(near))}
+        among = [arrow for arrow in self.arrows if {arrow.cause, arrow.effect} <= near]
         return Scene(
             tuple(self.nodes[old] for old in at),
-            tuple(
-                replace(a, cause=at[a.cause], effect=at[a.effect])
-                for a in self.arrows
-                if {a.cause, a.effect} <= at.keys()
-            ),
+            tuple(replace(a, cause=at[a.cause], effect=at[a.effect]) for a in among),
             {at[old]: note for old, note in self.notes.items() if old in at},
             frozenset(at[old] for old in self.marked if old in at),
             at[node],
         )
 
-    def laid_out(self, sizes: np.ndarray) -> Layout:
-        """With a route for each arrow. One that points against the flow is laid out backwards."""
+    def laid_out(self, sizes: np.ndarray, letter: float) -> tuple[Layout, list[np.ndarray]]:
+        """The layout, and the middle of each arrow's text, whose letters are `letter` wide.
+
+        An arrow that points against the flow is laid out backwards. Texts lie on the level stretch
+        behind each head, where no edges cross.
+        """
         edges = [(arrow.cause, arrow.effect) for arrow in self.arrows]
-        flow = grow_dag(
-            np.zeros((len(self.nodes),) * 2, dtype=bool), edges + [e[::-1] for e in edges]
+        flow = grow_dag(np.zeros((len(sizes),) * 2, dtype=bool), edges + [e[::-1] for e in edges])
+        ways = np.array([1 if flow[edge] else -1 for edge in edges], int)
+        widths = letter * np.array([len(arrow.text) for arrow in self.arrows])
+        layout = layered(
+            sizes,
+            [edge if flow[edge] else edge[::-1] for edge in edges],
+            [flow[edge] and a.kind != "confounded" for edge, a in zip(edges, self.arrows)],
+            [HEAD + widths[ways == way].max(initial=0) for way in (-1, 1)],
         )
-        onward = [edge if flow[edge] else edge[::-1] for edge in edges]
-        may_tag = [flow[edge] and a.kind != "confounded" for edge, a in zip(edges, self.arrows)]
-        layout = layered(sizes, onward, may_tag)
-        return replace(
-            layout,
-            routes=[
-                route if flow[edge] else route[::-1] for edge, route in zip(edges, layout.routes)
-            ],
-        )
+        routes = [route[::way] for route, way in zip(layout.routes, ways)]
+        places = [route[-1] - (back, 0) for route, back in zip(routes, ways * (HEAD + widths / 2))]
+        return replace(layout, routes=routes), places

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # So many graphs are drawn for the chance that a path exists, and so many paths are listed.
 DRAWS = 1000
 PATHS = 5
+# A 95% interval reaches this many standard errors each way.
+Z_95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -74,23 +76,21 @@ class Pair:
         lines += ["Within one time, given the earlier ones:"] * (self.lagged is not None)
         if not isnan(self.forward):
             lines.append(
-                f"{self.one} -> {self.other}: {self.forward:.2f}; {self.other} -> {self.one}: "
-                f"{self.backward:.2f}; no edge: {self.no_edge:.2f}"
+                f"Probability of {self.one} -> {self.other}: {self.forward:.2f}; "
+                f"{self.other} -> {self.one}: {self.backward:.2f}; no edge: {self.no_edge:.2f}"
             )
         if self.hidden_cause:
             lines.append(f"A hidden common cause: {self.hidden_cause:.2f}")
         if not isnan(self.slope):
             given = f", given {listing(self.given)}" * bool(self.given)
             lines.append(
-                f"Slope of {self.effect} in {self.cause}{given}: {self.slope:.3g} (95% interval "
-                f"{self.interval[0]:.3g} to {self.interval[1]:.3g})"
+                f"Slope of {self.effect} in {self.cause}: {self.slope:.3g} "
+                f"(95% interval {self.interval[0]:.3g} to {self.interval[1]:.3g}){given}"
             )
-        if self.separated_by is not None:
-            lines.append(
-                f"Separated by {listing(self.separated_by)}"
-                if self.separated_by
-                else "Unrelated" + ", with nothing held fixed" * (self.lagged is None)
-            )
+        if self.separated_by:
+            lines.append(f"Separated by {listing(self.separated_by)}")
+        elif self.separated_by is not None:
+            lines.append("Unrelated" + ", with nothing held fixed" * (self.lagged is None))
         return "\n".join(lines) or f"{self.cause} -> {self.effect}"
 
     __repr__ = __str__
@@ -107,26 +107,37 @@ def pair(result: "CausalGraph", a: int, b: int) -> Pair:
         hidden = chance if {a, b} == set(ends) else hidden
     separator = nx.find_minimal_d_separator(graph, a, b, restricted=set(range(len(nodes))))
     given = [nodes[j] for j in parents_of(dag, effect) if j != cause]
-    slope, error, kept = nan, nan, result.summaries
-    if kept is not None and {nodes[a], nodes[b]} <= set(kept.names):
-        i, j = kept.names.index(nodes[cause]), kept.names.index(nodes[effect])
-        slope, error = kept.line(i, j, [k for k in parents_of(kept.dag, j) if k != i])
+    slope, error = fitted_line(result, nodes[cause], nodes[effect])
     for edge in result.edges.itertuples():
-        slope = (
-            edge.coefficient
-            if (edge.cause, edge.effect) == (nodes[cause], nodes[effect])
-            else slope
-        )
+        if (edge.cause, edge.effect) == (nodes[cause], nodes[effect]):
+            slope = edge.coefficient
     past = result.lagged_edges.iloc[:, :3].itertuples(index=False, name=None)
     lagged = tuple(edge for edge in past if {*edge[:2]} == {nodes[a], nodes[b]})
     forward, backward = float(chances[a, b]), float(chances[b, a])
     return Pair(
-        nodes[a], nodes[b], forward, backward, float(np.clip(1 - forward - backward, 0, 1)), hidden,
-        nodes[cause], nodes[effect], slope, (slope - 1.96 * error, slope + 1.96 * error),
-        tuple(given),
-        None if separator is None else tuple(nodes[j] for j in sorted(separator)),
-        lagged if len(result.lagged_edges) else None,
-    )  # fmt: skip
+        one=nodes[a],
+        other=nodes[b],
+        forward=forward,
+        backward=backward,
+        no_edge=float(np.clip(1 - forward - backward, 0, 1)),
+        hidden_cause=hidden,
+        cause=nodes[cause],
+        effect=nodes[effect],
+        slope=slope,
+        interval=(slope - Z_95 * error, slope + Z_95 * error),
+        given=tuple(given),
+        separated_by=None if separator is None else tuple(nodes[j] for j in sorted(separator)),
+        lagged=lagged if len(result.lagged_edges) else None,
+    )
+
+
+def fitted_line(result: "CausalGraph", cause: Hashable, effect: Hashable) -> tuple[float, float]:
+    """The slope given the effect's other parents, and its standard error; NaN if unknown."""
+    kept = result.summaries
+    if kept is None or not {cause, effect} <= set(kept.names):
+        return nan, nan
+    i, j = kept.names.index(cause), kept.names.index(effect)
+    return kept.line(i, j, [k for k in parents_of(kept.dag, j) if k != i])
 
 
 def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
@@ -134,10 +145,9 @@ def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
     graph, chances = digraph(dag), _chances_of_paths(np.asarray(result.probability_matrix), outcome)
     at = {name: j for j, name in enumerate(nodes)}
     for edge in result.edges.itertuples():
-        # The length of a path is minus the log of its partial correlations' product.
-        graph.edges[at[edge.cause], at[edge.effect]]["length"] = (
-            -np.log(1e-9 - np.expm1(-2 * edge.strength)) + 1e-6
-        )
+        # The length of a path is minus the log of its squared partial correlations' product.
+        length = 1e-6 - np.log(1e-9 - np.expm1(-2 * edge.strength))
+        graph.edges[at[edge.cause], at[edge.effect]]["length"] = length
     causes, spreads = nx.ancestors(graph, outcome), _spreads(result)
     graph = nx.DiGraph(graph.subgraph(causes | {outcome}))
 
@@ -169,9 +179,8 @@ def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
 def _dag(result: "CausalGraph") -> np.ndarray:
     at = {name: j for j, name in enumerate(result.nodes)}
     dag = np.zeros((len(result.nodes),) * 2, dtype=bool)
-    dag[
-        [at[name] for name in result.edges["cause"]], [at[name] for name in result.edges["effect"]]
-    ] = True
+    for cause, effect in zip(result.edges["cause"], result.edges["effect"]):
+        dag[at[cause], at[effect]] = True
     return dag
 
 

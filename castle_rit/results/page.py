@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from castle_rit.plotting.layout import label_places
-from castle_rit.plotting.lettering import shortened, wrapped
+from castle_rit.plotting.lettering import shortened
 from castle_rit.plotting.scene import Scene
 from castle_rit.results import summary
 from castle_rit.results.scene import scene_of
@@ -21,8 +20,12 @@ if TYPE_CHECKING:
 
 # A pair that the graph leaves apart is on the page if its chance of an edge is at least this.
 POSSIBLE = 0.1
-# In pixels: a letter's width, a line's height, and the padding of a box.
-LETTER, LINE, PADDING = 7.0, 14.0, 14.0
+# The columns of tables that name concepts.
+CONCEPTS = "cause", "effect", "one", "other", "concept"
+# In pixels: a letter's width in a box and on an arrow, a line's height, and the padding of a box.
+LETTER, SMALL_LETTER, LINE, PADDING = 7.0, 5.2, 14.0, 14.0
+# Letters from here on, the Chinese, Japanese and Korean ones, are twice as wide.
+WIDE = 0x2E80
 
 
 def page_of(result: "CausalGraph") -> str:
@@ -50,11 +53,7 @@ def page_of(result: "CausalGraph") -> str:
         "headline": summary.headline(result),
         "notices": result.notices,
         "graph": _graph(scene, possible, chances) if scene.is_drawable else None,
-        "tables": [
-            {"title": title, "columns": list(t), "rows": t.to_numpy(object).tolist()}
-            for title, t in tables.items()
-            if len(t)
-        ],
+        "tables": [_table(title, table) for title, table in tables.items() if len(table)],
     }
     # With no "<" in it, no name can end the script element that holds the data.
     text = json.dumps(_plain(data), allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
@@ -65,17 +64,24 @@ def page_of(result: "CausalGraph") -> str:
     return html.replace("/*style*/", style).replace("/*script*/", script).replace("/*data*/", text)
 
 
+def _table(title: str, table: pd.DataFrame) -> dict[str, Any]:
+    """Names are text, as in the graph, so that a click on a box finds its rows."""
+    names = [name for name in table if name in CONCEPTS]
+    spelt = table.assign(**{name: [*map(str, table[name])] for name in names})
+    return {
+        "title": title,
+        "columns": list(table),
+        "concepts": names,
+        "rows": spelt.to_numpy(object),
+    }
+
+
 def _graph(scene: Scene, possible: list[tuple[int, int]], chances: np.ndarray) -> dict[str, Any]:
-    lines = [wrapped(name).splitlines() or [""] for name in scene.nodes]
-    for j, note in scene.notes.items():
-        lines[j] += f"({wrapped(note)})".splitlines()
-    widths = [
-        max(sum(1 + (ord(letter) > 0x2E80) for letter in line) for line in own) for own in lines
-    ]
-    layout = scene.laid_out(
-        np.column_stack([LETTER * np.array(widths), LINE * np.array([*map(len, lines)])]) + PADDING
-    )
-    places = zip(scene.arrows, layout.routes, label_places(layout.routes), layout.tagged)
+    lines = [text.splitlines() or [""] for text in scene.texts]
+    widths = [max(sum(1 + (ord(c) > WIDE) for c in line) for line in own) for own in lines]
+    sizes = np.column_stack([widths, [*map(len, lines)]]) * (LETTER, LINE) + PADDING
+    layout, places = scene.laid_out(sizes, SMALL_LETTER)
+    tags = [shortened(scene.nodes[a.cause]) * on for a, on in zip(scene.arrows, layout.tagged)]
     return {
         "extent": layout.extent,
         "nodes": [
@@ -89,9 +95,8 @@ def _graph(scene: Scene, possible: list[tuple[int, int]], chances: np.ndarray) -
             for j, name in enumerate(scene.nodes)
         ],
         "arrows": [
-            asdict(arrow)
-            | {"route": route, "place": place, "tag": tagged * shortened(scene.nodes[arrow.cause])}
-            for arrow, route, place, tagged in places
+            asdict(arrow) | {"text": arrow.text, "route": route, "place": place, "tag": tag}
+            for arrow, route, place, tag in zip(scene.arrows, layout.routes, places, tags)
         ],
         "possible": [{"cause": i, "effect": j, "probability": chances[i, j]} for i, j in possible],
     }

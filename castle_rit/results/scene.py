@@ -1,44 +1,40 @@
 """A result as a scene to draw."""
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from castle_rit.plotting.scene import Arrow, Scene
+from castle_rit.results.answers import Z_95, fitted_line
 
 if TYPE_CHECKING:
     from castle_rit.results.causal_graph import CausalGraph
 
+# Of two levels, these need no note to say that they are the higher.
+PLAINLY_HIGHER = "yes", "y", "true"
+
 
 def scene_of(result: "CausalGraph") -> Scene:
-    at, kept = {name: j for j, name in enumerate(result.nodes)}, result.summaries
-    signed = (
-        {name for name, width in zip(kept.names, np.bincount(kept.owners)) if width == 1}
-        if kept
-        else set()
-    )
+    at, signed = {name: j for j, name in enumerate(result.nodes)}, _signed(result)
     strongest = max([*result.edges["strength"], *result.lagged_edges["strength"], 1e-9])
 
-    def arrow(edge: tuple, kind: Any, label: str = "") -> Arrow:
-        cause, effect, strength, slope, chance, poor = (
-            getattr(edge, name)
-            for name in ("cause", "effect", "strength", "coefficient", "probability", "poor_fit")
-        )
-        status = (
-            ("positive" if slope > 0 else "negative")
-            if {cause, effect} <= signed and abs(slope) > 0
-            else "found"
-        )
-        return Arrow(
-            at[cause], at[effect], (strength / strongest) ** 0.5, kind, status, chance, label, poor
-        )
+    def arrow(edge: Any, kind: Any, label: str = "") -> Arrow:
+        """A slope within its error of 0, as that of a hump may be, gets no sign."""
+        status = "found"
+        if {edge.cause, edge.effect} <= signed.keys():
+            error = 0 if kind == "lagged" else fitted_line(result, edge.cause, edge.effect)[1]
+            if abs(edge.coefficient) > Z_95 * error:
+                status = "positive" if edge.coefficient > 0 else "negative"
+        ends, weight = (at[edge.cause], at[edge.effect]), (edge.strength / strongest) ** 0.5
+        return Arrow(*ends, weight, kind, status, edge.probability, label, edge.poor_fit)
 
     arrows = [arrow(edge, edge.direction) for edge in result.edges.itertuples()]
     arrows += [
         Arrow(at[c.one], at[c.other], 0.3, "confounded", probability=c.probability)
         for c in result.confounded.itertuples()
     ]
-    notes: dict[int, list[str]] = {}
+    notes = {at[name]: [note] for name, note in signed.items() if note}
     for _, group in result.lagged_edges.groupby(["cause", "effect"], sort=False):
         edge = next(group.nlargest(1, "strength").itertuples())
         lags = "lag " + ", ".join(map(str, group["lag"]))
@@ -53,3 +49,25 @@ def scene_of(result: "CausalGraph") -> Scene:
     return Scene(
         result.nodes, tuple(arrows), {j: "; ".join(parts) for j, parts in notes.items()}, marked
     )
+
+
+def _signed(result: "CausalGraph") -> dict[Hashable, str]:
+    """The concepts that are one number or two levels, each with any note on which way is up.
+
+    Lists or vectors that are compressed to one column have no way up.
+    """
+    if (kept := result.summaries) is None:
+        return {}
+    columns = result.columns.drop_duplicates("concept", keep=False)
+    plain = set(columns["concept"][columns["read_as"].isin(["numeric", "ordered", "categorical"])])
+    return {
+        name: _way_up(bins.levels)
+        for name, bins, width in zip(kept.names, kept.bins, np.bincount(kept.owners))
+        if name in plain and width == 1
+    }
+
+
+def _way_up(levels: tuple[str, ...]) -> str:
+    if len(levels) != 2 or levels[1].lower() in PLAINLY_HIGHER:
+        return ""
+    return f"{levels[1]} = 1" if any(map(str.isalpha, levels[1])) else ""

@@ -1,7 +1,6 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const NAMES = ["cause", "effect", "one", "other", "concept"];
 const MARGIN = 12;
 const arrows = [], boxes = [], rows = [];
 
@@ -48,7 +47,8 @@ function drawGraph({ nodes, extent, ...graph }) {
   arrows.push(...graph.arrows);
   for (const arrow of arrows) {
     arrow.element = drawArrow(svg, arrow, arrow.route);
-    const text = [arrow.label, arrow.probability?.toFixed(2)].filter(Boolean).join(" ");
+    const text = arrow.text ?? arrow.probability.toFixed(2), width = 5.2 * text.length + 4;
+    add(arrow.element, "rect", { x: arrow.place[0] - width / 2, y: arrow.place[1] - 5, width, height: 10 });
     add(arrow.element, "text", { x: arrow.place[0], y: arrow.place[1] }, text);
     if (arrow.tag) add(arrow.element, "text", { x: arrow.route[0][0] - 3, y: arrow.route[0][1], class: "tag" }, arrow.tag);
     add(arrow.element, "title", {}, `${nodes[arrow.cause].name} → ${nodes[arrow.effect].name}: ${arrow.kind} ${text}`);
@@ -83,22 +83,22 @@ function drawLegend() {
   }
 }
 
-function shown(value, column) {
+function shown(value) {
   if (value === null) return "";
   if (Array.isArray(value)) return `(${value.join(", ")})`;
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value !== "number" || Number.isInteger(value) || NAMES.includes(column)) return String(value);
+  if (typeof value !== "number" || Number.isInteger(value)) return String(value);
   return Math.abs(value) < 1e-3 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
 }
 
-function drawTable({ title, columns, rows: cells }) {
+function drawTable({ title, columns, concepts, rows: cells }) {
   add(byId("tables"), "h2", {}, title);
   const table = add(add(byId("tables"), "div", { class: "scroll" }), "table");
   const head = add(add(table, "thead"), "tr"), body = add(table, "tbody");
   const own = cells.map((values) => {
-    const element = add(body, "tr"), texts = values.map((value, k) => shown(value, columns[k]));
+    const element = add(body, "tr"), texts = values.map(shown);
     texts.forEach((text, k) => add(element, "td", typeof values[k] === "number" ? { class: "number" } : {}, text));
-    return { element, values, names: texts.filter((_, k) => NAMES.includes(columns[k])) };
+    return { element, values, names: texts.filter((_, k) => concepts.includes(columns[k])) };
   });
   rows.push(...own);
   columns.forEach((column, k) => {
@@ -109,7 +109,7 @@ function drawTable({ title, columns, rows: cells }) {
       for (const other of head.children) other.removeAttribute("aria-sort");
       cell.setAttribute("aria-sort", way > 0 ? "ascending" : "descending");
       own.sort(({ values: { [k]: a } }, { values: { [k]: b } }) => (a === null) - (b === null) ||
-        way * (typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b))));
+        way * (typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b), undefined, { numeric: true })));
       body.append(...own.map((row) => row.element));
     });
   });
