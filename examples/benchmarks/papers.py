@@ -5,10 +5,13 @@ from itertools import product
 import cases
 import numpy as np
 from cases import on_networks
-from ours import LEARNERS
+from ours import LEARNERS, method
 from pages import markdown, percent, table
-from records import run, total
+from readings import is_categorical
+from records import measure, run, total
 from scipy.stats import ttest_ind
+
+from castle_rit import CDNotears
 
 # SHD on Sachs without and with RIT, from Table II of the RIT paper.
 SACHS = {"Notears": (19, 15), "NotearsNonlinear": (20, 17), "DAG_GNN": (22, 19)}
@@ -32,6 +35,21 @@ CATEGORICAL = {
     "adult": (38.42, 44.70),
     "dutch": None,
 }
+YARDSTICKS = ["our default", "empty graph"]
+CD_HEADER = ["published", "`CDNotears`", "column-level", "p", "FDR of each", *YARDSTICKS]
+
+
+def arrow(values):
+    return " → ".join(map(str, values))
+
+
+def around_rit(name, keys, metric="shd"):
+    """A method's totals before and after its pairwise step."""
+    return [total(name, keys, metric, of) for of in ("before", "graph")]
+
+
+def yardsticks(keys, default="NotearsRIT"):
+    return [total(default, keys), total("empty graph", keys)]
 
 
 @table
@@ -41,133 +59,56 @@ def pairwise(full):
         "five networks": on_networks("linear", 5),
         "chain (Fig. 1)": on_networks("linear", 5, names=["chain"]),
     }.items():
-        before, after = (
-            total("Notears pairwise", keys, "reversed", of) for of in ("before", "graph")
-        )
-        errors = [total("Notears pairwise", keys, of=of) for of in ("before", "graph")]
-        rows.append(
-            [
-                label,
-                before,
-                after,
-                percent(before - after, before),
-                *errors,
-                total("NotearsRIT", keys),
-                total("empty graph", keys),
-            ]
-        )
-    return markdown(
-        [
-            "data",
-            "reversed before",
-            "after",
-            "removed",
-            "SHD before",
-            "after",
-            "our default",
-            "empty graph",
-        ],
-        rows,
-    )
+        before, after = around_rit("Notears pairwise", keys, "reversed")
+        turned = [before, after, percent(before - after, before)]
+        rows.append([label, *turned, *around_rit("Notears pairwise", keys), *yardsticks(keys)])
+    header = ["data", "reversed before", "after", "removed", "SHD before", "after"]
+    return markdown(header + YARDSTICKS, rows)
 
 
 @table
 def rit_figures(full):
     rows = []
     for kind, parent, n in product(["linear", "nonlinear"], LEARNERS, [500, 1000, 5000]):
-        names = (
-            cases.NETWORKS
-            if full or parent == "Notears"
-            else ["alarm", "mildew"][: 1 + (n == 1000)]
-        )
-        keys = on_networks(kind, 5 if full else 1, n, names)
-        cells = []
-        for metric in "fdr", "tpr", "fpr", "shd", "reversed":
-            both = [total(f"{parent} pairwise", keys, metric, of) for of in ("before", "graph")]
-            digits = 3 if metric == "fpr" else 2
-            cells.append(
-                " → ".join(
-                    str(v) if isinstance(v, int) else f"{v / len(keys):.{digits}f}" for v in both
-                )
-            )
-        rows.append(
-            [
-                kind,
-                parent,
-                n,
-                len(names),
-                *cells,
-                total("NotearsRIT", keys),
-                total("empty graph", keys),
-            ]
-        )
-    return markdown(
-        [
-            "data",
-            "learner",
-            "n",
-            "networks",
-            "FDR",
-            "TPR",
-            "FPR",
-            "SHD",
-            "reversed",
-            "our default",
-            "empty graph",
-        ],
-        rows,
-    )
+        few = ["alarm", "mildew"] if n == 1000 else ["alarm"]
+        names = cases.NETWORKS if full or parent == "Notears" else few
+        keys, name = on_networks(kind, 5 if full else 1, n, names), f"{parent} pairwise"
+        rates = [
+            arrow(f"{value / len(keys):.{digits}f}" for value in around_rit(name, keys, metric))
+            for metric, digits in [("fdr", 2), ("tpr", 2), ("fpr", 3)]
+        ]
+        counts = [arrow(around_rit(name, keys, metric)) for metric in ("shd", "reversed")]
+        rows.append([kind, parent, n, len(names), *rates, *counts, *yardsticks(keys)])
+    header = ["data", "learner", "n", "networks", "FDR", "TPR", "FPR", "SHD", "reversed"]
+    return markdown(header + YARDSTICKS, rows)
 
 
 @table
 def rit_sachs(full):
-    key, rows = cases.SACHS, []
+    keys, rows = [cases.SACHS], []
     for parent, published in SACHS.items():
-        ours = [run(f"{parent} pairwise", key).score(of=of) for of in ("before", "graph")]
-        default = run(LEARNERS[parent].__name__, key).score()
-        rows.append(
-            [
-                parent,
-                *(f"{a} → {b}" for a, b in (published, ours)),
-                default,
-                total("empty graph", [key]),
-            ]
-        )
-    raw = [run("pairwise, raw", key).score(of=of) for of in ("before", "graph")]
-    rows.append(["Notears, raw", "", f"{raw[0]} → {raw[1]}", "", ""])
-    return markdown(["learner", "published", "our run", "our default", "empty graph"], rows)
+        ours = arrow(around_rit(f"{parent} pairwise", keys))
+        rows.append([parent, arrow(published), ours, *yardsticks(keys, LEARNERS[parent].__name__)])
+    rows.append(["Notears, raw", "", arrow(around_rit("pairwise, raw", keys))])
+    return markdown(["learner", "published", "our run", *YARDSTICKS], rows)
 
 
-def cd_cells(keys, published, metric="shd"):
-    cd, flat, default, empty = (
-        [run(name, key).score(metric) for key in keys]
-        for name in ("CDNotears", "column-level", "NotearsRIT", "empty graph")
-    )
-    p_value = ttest_ind(cd, flat, equal_var=False).pvalue
-    spread = [f"{np.mean(v):.3g} ± {np.std(v, ddof=1):.2g}" for v in (cd, flat, default)]
-    fdr = " / ".join(
-        f"{total(name, keys, 'fdr') / len(keys):.2f}" for name in ("CDNotears", "column-level")
-    )
-    fdr = fdr if metric == "shd" else ""
-    return [
-        published,
-        *spread[:2],
-        "" if np.isnan(p_value) else f"{p_value:.2g}",
-        fdr,
-        spread[2],
-        f"{np.mean(empty):.3g}",
-    ]
+def cd_on_categories(case):
+    """`CDNotears` with the baseline's categories. Untold, it takes a number code for a grade."""
+    types = {name: "categorical" for name, column in case.data.items() if is_categorical(column)}
+    return method(CDNotears, column_types=types)(case)
 
 
-CD_HEADER = [
-    "published",
-    "`CDNotears`",
-    "column-level",
-    "p",
-    "FDR of each",
-    "our default",
-    "empty graph",
-]
+def cd_cells(cd_runs, metric="shd"):
+    keys = [one.key for one in cd_runs]
+    others = ([run(name, key) for key in keys] for name in ("column-level", "NotearsRIT"))
+    runs = [cd_runs, *others]
+    scores = [[one.score(metric) for one in own] for own in runs]
+    cd, flat, default = (f"{np.mean(v):.3g} ± {np.std(v, ddof=1):.2g}" for v in scores)
+    p_value = ttest_ind(*scores[:2], equal_var=False).pvalue
+    fdr = " / ".join(f"{np.mean([one.score('fdr') for one in own]):.2f}" for own in runs[:2])
+    shown = ["" if np.isnan(p_value) else f"{p_value:.2g}", fdr if metric == "shd" else ""]
+    return [cd, flat, *shown, default, f"{total('empty graph', keys, metric) / len(keys):.3g}"]
 
 
 @table
@@ -177,14 +118,9 @@ def cd_synthetic(full):
         for graph, published in zip(GRAPHS, figures):
             if full or graph in [(10, 10, "ER"), (10, 40, "SF")]:
                 keys = [("latent", *graph, width, n, seed) for seed in range(50 if full else 3)]
-                rows.append(
-                    [
-                        f"1 to {width}",
-                        n,
-                        "{}, {}, {}".format(*graph),
-                        *cd_cells(keys, "{:.1f} / {:.1f}".format(*published)),
-                    ]
-                )
+                setting = [f"1 to {width}", n, "{}, {}, {}".format(*graph)]
+                cells = cd_cells([run("CDNotears", key) for key in keys])
+                rows.append([*setting, "{:.1f} / {:.1f}".format(*published), *cells])
     return markdown(["widths", "n", "d, edges, graph", *CD_HEADER], rows)
 
 
@@ -194,8 +130,9 @@ def cd_categorical(full):
     for name, published in CATEGORICAL.items():
         truth = "truth" if published else "truth_partial"
         keys = [("sample", name, truth, 1000, seed) for seed in range(50 if full else 3)]
-        if name == "dutch":
-            rows.append(["dutch (recall)", *cd_cells(keys, "", "recall")])
+        runs = [measure(cd_on_categories, key) for key in keys]
+        if published:
+            rows.append([name, "{:.1f} / {:.1f}".format(*published), *cd_cells(runs)])
         else:
-            rows.append([name, *cd_cells(keys, "{:.1f} / {:.1f}".format(*published))])
+            rows.append([f"{name} (recall)", "", *cd_cells(runs, "recall")])
     return markdown(["data", *CD_HEADER], rows)
