@@ -1,6 +1,6 @@
 """`compare`: our learners beside PC, GES, DirectLiNGAM and any gCastle learner, on equal terms."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from castle.common import BaseLearner
 
-from castle_rit.analysis.fits import fit_learner
+from castle_rit.analysis.fits import fit_learner, fit_peer, note_on
 from castle_rit.analysis.methods import agreed, fitting_peers, informed, labelled_methods
-from castle_rit.analysis.peers import FLOORS, TAKES_GAPS, fit_peer, note_on
+from castle_rit.analysis.peers import FLOORS, TAKES_GAPS
 from castle_rit.analysis.time_limit import Attempt, attempt
 from castle_rit.analysis.workers import run_all
 from castle_rit.host.learner import ConceptLearner
@@ -92,11 +92,8 @@ class Comparison(Stored):
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
         if target == 2 and "shd" in (table := state["table"].copy()):
-            table.insert(
-                table.columns.get_loc("shd_partial") + 1,
-                "decided_wrong",
-                pd.array([None] * len(table), "Int64"),
-            )
+            after = table.columns.get_loc("shd_partial") + 1
+            table.insert(after, "decided_wrong", pd.array([None] * len(table), "Int64"))
             return state | {"table": table}
         return state
 
@@ -154,76 +151,79 @@ def compare(
     """
     if timeout is not None:
         check_number("timeout", timeout, strict=True)
-    seed, chosen = (
-        drawn_seed(seed),
-        labelled_methods(DEFAULT_METHODS if methods is None else methods, seed),
+    seed = drawn_seed(seed)
+    chosen = labelled_methods(DEFAULT_METHODS if methods is None else methods, seed)
+    shared = partial(agreed, [one for one in chosen.values() if isinstance(one, ConceptLearner)])
+    rows = RowOptions(
+        time=shared("time", time),
+        subject=shared("subject", subject),
+        environment=shared("environment", environment),
+        interventions=shared("interventions", interventions),
+        lags=shared("lags", lags),
     )
-    shared = partial(
-        agreed, [method for method in chosen.values() if isinstance(method, ConceptLearner)]
-    )
-    given = {
-        "time": time,
-        "subject": subject,
-        "environment": environment,
-        "interventions": interventions,
-        "lags": lags,
-    }
-    rows = RowOptions(**{name: shared(name, value) for name, value in given.items()})
     check_lags(rows.lags)
-    concepts = shared("concepts", concepts)
-    table = read_table(
-        data,
-        None,
-        TableOptions(
-            concepts, shared("column_types", column_types), shared("encoders", None), rows
-        ),
-        seed,
-    )
+    concepts, column_types = shared("concepts", concepts), shared("column_types", column_types)
+    options = TableOptions(concepts, column_types, shared("encoders", None), rows)
+    table = read_table(data, None, options, seed)
     if methods is None:
         chosen |= {name: name for name in fitting_peers(table)}
-    constraints = constraints_from(priori_knowledge, table.names).take(table.positions)
-    if isinstance(truth, Knowledge):
-        if tiers is not None or not truth.tiers:
-            raise ValueError(
-                "A Knowledge as the truth must have tiers, and takes the place of tiers=."
-            )
-        truth, tiers = None, truth.tiers
-    true_graph = None if truth is None else truth_over(table.names, truth, concepts)
-    forwards = None if tiers is None else ~Knowledge(tiers=tiers).constraints(table.names).allowed.T
+    true_graph, forwards = _judges(truth, tiers, table, concepts)
+    everyone = chosen | {name: name for name in FLOORS}
+    jobs, notes = zip(*_jobs(everyone, table, priori_knowledge, seed, timeout))
+    outcomes = dict(zip(everyone, run_all(jobs, n_jobs, "compare", progress)))
 
-    jobs: dict[str, Callable[[], Attempt]] = {}
-    notes, complete = {}, int(complete_mask(table.blocks).sum())
-    for label, method in (chosen | {name: name for name in FLOORS}).items():
-        if isinstance(method, str):
-            job = partial(fit_peer, method, table, constraints, seed)
-            note = note_on(method, table, priori_knowledge is not None)
-        else:
-            method, note = informed(method, priori_knowledge)
-            job = partial(fit_learner, method, table, seed)
-        drops = (
-            complete < table.rows
-            and not isinstance(method, ConceptLearner)
-            and method not in TAKES_GAPS
-        )
-        notes[label] = ", ".join(filter(None, [note, f"on the {complete:,} complete rows" * drops]))
-        jobs[label] = partial(attempt, job, None if label in FLOORS else timeout)
-    outcomes = dict(zip(jobs, run_all(list(jobs.values()), n_jobs, "compare", progress)))
-
-    scores = [*ERRORS, *RATES, *PARTIAL] * (truth is not None) + ORDER * (tiers is not None)
+    scores = [*ERRORS, *RATES, *PARTIAL] * (true_graph is not None) + ORDER * (forwards is not None)
     frame = pd.DataFrame(
-        [
-            _row(outcome, true_graph, forwards) | {"note": notes[label]}
-            for label, outcome in outcomes.items()
-        ],
+        [_row(outcome, true_graph, forwards) for outcome in outcomes.values()],
         pd.Index(outcomes, name="method"),
-        [*scores, "edges", "seconds", "status", "note"],
-    )
+        [*scores, "edges", "seconds", "status"],
+    ).assign(note=list(notes))
     done = {label: outcome.value for label, outcome in outcomes.items() if outcome.status == "ok"}
     return Comparison(
         frame.astype({count: "Int64" for count in [*scores, "edges"] if count not in RATES}),
         _agreement({label: done[label].partial for label in chosen if label in done}, table),
         {label: labelled(fit.graph.astype(int), table.names) for label, fit in done.items()},
     )
+
+
+def _judges(
+    truth: Any, tiers: Any, table: EncodedTable, concepts: Concepts | None
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """The true graph, and the pairs that lead from an earlier tier to a later one."""
+    if isinstance(truth, Knowledge):
+        if tiers is not None or not truth.tiers:
+            raise ValueError(
+                "A Knowledge as the truth must have tiers, and takes the place of tiers=."
+            )
+        truth, tiers = None, truth.tiers
+    return (
+        None if truth is None else truth_over(table.names, truth, concepts),
+        None if tiers is None else ~Knowledge(tiers=tiers).constraints(table.names).allowed.T,
+    )
+
+
+def _jobs(
+    methods: Mapping[str, str | BaseLearner],
+    table: EncodedTable,
+    knowledge: Any,
+    seed: int,
+    timeout: float | None,
+) -> Iterator[tuple[Callable[[], Attempt], str]]:
+    """Each method's job, and a note on the terms that it gets."""
+    constraints = constraints_from(knowledge, table.names).take(table.positions)
+    complete = int(complete_mask(table.blocks).sum())
+    for label, method in methods.items():
+        if isinstance(method, str):
+            job = partial(fit_peer, method, table, constraints, seed)
+            notes = [note_on(method, table, knowledge is not None)]
+        else:
+            method, note = informed(method, knowledge)
+            job, notes = partial(fit_learner, method, table, seed), [note]
+        takes_gaps = isinstance(method, ConceptLearner) or method in TAKES_GAPS
+        if complete < table.rows and not takes_gaps:
+            notes.append(f"on the {complete:,} complete rows")
+        limit = None if label in FLOORS else timeout
+        yield partial(attempt, job, limit), ", ".join(filter(None, notes))
 
 
 def _row(outcome: Attempt, truth: np.ndarray | None, forwards: np.ndarray | None) -> dict[str, Any]:
@@ -239,10 +239,8 @@ def _row(outcome: Attempt, truth: np.ndarray | None, forwards: np.ndarray | None
         open_ended = MetricsConceptDAG(partial_graph, truth).metrics
         row |= {"shd_partial": open_ended["shd"], "decided_wrong": open_ended["reversed"]}
     if forwards is not None:
-        row |= {
-            name: int((edges & forwards).sum())
-            for name, edges in zip(ORDER, [graph | graph.T, arrows, arrows.T])
-        }
+        for name, edges in zip(ORDER, [graph | graph.T, arrows, arrows.T]):
+            row[name] = int((edges & forwards).sum())
     return row
 
 

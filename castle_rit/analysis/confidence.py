@@ -34,6 +34,7 @@ ROW_SHARE = 0.632
 SETTLED_SHARE = 0.8
 # A series is cut into this many blocks, and subjects are drawn whole if there are as many.
 BLOCKS = 11
+SHARES = PAIR | dict.fromkeys(["frequency", "adjacency", "undecided"], float)
 LAGGED = PAIR | {"lag": int, "frequency": float}
 
 
@@ -176,9 +177,8 @@ def edge_confidence(
     check_count("resamples", resamples)
     table = learner.read(data) if isinstance(learner, ConceptLearner) else read_table(data)
     seeds = np.random.SeedSequence(drawn_seed(seed)).generate_state(resamples).tolist()
-    fits = run_all(
-        [partial(_fit, learner, table, s) for s in seeds], n_jobs, "resampling", progress
-    )
+    jobs = [partial(_fit, learner, table, own) for own in seeds]
+    fits = run_all(jobs, n_jobs, "resampling", progress)
 
     pointed, marked, undecided = np.zeros((3, len(table.names), len(table.names)))
     for graph_edges, partial_edges, _ in fits:
@@ -190,18 +190,12 @@ def edge_confidence(
     counts = marked - undecided / 2
     # Equal frequencies go by the direction that the fits' own DAGs took.
     edges = sorted(edges_of(counts), key=lambda edge: (-counts[edge], -pointed[edge]))
-    rows = [
-        (
-            table.names[i],
-            table.names[j],
-            *np.array([counts[i, j], counts[i, j] + counts[j, i], undecided[i, j]]) / resamples,
-        )
-        for i, j in edges
-    ]
+    shares = np.dstack([counts, counts + counts.T, undecided]) / resamples
+    rows = [(table.names[i], table.names[j], *shares[i, j]) for i, j in edges]
     lagged = Counter(edge for *_, found in fits for edge in found).most_common()
     return EdgeConfidence(
         table.names,
-        typed(rows, PAIR | dict.fromkeys(["frequency", "adjacency", "undecided"], float)),
+        typed(rows, SHARES),
         resamples,
         typed([(*edge, count / resamples) for edge, count in lagged], LAGGED),
         table.concepts,
@@ -219,12 +213,8 @@ def _draw_rows(table: EncodedTable, rng: np.random.Generator) -> np.ndarray:
     if structure.subjects is not None and len(np.unique(structure.subjects)) >= BLOCKS:
         units = structure.subjects
     elif structure.steps is not None:
-        units = (
-            (np.argsort(np.argsort(structure.steps)) + rng.integers(table.rows))
-            % table.rows
-            * BLOCKS
-            // table.rows
-        )
+        ranks = np.argsort(np.argsort(structure.steps))
+        units = (ranks + rng.integers(table.rows)) % table.rows * BLOCKS // table.rows
     strata = np.zeros(table.rows, int) if structure.environments is None else structure.environments
     names, firsts = np.unique(units, return_index=True)
     groups = [names[strata[firsts] == stratum] for stratum in np.unique(strata[firsts])]

@@ -64,11 +64,8 @@ def _by_name(name: str, seed: int) -> BaseLearner:
 def agreed(learners: list[ConceptLearner], keyword: str, value: Any) -> Any:
     """The table is read once, so all who say how to read it must agree."""
     usual = getattr(ConceptLearner, keyword)
-    stated = [
-        v
-        for v in [value, *(getattr(one, keyword) for one in learners)]
-        if v is not None and repr(v) != repr(usual)
-    ]
+    values = [value, *(getattr(learner, keyword) for learner in learners)]
+    stated = [one for one in values if one is not None and repr(one) != repr(usual)]
     if any(_spelt(other) != _spelt(stated[0]) for other in stated):
         raise ValueError(f"The methods differ in {keyword}, so their graphs are not comparable.")
     return stated[0] if stated else usual

@@ -100,9 +100,8 @@ class DAG_GNN_RIT(ConceptLearner, DAG_GNN):
             growth=self.eta,
             shrinkage=self.multiply_h,
         )
-        return replace(
-            train(problem, self._settings(), schedule, seed, self.device, tick), nonlinear=True
-        )
+        solution = train(problem, self._settings(), schedule, seed, self.device, tick)
+        return replace(solution, nonlinear=True)
 
     def _settings(self) -> GNNSettings:
         return GNNSettings(*(getattr(self, field.name) for field in fields(GNNSettings)))

@@ -62,12 +62,10 @@ def stated_paths(learner: BaseLearner, size: int) -> np.ndarray:
 def own_knowledge(learner: BaseLearner, names: Sequence[Hashable]) -> Constraints:
     """What a learner's own knowledge says of edges. A path one way rules out an edge the other."""
     paths, nothing = stated_paths(learner, len(names)), np.zeros((len(names),) * 2, dtype=bool)
-    of_paths = Constraints.checked(
-        nothing, (paths == 0) | (paths.T == 1), nothing, names, paths != 0
-    )
-    return constraints_from(getattr(learner, "priori_knowledge", None), names).joined(
-        of_paths, names
-    )
+    forbidden = (paths == 0) | (paths.T == 1)
+    of_paths = Constraints.checked(nothing, forbidden, nothing, names, paths != 0)
+    of_edges = constraints_from(getattr(learner, "priori_knowledge", None), names)
+    return of_edges.joined(of_paths, names)
 
 
 def run_copy(
@@ -83,17 +81,14 @@ def run_copy(
     labels, concepts = [problem.labels[c] for c in order], table.positions[problem.groups[order]]
     copy, arguments = _fresh_copy(learner, len(labels)), dict(arguments)
     if getattr(copy, "priori_knowledge", None) is not None:
-        copy.priori_knowledge = _by_column(
-            constraints_from(copy.priori_knowledge, table.names), concepts
-        )
+        knowledge = constraints_from(copy.priori_knowledge, table.names)
+        copy.priori_knowledge = _by_column(knowledge, concepts)
+    siblings = (concepts[:, None] == concepts) & ~np.eye(len(labels), dtype=bool)
     for settings in vars(copy), arguments:
         for name in MATRICES.keys() & settings.keys():
             if np.shape(settings[name]) == (len(table.names),) * 2:
                 matrix = np.array(settings[name])[np.ix_(concepts, concepts)]
-                siblings = concepts[:, None] == concepts
-                settings[name] = np.where(
-                    siblings ^ np.eye(len(labels), dtype=bool), MATRICES[name], matrix
-                )
+                settings[name] = np.where(siblings, MATRICES[name], matrix)
     with _borrowed_global_state(seed):
         copy.learn(np.ascontiguousarray(problem.columns[:, order]), columns=labels, **arguments)
     graph = np.asarray(copy.causal_matrix, dtype=float)
@@ -115,19 +110,16 @@ def _fresh_copy(learner: BaseLearner, columns: int) -> BaseLearner:
     trained = [
         v for v in vars(learner).values() if isinstance(v, torch.nn.Module) and any(v.parameters())
     ]
-    has_learnt = getattr(learner, "_causal_matrix", None) is not None and type(
-        learner
-    ).__module__.startswith("castle.")
+    is_gcastles = type(learner).__module__.startswith("castle.")
+    has_learnt = is_gcastles and getattr(learner, "_causal_matrix", None) is not None
     copy = deepcopy(learner, dict.fromkeys(map(id, trained), "") if has_learnt else None)
     if isinstance(copy, GES) and type(copy.criterion) in (BICScore, BDeuScore):
         score = copy.criterion
-        vars(copy).update(
-            {name: getattr(score, name) for name in ("method", "k", "N") if hasattr(score, name)}
-        )
+        vars(copy).update({n: getattr(score, n) for n in ("method", "k", "N") if hasattr(score, n)})
         copy.criterion = "bic" if type(score) is BICScore else "bdeu"
     elif isinstance(copy, GES) and not isinstance(copy.criterion, str):
         raise TypeError("This GES has a score that holds data of its own. Give it 'bic' or 'bdeu'.")
-    elif isinstance(copy, NotearsNonlinear) and type(copy).__module__.startswith("castle."):
+    elif isinstance(copy, NotearsNonlinear) and is_gcastles:
         copy.rho, copy.alpha, copy.h = 1.0, 0.0, np.inf
     elif isinstance(copy, GraNDAG):
         copy.input_dim = columns

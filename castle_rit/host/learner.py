@@ -149,12 +149,12 @@ class ConceptLearner(Stored, BaseLearner):
             assert self.result is not None
             if len(self.result.conflicts):
                 warn(objection(self.result.conflicts))
-            undecided = int((self.result.edges["direction"] == "undecided").sum())
+            edges = self.result.edges
+            undecided = int((edges["direction"] == "undecided").sum())
             if undecided and self.orientation is not None:
                 warn(
-                    f"The data does not settle the direction of {undecided} of "
-                    f"{len(self.result.edges)}"
-                    " edges, though causal_matrix shows one. See result.edges for which.",
+                    f"The data does not settle the direction of {undecided} of {len(edges)} edges, "
+                    "though causal_matrix shows one. See result.edges for which.",
                     UndecidedWarning,
                 )
         self.result = replace(self.result, notices=tuple(notices))
@@ -169,19 +169,16 @@ class ConceptLearner(Stored, BaseLearner):
             outcome = self._discover(table, settings or self._settings_for({}), tick)
         if not outcome.solution.converged:
             warn(
-                f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, "
-                "above its tolerance. The "
-                "result is a DAG all the same. Allow more iterations, or standardise the data.",
+                f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. "
+                "The result is a DAG all the same. Allow more iterations, or standardise the data.",
                 ConvergenceWarning,
             )
         d = len(table.blocks)
-        self.causal_matrix = labelled(
-            table.in_user_order(outcome.findings.dag[:d, :d]).astype(int), table.names
-        )
+        dag = table.in_user_order(outcome.findings.dag[:d, :d])
+        self.causal_matrix = labelled(dag.astype(int), table.names)
         self.weight_causal_matrix = labelled(table.in_user_order(outcome.weights), table.names)
-        shown = {"learner": type(self).__name__} | {
-            f.name: keywords.shown(getattr(self, f.name)) for f in fields(self) if f.init
-        }
+        shown = {"learner": type(self).__name__}
+        shown |= {f.name: keywords.shown(getattr(self, f.name)) for f in fields(self) if f.init}
         self.result = causal_graph(table, outcome, self.orientation, shown)
         return outcome
 
@@ -196,17 +193,16 @@ class ConceptLearner(Stored, BaseLearner):
         return constraints.take(table.positions)
 
     def __repr__(self) -> str:
-        given = ", ".join(
-            f"{name}={keywords.shown(value)}" for name, value in self._changed().items()
-        )
-        return f"{type(self).__name__}({given})"
+        given = (f"{name}={keywords.shown(value)}" for name, value in self._changed().items())
+        return f"{type(self).__name__}({', '.join(given)})"
 
     @abstractmethod
     def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution: ...
 
     @property
     def _threshold(self) -> float:
-        return self.w_threshold
+        """The least weight of an edge in phase 1."""
+        return 0.0
 
     @property
     def _unscaled(self) -> bool:
@@ -242,11 +238,8 @@ class ConceptLearner(Stored, BaseLearner):
     def _changed(self) -> dict[str, Any]:
         """The keywords that are not at their defaults, the learner's own first."""
         shared = {f.name for f in fields(ConceptLearner)}
-        given = (
-            (f, getattr(self, f.name))
-            for f in sorted(fields(self), key=lambda f: f.name in shared)
-            if f.init
-        )
+        own_first = sorted(fields(self), key=lambda f: f.name in shared)
+        given = ((f, getattr(self, f.name)) for f in own_first if f.init)
         return {
             f.name: value
             for f, value in given

@@ -34,6 +34,10 @@ class NotearsLearner(ConceptLearner):
 
     _start_only: ClassVar = "lambda1", "w_threshold"
 
+    @property
+    def _threshold(self) -> float:
+        return self.w_threshold
+
     def _solve(self, model: Model, problem: Problem, tick: Tick) -> Solution:
         schedule = Schedule(int(self.max_iter), self.h_tol, self.rho_max)
         return solve(model, problem, self.lambda1, schedule, tick)
@@ -74,21 +78,16 @@ class NotearsRIT(NotearsLearner, Notears):
     _parent: ClassVar = Notears
 
     @property
-    def _is_linear(self) -> bool:
-        return self.loss_type == "l2"
-
-    @property
     def _unscaled(self) -> bool:
-        return not (self.standardize and self._is_linear)
+        return not self.standardize or self.loss_type != "l2"
 
     def _phase1(self, table: EncodedTable, problem: Problem, seed: int, tick: Tick) -> Solution:
-        if self._is_linear and problem.draft:
+        if self.loss_type != "l2":
+            model = GeneralisedLinear(problem, self.loss_type, self.standardize)
+            return self._solve(model, problem, tick)
+        if problem.draft:
             return self._draft(problem, tick)
-        if self.loss_type == "l2":
-            return self._solve(LeastSquares(problem.columns), problem, tick)
-        return self._solve(
-            GeneralisedLinear(problem, self.loss_type, self.standardize), problem, tick
-        )
+        return self._solve(LeastSquares(problem.columns), problem, tick)
 
     def _draft(self, problem: Problem, tick: Tick) -> Solution:
         """The search redoes a linear model's work, so this stops once strong edges stand out."""

@@ -41,11 +41,8 @@ def check_number(
     keyword: str, value: Any, least: float = 0, below: float = inf, strict: bool = False
 ) -> None:
     """`strict` excludes `least` itself."""
-    if (
-        not isinstance(value, Real)
-        or not least <= float(value) < below
-        or (strict and value == least)
-    ):
+    inside = isinstance(value, Real) and least <= float(value) < below
+    if not inside or (strict and value == least):
         bounds = f"{'above' if strict else 'at least'} {least}"
         bounds += f" and below {below}" if below < inf else ""
         raise ValueError(f"{keyword} must be a number {bounds}, not {value!r}.")
@@ -64,10 +61,8 @@ def check_jobs(value: Any) -> None:
 
 
 def check_lags(value: Any) -> None:
-    if not (
-        (isinstance(value, Integral) and 0 <= int(value) <= MAX_LAG)
-        or (isinstance(value, str) and value == "auto")
-    ):
+    is_count = isinstance(value, Integral) and 0 <= int(value) <= MAX_LAG
+    if not is_count and not (isinstance(value, str) and value == "auto"):
         raise ValueError(
             f"lags must be 'auto' or a whole number from 0 to {MAX_LAG}, not {value!r}."
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,44 +26,25 @@ FORMULAS = {
 def causal_graph(
     table: EncodedTable, outcome: Outcome, orientation: str | None, settings: dict[str, str]
 ) -> CausalGraph:
-    findings, start, description = outcome.findings, outcome.start, outcome.description
-    names, position, d = [block.name for block in table.blocks], table.positions, len(table.blocks)
+    findings, description = outcome.findings, outcome.description
+    names, d = [block.name for block in table.blocks], len(table.blocks)
     dag = findings.dag[:d, :d]
-    chances = (
-        np.full(findings.dag.shape, np.nan)
-        if findings.probability is None
-        else findings.probability
-    )
-    partial, rows = dag.copy(), []
-    for edge in sorted(
-        (e for e in findings.edges if e.cause < d),
-        key=lambda e: (position[e.cause], position[e.effect]),
-    ):
-        i, j = edge.cause, edge.effect
-        partial[j, i] = edge.direction == "undecided"
-        change = "kept" if start[i, j] else "reversed" if start[j, i] else "added"
-        tests = edge.forward.hsic, edge.backward.hsic, edge.forward.p_value, edge.backward.p_value
-        sizes = (
-            edge.strength,
-            description.slopes[i, j],
-            min(chances[i, j] + chances[j, i], 1),
-            chances[i, j],
-        )
-        rows.append((names[i], names[j], *sizes, edge.direction, change, *tests, edge.poor_fit))
-    dropped = edges_of(table.in_user_order(start & ~dag & ~dag.T))
-    confounded = sorted(
-        (min(position[[i, j]]), max(position[[i, j]]), chance)
-        for i, j, chance in findings.confounded
-    )
-    probabilities = table.in_user_order(chances[:d, :d]) + (
-        np.nan if findings.probability is None else 0
-    )
+    partial = dag.copy()
+    for edge in findings.edges:
+        if edge.cause < d:
+            partial[edge.effect, edge.cause] = edge.direction == "undecided"
+    if findings.probability is None:
+        chances = np.full(findings.dag.shape, np.nan)
+        probabilities = np.full((len(table.names),) * 2, np.nan)
+    else:
+        chances = findings.probability
+        probabilities = table.in_user_order(chances[:d, :d])
+    dropped = edges_of(table.in_user_order(outcome.start & ~dag & ~dag.T))
+    conflicts = [(names[i], names[j], what) for i, j, what in findings.conflicts]
     return CausalGraph(
         nodes=table.names,
-        edges=tables.typed(rows, tables.EDGES),
-        dropped=pd.DataFrame(
-            [(table.names[i], table.names[j]) for i, j in dropped], columns=["cause", "effect"]
-        ),
+        edges=tables.typed(_edges(table, outcome, chances), tables.EDGES),
+        dropped=tables.typed([(table.names[i], table.names[j]) for i, j in dropped], tables.PAIR),
         columns=_columns(table, outcome),
         column_weights=_column_weights(table, outcome.problem, outcome.solution),
         partial_matrix=labelled(table.in_user_order(partial).astype(int), table.names),
@@ -74,69 +54,66 @@ def causal_graph(
         views={
             (names[i], names[j]): view
             for (i, j), view in findings.views.items()
-            if (i < d > j) and (dag[i, j] or dag[j, i])
+            if max(i, j) < d and (dag[i, j] or dag[j, i])
         },
         probability_matrix=labelled(probabilities, table.names),
         total_effects=labelled(table.in_user_order(description.totals), table.names),
-        confounded=tables.typed(
-            [(table.names[i], table.names[j], p) for i, j, p in confounded], tables.CONFOUNDED
-        ),
+        confounded=tables.typed(_confounded(table, outcome), tables.CONFOUNDED),
         lagged_edges=tables.typed(_lagged_edges(table, outcome, chances), tables.LAGGED_EDGES),
         shifts=tables.typed(_shifts(table, outcome), tables.SHIFTS),
-        conflicts=tables.typed(
-            [(names[i], names[j], what) for i, j, what in findings.conflicts], tables.CONFLICTS
-        ),
+        conflicts=tables.typed(conflicts, tables.CONFLICTS),
         cells_missing=table.cells_missing,
         summaries=description.summaries,
         settings=settings,
     )
 
 
+def _edges(table: EncodedTable, outcome: Outcome, chances: np.ndarray) -> Iterator[tuple]:
+    blocks, position, start = table.blocks, table.positions, outcome.start
+    found = [edge for edge in outcome.findings.edges if edge.cause < len(blocks)]
+    for edge in sorted(found, key=lambda e: (position[e.cause], position[e.effect])):
+        i, j = edge.cause, edge.effect
+        sizes = edge.strength, outcome.description.slopes[i, j]
+        probabilities = min(chances[i, j] + chances[j, i], 1), chances[i, j]
+        verdict = edge.direction, "kept" if start[i, j] else "reversed" if start[j, i] else "added"
+        tests = edge.forward.hsic, edge.backward.hsic, edge.forward.p_value, edge.backward.p_value
+        ends = blocks[i].name, blocks[j].name
+        yield *ends, *sizes, *probabilities, *verdict, *tests, edge.poor_fit
+
+
+def _confounded(table: EncodedTable, outcome: Outcome) -> list[tuple]:
+    at = table.positions
+    pairs = [(min(at[i], at[j]), max(at[i], at[j]), p) for i, j, p in outcome.findings.confounded]
+    return [(table.names[i], table.names[j], chance) for i, j, chance in sorted(pairs)]
+
+
 def _lagged_edges(table: EncodedTable, outcome: Outcome, chances: np.ndarray) -> Iterator[tuple]:
     """Rows that were only noticed to be alike may run either way, so they give none."""
     if outcome.sample is None or table.structure.noticed:
         return
-    d, position = len(table.blocks), table.positions
-    found = [
-        (*outcome.sample.lagged[e.cause - d], e) for e in outcome.findings.edges if e.cause >= d
-    ]
-    for cause, lag, edge in sorted(
-        found, key=lambda row: (position[row[0]], position[row[2].effect], row[1])
-    ):
+    d, position, lagged = len(table.blocks), table.positions, outcome.sample.lagged
+    found = [(*lagged[edge.cause - d], edge) for edge in outcome.findings.edges if edge.cause >= d]
+    found.sort(key=lambda row: (position[row[0]], position[row[2].effect], row[1]))
+    for cause, lag, edge in found:
         cell = edge.cause, edge.effect
+        ends = table.blocks[cause].name, table.blocks[edge.effect].name
         sizes = edge.strength, outcome.description.slopes[cell], chances[cell]
-        yield (
-            table.blocks[cause].name,
-            table.blocks[edge.effect].name,
-            lag,
-            *sizes,
-            edge.forward.p_value,
-            edge.poor_fit,
-        )
+        yield *ends, lag, *sizes, edge.forward.p_value, edge.poor_fit
 
 
-def _shifts(table: EncodedTable, outcome: Outcome) -> Iterator[tuple[Any, ...]]:
-    structure = table.structure
-    for code, concept, change, evidence in sorted(
-        outcome.description.shifts, key=lambda s: (s.environment, -s.evidence)
-    ):
+def _shifts(table: EncodedTable, outcome: Outcome) -> Iterator[tuple]:
+    shifts = sorted(outcome.description.shifts, key=lambda s: (s.environment, -s.evidence))
+    for code, concept, change, evidence in shifts:
         name = table.blocks[concept].name
-        yield (
-            structure.conditions[code],
-            name,
-            change,
-            evidence,
-            name in structure.targets.get(code, ()),
-        )
+        given = name in table.structure.targets.get(code, ())
+        yield table.structure.conditions[code], name, change, evidence, given
 
 
 def _columns(table: EncodedTable, outcome: Outcome) -> pd.DataFrame:
     names, position = [block.name for block in table.blocks], table.positions
     scales, formulas = dict(zip(names, outcome.description.scales)), {}
-    for child, parents, formula in [
-        *outcome.description.determined,
-        *(outcome.sample.computed if outcome.sample else ()),
-    ]:
+    computed = outcome.sample.computed if outcome.sample else ()
+    for child, parents, formula in [*outcome.description.determined, *computed]:
         inputs = listing(names[j] for j in sorted(parents, key=position.__getitem__))
         formulas[names[child]] = FORMULAS[formula].format(inputs)
     rows = []

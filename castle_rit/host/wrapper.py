@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import networkx as nx
@@ -21,6 +22,7 @@ from castle_rit.host.foreign import (
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.pipeline import Outcome, Settings, discover
 from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.evidence import Findings
 from castle_rit.values.graphs import descendants, digraph, edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 
@@ -52,10 +54,6 @@ class RIT(ConceptLearner):
     learner: BaseLearner
 
     @property
-    def _threshold(self) -> float:
-        return 0.0
-
-    @property
     def _unscaled(self) -> bool:
         counts = getattr(self.learner, "loss_type", None) in ("logistic", "poisson")
         return counts or not self.standardize
@@ -74,31 +72,40 @@ class RIT(ConceptLearner):
 
     def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
         """Each of DirectLiNGAM's rules on paths that the graph breaks becomes one on an edge."""
-        rules, d = self.constraints(table), len(table.blocks)
-        paths = stated_paths(self.learner, len(table.names))[
-            np.ix_(table.positions, table.positions)
-        ]
-        names = [block.name for block in table.blocks]
+        rules, names = self.constraints(table), [block.name for block in table.blocks]
+        at = np.ix_(table.positions, table.positions)
+        paths = stated_paths(self.learner, len(table.names))[at]
         while True:
             outcome = discover(table, rules, settings, tick)
-            dag, more = outcome.findings.dag[:d, :d], Constraints.none(d)
-            reached = descendants(dag, np.array(topological_order(dag), int))
-            required = np.zeros_like(dag)
-            strengths = {
-                (edge.cause, edge.effect): edge.strength for edge in outcome.findings.edges
-            }
-            for ends in edges_of(reached & (paths == 0)):
-                path = nx.utils.pairwise(nx.shortest_path(digraph(dag), *ends))
-                more.allowed[
-                    min(path, key=lambda edge: (rules.required[edge], strengths[edge]))
-                ] = False
-            for ends in edges_of(~reached & (paths == 1))[:1]:
-                required[ends] = True
-            if not (required | dag & ~more.allowed).any():
+            more = _rules_on_edges(paths, outcome.findings, rules.required)
+            if more is None:
                 return outcome
-            rules = rules.joined(replace(more, required=required), names)
-            settings = replace(settings, phase1=lambda *_, found=outcome.solution: found)  # type: ignore[misc]
+            rules = rules.joined(more, names)
+            settings = replace(settings, phase1=partial(_as_before, outcome.solution))
 
     def _check(self) -> None:
         super()._check()
         check_learner(self.learner)
+
+
+def _rules_on_edges(paths: np.ndarray, findings: Findings, kept: np.ndarray) -> Constraints | None:
+    """Forbid the weakest edge of each forbidden path, and require one missing path as an edge.
+
+    An edge in `kept` is forbidden last. None if the graph breaks no rule on paths.
+    """
+    dag, rules = findings.dag[: len(paths), : len(paths)], Constraints.none(len(paths))
+    reached = descendants(dag, np.array(topological_order(dag), int))
+    forbidden, missing = edges_of(reached & (paths == 0)), edges_of(~reached & (paths == 1))
+    strengths = {(edge.cause, edge.effect): edge.strength for edge in findings.edges}
+    for ends in forbidden:
+        path = pairwise(nx.shortest_path(digraph(dag), *ends))
+        rules.allowed[min(path, key=lambda edge: (kept[edge], strengths[edge]))] = False
+    required = np.zeros_like(dag)
+    for ends in missing[:1]:
+        required[ends] = True
+    return replace(rules, required=required) if forbidden or missing else None
+
+
+def _as_before(solution: Solution, *_: object) -> Solution:
+    """Phase 1 does not run again."""
+    return solution

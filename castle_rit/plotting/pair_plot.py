@@ -49,8 +49,6 @@ def draw_pair(
         ends = edge.effect, edge.cause
         _draw_residuals(axes[-1], ends, views[ends], "Reversed", edge.p_backward, "Oranges")
         figure.supxlabel(RESIDUAL_KEY, size=8)
-        verdict = edge.direction + ", poor fit" * edge.poor_fit
-        caption = f"{edge.cause} -> {edge.effect}: {verdict}\n{caption}"
     lines = [textwrap.fill(line, 25 + 45 * panels, max_lines=3) for line in caption.splitlines()]
     figure.suptitle("\n".join(lines), size=10, **plain_text(lines))
     return figure
@@ -90,8 +88,9 @@ def _draw_relation(ax: Axes, names: Pair, x: Bins, y: Bins, counts: np.ndarray) 
         ax.set_ylabel(labels[1], **style)
         ax.set_title("Median, middle half, and 5% to 95%", size=10)
     if x.levels:
-        turned = {"rotation": 40, "ha": "right"} if len("".join(x.levels)) > LEVEL_LETTERS else {}
-        ax.set_xticks(range(len(x)), [*map(wrapped, x.levels)], **style | turned)
+        if len("".join(x.levels)) > LEVEL_LETTERS:
+            style |= {"rotation": 40, "ha": "right"}
+        ax.set_xticks(range(len(x)), [*map(wrapped, x.levels)], **style)
     for axis, bins in (ax.xaxis, x), (ax.yaxis, y):
         if bins.is_date:
             axis.set_major_locator(locator := AutoDateLocator())

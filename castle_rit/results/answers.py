@@ -13,6 +13,7 @@ import pandas as pd
 from castle_rit._runtime.notices import listing
 from castle_rit.results import tables
 from castle_rit.values.graphs import digraph, parents_of
+from castle_rit.values.summaries import Bins
 
 if TYPE_CHECKING:
     from castle_rit.results.causal_graph import CausalGraph
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 # So many graphs are drawn for the chance that a path exists, and so many paths are listed.
 DRAWS = 1000
 PATHS = 5
+# A pair with less chance of an edge than this is never drawn.
+NEGLIGIBLE = 0.02
 # A 95% interval reaches this many standard errors each way.
 Z_95 = 1.96
 
@@ -140,6 +143,18 @@ def fitted_line(result: "CausalGraph", cause: Hashable, effect: Hashable) -> tup
     return kept.line(i, j, [k for k in parents_of(kept.dag, j) if k != i])
 
 
+def relation(
+    result: "CausalGraph", a: Hashable, b: Hashable
+) -> tuple[Bins, Bins, np.ndarray] | None:
+    """Each concept's bins and the rows in each two, if the result holds any."""
+    kept = result.summaries
+    if kept is None or not {a, b} <= set(kept.names):
+        return None
+    i, j = kept.names.index(a), kept.names.index(b)
+    counts = kept.table(i, j)
+    return None if counts is None or not counts.any() else (kept.bins[i], kept.bins[j], counts)
+
+
 def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
     nodes, dag, totals = result.nodes, _dag(result), np.asarray(result.total_effects)
     graph, chances = digraph(dag), _chances_of_paths(np.asarray(result.probability_matrix), outcome)
@@ -199,7 +214,7 @@ def _chances_of_paths(chances: np.ndarray, outcome: int) -> np.ndarray:
     """Of a path from each node to the outcome, if each pair is drawn apart from the others."""
     if np.isnan(chances).any():
         return np.full(len(chances), nan)
-    one, other = np.nonzero(np.triu(chances + chances.T > 0.02))
+    one, other = np.nonzero(np.triu(chances + chances.T > NEGLIGIBLE))
     draws = np.random.default_rng(0).random((len(one), DRAWS))
     present = np.vstack([draws < chances[one, other, None], 1 - draws < chances[other, one, None]])
     causes, effects = np.append(one, other), np.append(other, one)

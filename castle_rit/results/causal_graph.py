@@ -161,28 +161,19 @@ class CausalGraph(Stored):
         from castle_rit.plotting.pair_plot import draw_pair
 
         a, b = (self.nodes[j] for j in self._two(cause, effect, "plot_edge"))
-        edges = [
-            e
-            for e in self.edges.itertuples()
-            if {e.cause, e.effect} == {a, b} and (a, b) in self.views
-        ]
-        relation, kept = None, self.summaries
-        if kept is not None and {a, b} <= set(kept.names):
-            i, j = kept.names.index(a), kept.names.index(b)
-            relation = (
-                None
-                if (counts := kept.table(i, j)) is None or not counts.any()
-                else (kept.bins[i], kept.bins[j], counts)
-            )
-        if relation is None and not edges:
+        joining = (edge for edge in self.edges.itertuples() if {edge.cause, edge.effect} == {a, b})
+        edge = next(joining, None) if (a, b) in self.views else None
+        relation = answers.relation(self, a, b)
+        if relation is None and edge is None:
             raise ValueError(
                 f"The result holds no picture of {a!r} and {b!r}. One of them does not vary, no "
                 "row has both, the pair is among the least related of a very wide table, or "
                 "release 0.1 stored it."
             )
-        return draw_pair(
-            (a, b), str(self.pair(a, b)), relation, next(iter(edges), None), self.views
-        )
+        caption = str(self.pair(a, b))
+        if edge is not None:
+            caption = f"{edge.cause} -> {edge.effect}: {summary.verdict(edge)}\n{caption}"
+        return draw_pair((a, b), caption, relation, edge, self.views)
 
     def to_html(self, path: str | PathLike) -> None:
         """Write one page that works offline: the graph, the evidence, the notices and the settings.
@@ -262,23 +253,18 @@ class CausalGraph(Stored):
         if target != 2:
             return state
         partial = state["partial_matrix"]
-        unknown = (
-            type(partial)(np.full(partial.shape, np.nan), partial.index, partial.columns)
-            for _ in range(2)
-        )
-        empty = {
-            "confounded": tables.CONFOUNDED,
-            "lagged_edges": tables.LAGGED_EDGES,
-            "shifts": tables.SHIFTS,
-            "conflicts": tables.CONFLICTS,
+        unknown = type(partial)(np.full(partial.shape, np.nan), partial.index, partial.columns)
+        return state | {
+            "edges": state["edges"].reindex(columns=list(tables.EDGES)),
+            "columns": state["columns"].assign(scale=""),
+            "probability_matrix": unknown,
+            "total_effects": unknown.copy(),
+            "confounded": tables.typed([], tables.CONFOUNDED),
+            "lagged_edges": tables.typed([], tables.LAGGED_EDGES),
+            "shifts": tables.typed([], tables.SHIFTS),
+            "conflicts": tables.typed([], tables.CONFLICTS),
+            "cells_missing": 0,
+            "summaries": None,
+            "settings": {},
+            "notices": (),
         }
-        return (
-            state
-            | {
-                "edges": state["edges"].reindex(columns=list(tables.EDGES)),
-                "columns": state["columns"].assign(scale=""),
-            }
-            | dict(zip(["probability_matrix", "total_effects"], unknown))
-            | {name: tables.typed([], columns) for name, columns in empty.items()}
-            | {"cells_missing": 0, "summaries": None, "settings": {}, "notices": ()}
-        )

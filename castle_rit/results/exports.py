@@ -42,12 +42,8 @@ def to_dot(graph: nx.DiGraph, lagged: pd.DataFrame) -> str:
         lines.append(f"  {ids[cause]} -> {ids[effect]} [{look}{attributes}];")
 
     for cause, effect, evidence in graph.edges(data=True):
-        add(
-            cause,
-            effect,
-            f"style={'dashed' if evidence['direction'] == 'undecided' else 'solid'}",
-            evidence,
-        )
+        style = "dashed" if evidence["direction"] == "undecided" else "solid"
+        add(cause, effect, f"style={style}", evidence)
     for one, other, probability in graph.graph["confounded"]:
         add(one, other, "style=dotted, dir=both, constraint=false", {"probability": probability})
     for record in lagged.to_dict("records"):

@@ -1,7 +1,7 @@
 """A result in a few lines of text."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -20,11 +20,7 @@ CONFLICTS = {
 
 def headline(result: "CausalGraph") -> list[str]:
     edges = result.edges
-    rows = (
-        f"{result.rows_used:,} of {result.rows:,}"
-        if result.rows_used < result.rows
-        else f"{result.rows:,}"
-    )
+    rows = f"{result.rows_used:,} of " * (result.rows_used < result.rows) + f"{result.rows:,}"
     gaps = f" with {result.cells_missing:,} cells missing" * bool(result.cells_missing)
     lines = [
         f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps} "
@@ -53,37 +49,27 @@ def objection(conflicts: pd.DataFrame) -> str:
 
 
 def text(result: "CausalGraph") -> str:
-    strongest = result.edges.nlargest(SHOWN_EDGES, "strength")
     edges = [
-        (
-            f"{e.cause} {ARROWS[e.direction]} {e.effect}",
-            _sizes(e),
-            e.direction + ", poor fit" * e.poor_fit,
-        )
-        for e in strongest.itertuples()
+        (f"{e.cause} {ARROWS[e.direction]} {e.effect}", _sizes(e), verdict(e))
+        for e in result.edges.nlargest(SHOWN_EDGES, "strength").itertuples()
     ]
-    lagged = result.lagged_edges.nlargest(SHOWN_OTHERS, "strength")
-    shifts = result.shifts.nlargest(SHOWN_OTHERS, "evidence")
+    confounded = [
+        (f"{c.one} <-> {c.other}", f"probability {c.probability:.2f}")
+        for c in result.confounded.head(SHOWN_OTHERS).itertuples()
+    ]
+    lagged = [
+        (f"{e.cause} -> {e.effect}", f"lag {e.lag}", _sizes(e))
+        for e in result.lagged_edges.nlargest(SHOWN_OTHERS, "strength").itertuples()
+    ]
+    shifts = [
+        (str(s.concept), f"{s.change} in {s.environment}")
+        for s in result.shifts.nlargest(SHOWN_OTHERS, "evidence").itertuples()
+    ]
     sections: list[tuple[str, str, Sequence[tuple[str, ...]]]] = [
         ("", "edges", edges),
-        (
-            "Hidden common causes:",
-            "confounded",
-            [
-                (f"{c.one} <-> {c.other}", f"probability {c.probability:.2f}")
-                for c in result.confounded.head(SHOWN_OTHERS).itertuples()
-            ],
-        ),
-        (
-            "From earlier times:",
-            "lagged_edges",
-            [(f"{e.cause} -> {e.effect}", f"lag {e.lag}", _sizes(e)) for e in lagged.itertuples()],
-        ),
-        (
-            "Shifts:",
-            "shifts",
-            [(str(s.concept), f"{s.change} in {s.environment}") for s in shifts.itertuples()],
-        ),
+        ("Hidden common causes:", "confounded", confounded),
+        ("From earlier times:", "lagged_edges", lagged),
+        ("Shifts:", "shifts", shifts),
     ]
     lines = headline(result)
     for title, name, rows in sections:
@@ -93,6 +79,10 @@ def text(result: "CausalGraph") -> str:
         if hidden := len(getattr(result, name)) - len(rows):
             lines.append(f"  and {hidden} more: see .{name}")
     return "\n".join(lines)
+
+
+def verdict(edge: Any) -> str:
+    return edge.direction + ", poor fit" * edge.poor_fit
 
 
 def _sizes(edge: tuple) -> str:
