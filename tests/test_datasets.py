@@ -58,3 +58,10 @@ def test_the_papers_generators_follow_their_equations(simulate, link, variance):
     slope = np.polyfit(link(data[0]), data[1], 1)[0]
     assert abs(slope) > 0.5
     assert np.var(data[1] - slope * link(data[0])) == pytest.approx(variance, rel=0.02)
+
+
+def test_a_simulated_series_has_the_edges_that_it_reports():
+    data, truth, past = datasets.simulate_series(np.eye(2, k=1), 20_000, seed=1, lags=1)
+    x = data[[0, 1]].to_numpy()
+    slopes = np.linalg.lstsq(np.column_stack([x[1:, 0], x[:-1]]), x[1:, 1])[0]
+    assert (abs(slopes) > 0.1).all() and truth[0, 1] and len(past) == 4

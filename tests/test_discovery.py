@@ -60,9 +60,8 @@ def test_the_switch_turns_the_hook_off_and_importing_still_registers(host):
 
 
 def test_none_on_the_path_breaks_no_import(host):
-    assert run(
-        "import sys; sys.path.append(None); import castle.algorithms as a; print(a.PC)", host
-    ) == ["built-in"]
+    code = "import sys; sys.path.append(None); import castle.algorithms as a; print(a.PC)"
+    assert run(code, host) == ["built-in"]
 
 
 def test_the_hook_imports_nothing_else():

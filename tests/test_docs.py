@@ -55,11 +55,11 @@ def test_links_lead_somewhere(page):
     [
         ("quickstart", "Effect of quit"),
         ("answers", "Adjusted for"),
-        ("films", "synopsis"),
+        ("films", "compressed to"),
         ("gaps", "cells missing"),
         ("series", "lag"),
         ("subjects", "SHD 0"),
-        ("experiments", "experiment 1"),
+        ("experiments", "in experiment 1"),
         ("workflow", "DirectLiNGAM"),
     ],
 )

@@ -31,18 +31,15 @@ def test_knowledge_is_obeyed_against_the_data(learner, orientation, diamond):
 
 
 def test_knowledge_binds_phase_1s_weights(diamond):
-    weights = learnt(
-        diamond, priori_knowledge=Knowledge(tiers=list(map(list, "abcd")))
-    ).result.column_weights
+    in_order = Knowledge(tiers=[[name] for name in "abcd"])
+    weights = learnt(diamond, priori_knowledge=in_order).result.column_weights
     assert not np.tril(weights).any() and np.triu(weights).any()
 
 
 def test_a_known_direction_settles_the_gaussian_edges_after_it(rng):
     model = learnt(rng.normal(size=(1000, 3)).cumsum(axis=1), priori_knowledge=Knowledge([(2, 1)]))
-    assert (with_direction(model, "known"), with_direction(model, "decided")) == (
-        {(2, 1)},
-        {(1, 0)},
-    )
+    assert with_direction(model, "known") == {(2, 1)}
+    assert with_direction(model, "decided") == {(1, 0)}
 
 
 def test_gcastles_priori_knowledge_works_by_position(diamond):
@@ -109,9 +106,11 @@ def test_the_result_says_where_the_data_argues_against_the_knowledge(knowledge, 
         result = learnt(diamond, priori_knowledge=knowledge).result
     assert conflict in [({c.cause, c.effect}, c.data_shows) for c in result.conflicts.itertuples()]
     assert "argues against" in str(result)
-    assert learnt(
-        diamond, priori_knowledge=Knowledge(tiers=[["a"], ..., ["d"]])
-    ).result.conflicts.empty
+
+
+def test_true_tiers_are_not_disputed(diamond):
+    knowledge = Knowledge(tiers=[["a"], ..., ["d"]])
+    assert learnt(diamond, priori_knowledge=knowledge).result.conflicts.empty
 
 
 def test_a_column_inside_a_concept_is_not_taken_for_a_position(diamond):

@@ -42,7 +42,9 @@ SAME_TABLE = {
     "renamed levels": lambda t: t.assign(
         region=t["region"].map({"north": "z", "south": "?", "west": "<=5K"})
     ),
-    "cases": lambda t: t.assign(owner=t["owner"].where(t.index % 3 > 0, t["owner"].str.upper())),
+    "cases": lambda t: t.assign(
+        owner=[(x, x.title(), x.upper())[i % 3] for i, x in enumerate(t["owner"])]
+    ),
     "ISO dates": lambda t: t.astype({"day": str}),
     "category": lambda t: t.astype(
         {"region": pd.CategoricalDtype(["west", "unused", "south", "north"])}
@@ -163,6 +165,12 @@ def test_identifiers_and_free_text_are_isolated_with_one_notice(survey):
         model = learnt(table)
     assert len(caught) == 1 and caught[0].filename.endswith("graphs.py")
     assert model.causal_matrix.shape == (9, 9) and arrows(model.causal_matrix) == SURVEY
+
+
+def test_free_text_alone_does_not_stop_the_run(diamond):
+    notes = [f"seen on ward {i}, slept well" for i in diamond.index]
+    with pytest.warns(DataWarning, match="'notes'"):
+        assert found(diamond.assign(notes=notes)) == DIAMOND
 
 
 def test_a_name_that_ends_in_a_number_is_a_name(diamond):
