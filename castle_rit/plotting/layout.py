@@ -23,6 +23,8 @@ CURVE = 42.0
 NODE_GAP = 11.0
 SLOT = 3.0
 PORT = 11.0
+# A tall picture gets wider curves, so that none rises more than this many times its width.
+STEEPEST = 6
 SWEEPS = 12
 # Edges that skip a layer get tags, if more than this many of them pass one layer.
 BUNDLE = 5
@@ -73,7 +75,7 @@ def layered(
     y -= np.min(y - boxes[:, 1] / 2)
     widths = np.array([boxes[layer, 0].max() for layer in layers])
     height = float(np.max(y + boxes[:, 1] / 2))
-    gap = sum(stubs) + max(CURVE, height / 10)
+    gap = sum(stubs) + max(CURVE, height / STEEPEST)
     right = (np.cumsum(widths + gap) - gap)[layer_of]
     left = right - widths[layer_of]
     x = (left + right) / 2

@@ -22,6 +22,7 @@ SHARES = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
 TAIL = 0.005
 # The names of an axis's levels are turned if they have more letters than this in all.
 LEVEL_LETTERS = 32
+LETTERS_PER_INCH = 12
 RESIDUAL_KEY = (
     "Residuals: darker is more rows, with the effect's other causes held fixed. "
     "A small p says that the residual depends on the supposed cause."
@@ -38,8 +39,9 @@ def draw_pair(
 ) -> Figure:
     """`edge` is their row of `CausalGraph.edges`, or None."""
     panels = (relation is not None) + 2 * (edge is not None)
+    inches = 4 + 3.2 * panels
     figure, (axes,) = plt.subplots(
-        1, panels, figsize=(2 + 3.8 * panels, 4.6), layout="constrained", squeeze=False
+        1, panels, figsize=(inches, 4.8), layout="constrained", squeeze=False
     )
     if relation:
         _draw_relation(axes[0], names, *relation)
@@ -49,7 +51,8 @@ def draw_pair(
         ends = edge.effect, edge.cause
         _draw_residuals(axes[-1], ends, views[ends], "Reversed", edge.p_backward, "Oranges")
         figure.supxlabel(RESIDUAL_KEY, size=8)
-    lines = [textwrap.fill(line, 25 + 45 * panels, max_lines=3) for line in caption.splitlines()]
+    width = int(LETTERS_PER_INCH * inches)
+    lines = [textwrap.fill(line, width, max_lines=3) for line in caption.splitlines()]
     figure.suptitle("\n".join(lines), size=10, **plain_text(lines))
     return figure
 
