@@ -5,18 +5,21 @@ import shutil
 import subprocess
 import sys
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from graphs import learnt
+from graphs import arrows, learnt
 
 import castle_rit
 from castle_rit import datasets
 from castle_rit._runtime.threads import Workers
 from castle_rit.inputs.table import read_table
 from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.table import tabulate
+from castle_rit.mechanisms.table_savings import table_savings
 from castle_rit.scoring.stages import best_graph
 from castle_rit.values.graphs import parents_of
 from castle_rit.values.knowledge import Constraints
@@ -97,3 +100,39 @@ def test_an_install_with_nowhere_to_keep_machine_code_works_and_says_that_it_com
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.stdout.split() == [str(package / "evidence" / "hsic.py"), "True"], done.stderr
     assert done.stderr.count("is compiling") == 1
+
+
+@pytest.mark.parametrize("levels", [(2, 4, 2), (2, 2, 2, 4)])
+def test_a_category_that_acts_only_with_the_other_parents_is_found(levels, rng):
+    causes, last = rng.integers(levels, size=(5000, len(levels))), len(levels) - 1
+    is_high = rng.random(5000) < 0.05 + 0.9 * (causes[:, :last] > 0).mean(axis=1)
+    is_odd = (causes.sum(axis=1) % 2 == 1) ^ (rng.random(5000) < 0.1)
+    columns = np.c_[causes, rng.integers(3, size=(5000, 5)), 2 * is_high + is_odd]
+    data = pd.DataFrame(columns).map("L{}".format)
+    joined = {frozenset(edge) for edge in arrows(learnt(data).causal_matrix)}
+    assert joined == {frozenset((j, len(levels) + 5)) for j in range(len(levels))}
+
+
+def test_every_candidate_s_saving_is_that_of_its_own_table(rng):
+    codes = rng.integers((2, 3, 4, 3), size=(3000, 4))
+    codes[:, 3] = (codes[:, :3].sum(axis=1) + (rng.random(3000) < 0.3)) % 3
+    design = Design(read_table(pd.DataFrame(codes).map("L{}".format)).blocks, 1.0)
+    child, first, second, third = np.argsort([-block.name for block in design.blocks])
+    savings = np.zeros(4)
+    assert table_savings(design.handle, child, np.array([first, second]), savings)
+    before, after = (
+        tabulate(design.handle, child, np.array(parents))[0]
+        for parents in ([first, second], [first, second, third])
+    )
+    assert savings[third] == pytest.approx(before - after, abs=0.01) and before - after > 100
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_faint_edges_that_only_a_sharp_noise_shows_are_found(seed):
+    """The chains are apart for least squares, which leaves them in any order."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, (3, 4, 1500))
+    faint = {(4 * chain + 2, 4 * chain + 5) for chain in range(2)}
+    for chain, step in product(range(3), range(1, 4)):
+        x[chain, step] += x[chain, step - 1] + 0.06 * x[chain - 1, 2] * (chain > 0 and step == 1)
+    assert faint <= arrows(learnt(pd.DataFrame(x.reshape(12, -1).T)).causal_matrix)

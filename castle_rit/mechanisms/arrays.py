@@ -46,6 +46,8 @@ class Arrays(NamedTuple):
     """(1, concepts): for one that is categorical or ordered, the version that holds its levels."""
     correlations: np.ndarray
     """How closely each two concepts are related at the margin, from 0 to 1."""
+    indicators: np.ndarray
+    """(rows, levels): 0 or 1, for each level of each category that has few."""
 
 
 opened = opener(
@@ -65,6 +67,7 @@ opened = opener(
         float,
         int,
         float,
+        np.uint8,
     ],
 )
 """The arrays whose directory is at a given address."""

@@ -21,6 +21,8 @@ from castle_rit.values.blocks import Block
 CHUNK = 2_000_000
 # A state with fewer rows than this is not worth predicting.
 STATE_ROWS = 5
+# A category with more levels than this is too costly a parent to act by an interaction alone.
+COUNTED_LEVELS = 32
 NO_ROWS = np.zeros(0)
 
 Inputs = Mapping[int, np.ndarray]
@@ -73,7 +75,7 @@ class Design(Keeping):
         self.arrays = Arrays(
             np.zeros((size, size)), spans, self.views, np.ones((d, d)), numbers, features,
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 2)),
-            self.levels[None], np.zeros((d, d)),
+            self.levels[None], np.zeros((d, d)), self._indicators(),
         )  # fmt: skip
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
@@ -134,6 +136,14 @@ class Design(Keeping):
             return np.ones((len(self.blocks),) * 2)
         seen = np.array([self.seen([j]) for j in range(len(self.blocks))], np.float32)
         return np.maximum(seen @ seen.T, 1).astype(float) / self.rows
+
+    def _indicators(self) -> np.ndarray:
+        columns = [
+            block.cells == np.arange(len(block.levels))
+            for block in self.blocks
+            if block.kind == "categorical" and len(block.levels) <= COUNTED_LEVELS
+        ]
+        return np.hstack([np.zeros((self.rows, 0), np.uint8), *columns])
 
     def _correlations(self) -> np.ndarray:
         lines = self.lines(RANKS, range(len(self.blocks)))

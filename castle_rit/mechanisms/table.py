@@ -66,14 +66,14 @@ def tabulate(
     """The cost; each row's cell; the chances, (cells, levels); and any factors that are used."""
     arrays = opened(handle)
     own, n = arrays.bins[_column(handle, child)], arrays.bins.shape[1]
-    levels, base_charge = _count(handle, child), arrays.numbers[0, BASE_CHARGE]
+    levels, base_charge = level_count(handle, child), arrays.numbers[0, BASE_CHARGE]
     cells, size, combinations, effects, charge = np.empty(n, np.uint32), 1, 1.0, 0, 0.0
     for i in range(n):
         cells[i] = 0
     firsts = np.empty(len(parents) + 1, np.int64)
     firsts[0], examples, nothing = 0, np.empty(n, np.int64), np.empty((0, 0))
     for k in range(len(parents)):
-        count = _extend_cells(handle, parents[k], cells)
+        count = extend_cells(handle, parents[k], cells)
         size, combinations, effects = size * count, combinations * count, effects + count - 1
         firsts[k + 1] = firsts[k] + count
         charge += edge_charge(
@@ -117,69 +117,10 @@ def tabulate(
     return cost, cells, chances, nothing
 
 
-@compiled
-def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndarray) -> None:
-    """What a full table would save by each further category, where there are rows enough for it.
-
-    One that is no more than by chance related to any of the family is passed over.
-    """
-    arrays = opened(handle)
-    own = arrays.bins[_column(handle, child)]
-    n = arrays.bins.shape[1]
-    levels = _count(handle, child)
-    cells, size = np.empty(n, np.uint32), levels
-    for i in range(n):
-        cells[i] = 0
-    for parent in parents:
-        size *= _extend_cells(handle, parent, cells)
-        if size > n:
-            return
-    for i in range(n):
-        cells[i] = cells[i] * np.uint32(levels) + own[i]
-    counts = np.empty(2 * n, np.uint32)
-    before = _entropy(cells, own, 0, size, levels, counts)
-    for j in range(len(savings)):
-        count = _count(handle, j) if arrays.levels[0, j] == arrays.views[0, j] else n
-        related = arrays.correlations[j, child]
-        for parent in parents:
-            related = max(related, arrays.correlations[j, parent])
-        if count * size <= len(counts) and n * related**2 > 2 * count * levels:
-            after = _entropy(
-                cells, arrays.bins[_column(handle, j)], size, size * count, levels, counts
-            )
-            charge = edge_charge(
-                arrays.numbers[0, BASE_CHARGE],
-                (count - 1) * (levels - 1),
-                arrays.surcharges[child, j],
-            )
-            interactions = (count - 1) * (size // levels - 1) * (levels - 1)
-            savings[j] = before - after - charge
-            savings[j] -= arrays.numbers[0, PARAMETER] * interactions
-
-
 @inner
-def _entropy(
-    cells: np.ndarray, codes: np.ndarray, stride: int, size: int, levels: int, counts: np.ndarray
-) -> float:
-    """Of the child's level, the last digit of `cells`, given the other digits and `codes`."""
-    for entry in range(size):
-        counts[entry] = 0
-    for i in range(len(cells)):
-        counts[cells[i] + np.uint32(stride) * codes[i]] += np.uint32(1)
-    entropy = 0.0
-    for first in range(0, size, levels):
-        total = 0.0
-        for count in counts[first : first + levels]:
-            total += count
-            entropy -= count * np.log(1.0 * count) if count > 1 else 0.0
-        entropy += total * np.log(total) if total > 1 else 0.0
-    return entropy
-
-
-@inner
-def _extend_cells(handle: int, parent: int, cells: np.ndarray) -> int:
+def extend_cells(handle: int, parent: int, cells: np.ndarray) -> int:
     """Give each row's cell a last digit, the parent's level. Returns how many levels it has."""
-    codes, count = opened(handle).bins[_column(handle, parent)], _count(handle, parent)
+    codes, count = opened(handle).bins[_column(handle, parent)], level_count(handle, parent)
     for i in range(len(cells)):
         cells[i] = cells[i] * np.uint32(count) + codes[i]
     return count
@@ -192,7 +133,7 @@ def _column(handle: int, concept: int) -> int:
 
 
 @inner
-def _count(handle: int, concept: int) -> int:
+def level_count(handle: int, concept: int) -> int:
     arrays = opened(handle)
     return arrays.spans[arrays.levels[0, concept], WIDTH] + 1
 

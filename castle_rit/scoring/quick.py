@@ -13,7 +13,8 @@ from castle_rit.mechanisms.gram import SAVING, regress
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.scales import RANKS
 from castle_rit.mechanisms.shifted import shift_charges
-from castle_rit.mechanisms.table import table_savings, tabulate
+from castle_rit.mechanisms.table import tabulate
+from castle_rit.mechanisms.table_savings import table_savings
 from castle_rit.scoring.regimes import answer_by_regime
 from castle_rit.scoring.rows_of_marks import gather_parents, view_differs
 from castle_rit.search.score import promise
@@ -111,8 +112,8 @@ def _answer_by_table(context: int, child: int, marks: int, cost: int) -> None:
         savings = np.empty(len(row))
         for j in range(len(row)):
             savings[j] = 0.0
-        table_savings(entry[1], child, parents[:count], savings)
-        for j in range(len(row)):
+        is_full = table_savings(entry[1], child, parents[:count], savings)
+        for j in range(len(row) if is_full else 0):
             if row[j] < 0:
                 row[j] = min(row[j], -promise(-np.inf, False))
             elif j != child and savings[j] > 0:

@@ -13,9 +13,10 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.search.climber import Climber
+from castle_rit.search.families import TRIES
 from castle_rit.search.moves import Ordering
-from castle_rit.search.score import TIE
-from castle_rit.values.graphs import edges_of
+from castle_rit.search.score import TIE, WITH_ANOTHER
+from castle_rit.values.graphs import descendants, edges_of
 
 Move = TypeVar("Move")
 Graph = list[tuple[int, int]]
@@ -64,6 +65,24 @@ def offer_parents(
 ) -> Ordering:
     """Try each child with a group of further parents."""
     return _climb(lambda state, offer: climber.offered(state, *offer), ordering, offers, workers)
+
+
+def offer_later_concepts(
+    climber: Climber, ordering: Ordering, nodes: np.ndarray, workers: Workers
+) -> Ordering:
+    """Try each of `nodes` with the concepts that it has marked, and that only the order denies it.
+
+    Neither may be able to move past the other alone.
+    """
+    denied = (ordering.rank > ordering.rank[:, None]) & climber.constraints.allowed.T
+    marks = ordering.marks * (denied & ~descendants(ordering.dag(), ordering.order))
+    offers = [
+        (child, [j])
+        for child in nodes.nonzero()[0].tolist()
+        for j in np.argsort(-marks[child], kind="stable")[:TRIES].tolist()
+        if marks[child, j] > WITH_ANOTHER
+    ]
+    return offer_parents(climber, ordering, offers, workers)
 
 
 def shake(

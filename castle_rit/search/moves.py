@@ -8,6 +8,10 @@ from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.search.families import LINKED, REQUIRED, Workspace, choose, copy
 from castle_rit.search.score import TIE
 
+# A slide ends once this many more stops have raised its cost than lowered it. Further on, a concept
+# has turned so many edges that its fits are slow, and they all but never pay.
+PATIENCE = 3
+
 
 class Ordering(NamedTuple):
     """A causal order in which each concept has chosen its parents among its predecessors."""
@@ -97,7 +101,7 @@ def _relocate(
     best, stop = 0.0, start
     for way in range(-1, 2, 2):
         copy(marks[node], own)
-        cost, change = state.costs[node], 0.0
+        cost, change, last, climbed = state.costs[node], 0.0, 0.0, 0
         for at in range(start + way, size if way > 0 else -1, way):
             other = order[at]
             ours, theirs = work.rules[node, other], work.rules[other, node]
@@ -114,6 +118,11 @@ def _relocate(
             if change + cost - state.costs[node] < best - TIE:
                 best, stop, costs[node] = change + cost - state.costs[node], at, cost
                 copy(own, work.spare[node])
+            now = change + cost - state.costs[node]
+            climbed = max(0, climbed + (now > last + TIE) - (now < last - TIE))
+            last = now
+            if climbed >= PATIENCE:
+                break
     way = 1 if stop > start else -1
     passed[node] = stop != start
     for at in range(start, stop + way, way):
