@@ -336,6 +336,26 @@ def test_experiments_direct_a_gaussian_chain_and_say_what_changed(told, experime
     assert any("shifts in experiment" in text.get_text() for text in model.result.plot().texts)
 
 
+@pytest.mark.parametrize("told", [True, False])
+def test_experiments_that_move_neither_by_the_other_show_a_hidden_cause(told, rng):
+    site, (x, hidden, a, b) = rng.integers(3, size=2400), rng.normal(size=(4, 2400))
+    a, b = a + x + hidden + 4 * (site == 1), b - x + hidden + 4 * (site == 2)
+    data = pd.DataFrame({"x": x, "a": a, "b": b, "site": site})
+    targets = {0: [], 1: "a", 2: "b"} if told else None
+    result = learnt(data, environment="site", interventions=targets).result
+    assert set(zip(result.edges["cause"], result.edges["effect"])) == {("x", "a"), ("x", "b")}
+    assert [{c.one, c.other} for c in result.confounded.itertuples()] == [{"a", "b"}]
+
+
+def test_a_mechanism_that_shifts_keeps_its_interactions(rng):
+    site, (a, b, noise) = rng.integers(25, size=3000), rng.normal(size=(3, 3000))
+    y = 0.4 * a - 0.4 * b + 2 * a * b + 0.5 * noise + 3 * (site == 7)
+    result = learnt(pd.DataFrame({"a": a, "b": b, "y": y, "site": site}), environment="site").result
+    assert result.edges["effect"].tolist() == ["y", "y"] and not result.edges["poor_fit"].any()
+    assert result.edges["strength"].min() > 1
+    assert result.shifts.iloc[:, :3].to_numpy().tolist() == [[7, "y", "level"]]
+
+
 def test_a_row_with_no_condition_is_observational(diamond):
     dosed = diamond.index % 4 > 0
     data = diamond.assign(d=diamond["d"] + 3 * dosed, batch=np.where(dosed, "dosed", None))

@@ -41,10 +41,12 @@ class Measures:
     tests: list[EdgeTests]
     bred: list[tuple[int, ...]]
     """For each edge, the effect's other parents that only a hidden cause would have given it."""
+    refuted: np.ndarray
+    """The edges that an experiment rules out."""
     views: dict[Edge, ResidualView]
     knowledge: Constraints
     constraints: Constraints
-    """The knowledge, and what computed and steep columns add to it."""
+    """The knowledge, and what computed columns, steep ones and experiments add to it."""
 
     @property
     def cells(self) -> tuple[np.ndarray, ...]:
@@ -129,6 +131,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         savings,
         [one[1] for one in found],
         [one[2] for one in found],
+        search.refuted,
         tests.views,
         knowledge,
         constraints,

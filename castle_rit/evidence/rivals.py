@@ -54,6 +54,8 @@ def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
                 del rivals.reversing[edge]
         rivals.lacking, rivals.adding = {}, {}
         _reverse_each(rivals, whole, again, whole.movable() & whole.score.design.is_label, workers)
+    if search.refuted.any():  # a rival that leads has only found a way round the refuted edge
+        rivals.reversing = {edge: max(lead, 0.0) for edge, lead in rivals.reversing.items()}
     return rivals
 
 

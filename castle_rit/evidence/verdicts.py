@@ -18,6 +18,8 @@ COLLIDER_ODDS = 0.55
 # to argue that an edge is absent.
 CONFLICT = 0.03
 CONFLICT_ROWS = 300
+# The chance of a hidden cause where an experiment refutes an edge that the rows call for.
+BY_EXPERIMENT = 0.9
 
 
 class Verdicts(NamedTuple):
@@ -59,6 +61,8 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
     confounded = [
         (*edge, float(chance)) for edge, chance in zip(measures.edges, hidden) if chance > 0.5
     ]
+    wanted = measures.refuted & (measures.savings > 0) & ~measures.dag.T
+    confounded += [(*pair, BY_EXPERIMENT) for pair in edges_of(np.triu(wanted | wanted.T))]
     return Verdicts(
         dag, adjacency, direction, tuple(confounded), tuple(_conflicts(measures, chances))
     )

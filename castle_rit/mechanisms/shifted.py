@@ -21,9 +21,11 @@ from castle_rit.mechanisms.arrays import (
     opened,
 )
 from castle_rit.mechanisms.charges import edge_charge
-from castle_rit.mechanisms.design import NO_ROWS, Design
+from castle_rit.mechanisms.design import NO_ROWS, Design, Inputs
 from castle_rit.mechanisms.entropy import entropy
 from castle_rit.mechanisms.family import Family, Mechanism
+from castle_rit.mechanisms.joint import Joint
+from castle_rit.mechanisms.products import Products
 
 # What an environment has of its own. Each includes those before it.
 SAME, LEVEL, SPREAD, CAUSES = range(4)
@@ -48,36 +50,32 @@ def shift_charges(design: Design) -> np.ndarray:
 
 
 class Shifted(Additive):
-    def __init__(self, base: Additive) -> None:
-        design, (_, terms, weights, rows, own, errors, charge, _) = base.family.design, base.fitted
-        assert design.regimes
-        bars, self._scaled = design.kept(shift_charges)[base.family.child], np.empty(own.shape[1])
+    """`base` is a fit with the environment among its parents, or else of the other parents."""
+
+    def __init__(self, family: Family, base: Additive) -> None:
+        design, (_, terms, weights, rows, own, errors, charge, _) = family.design, base.fitted
+        environment, self._base = family.parents[-1], base
+        bars, self._scaled = design.kept(shift_charges)[family.child], np.empty(own.shape[1])
         self.found = np.empty((len(bars), 5))
         kept = rows if isinstance(rows, np.ndarray) else np.zeros(0, np.int64)
-        places = base.family.child, base.regression.target, design.regimes.concept
-        cost, extra, slope = shifted_cost(
-            design.handle,
-            *places,
-            terms,
-            weights[0],
-            kept,
-            own[0],
-            errors[0],
-            bars,
-            self.found,
-            self._scaled,
+        cost, extra, self._slope = shifted_cost(
+            design.handle, family.child, base.regression.target, environment, terms, weights[0],
+            kept, own[0], errors[0], bars, self.found, self._scaled,
+        )  # fmt: skip
+        self._spreads = self.found[design.codes(design.levels[environment])[rows], DEVIATION]
+        self._levels = self.found[:, INTERCEPT].copy()
+        if base.family is family:
+            levels = np.isin(terms, design.own(design.levels[environment]))
+            self._levels[1:] -= self._slope * weights[0, :-1][levels]
+        else:
+            surcharge = design.arrays.surcharges[family.child, environment]
+            charge += edge_charge(design.base_charge, len(bars) - 1, surcharge)
+        fitted = base.fitted._replace(
+            regression=family.regression(base.regression.view),
+            errors=(self._scaled * self._spreads)[None],
+            charge=charge + extra,
         )
-        self._spreads = self.found[
-            design.codes(design.levels[design.regimes.concept])[rows], DEVIATION
-        ]
-        levels = np.isin(terms, design.own(design.levels[design.regimes.concept]))
-        weights = weights * slope
-        weights[0, :-1][levels] = self.found[1:, INTERCEPT] - self.found[0, INTERCEPT]
-        weights[0, -1] += self.found[0, INTERCEPT]
-        errors = (self._scaled * self._spreads)[None]
-        super().__init__(
-            base.family, base.fitted._replace(weights=weights, errors=errors, charge=charge + extra)
-        )
+        super().__init__(family, fitted)
         self.costs = cost, base.costs[1]
 
     @classmethod
@@ -87,7 +85,11 @@ class Shifted(Additive):
             for view in family.views:
                 is_smooth = design.versions[design.views[view, family.child]].form != DISCRETE
                 if is_smooth and (base := Additive.of(family, family.regression(view))).own.size:
-                    yield cls(base)
+                    yield cls(family, base)
+
+    def locations(self, inputs: Inputs) -> np.ndarray:
+        levels = self._levels[inputs[self.family.parents[-1]][:, 0]]
+        return self._slope * self._base.locations(inputs) + levels
 
     @property
     def spread_varies(self) -> bool:
@@ -101,6 +103,23 @@ class Shifted(Additive):
         losses = np.log(self._spreads)
         entropy(self._scaled, self.step, self.version.form == SHAPED, losses, NO_ROWS)
         return losses, self.errors, self._spreads
+
+
+class ShiftedInteractions(Shifted):
+    """The mechanism that most environments share has products, or is a kernel regression."""
+
+    @classmethod
+    def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Shifted]:
+        design = family.design
+        if not (design.regimes and design.regimes.concept in family.parents[2:]):
+            return
+        if isinstance(best, Additive) and family.block.is_scalar:
+            usual = Family(design, family.child, family.parents[:-1])
+            shared: Mechanism = Additive.of(usual, usual.regression(best.regression.view))
+            for mechanism in Products, Joint:
+                for fit in mechanism.fits(usual, shared):
+                    if isinstance(fit, Additive) and fit.cost < shared.cost:
+                        yield cls(family, shared := fit)
 
 
 @compiled

@@ -14,7 +14,7 @@ from castle_rit.mechanisms.joint import Joint
 from castle_rit.mechanisms.logit import Logit
 from castle_rit.mechanisms.probit import Probit
 from castle_rit.mechanisms.products import Products
-from castle_rit.mechanisms.shifted import Shifted
+from castle_rit.mechanisms.shifted import Shifted, ShiftedInteractions
 from castle_rit.mechanisms.table import Table
 from castle_rit.scoring.suggestions import suggested_marks
 from castle_rit.search.score import PythonScore
@@ -25,6 +25,7 @@ MECHANISMS: tuple[type[Mechanism], ...] = (
     Joint,
     Grouped,
     Shifted,
+    ShiftedInteractions,
     Probit,
     Table,
     Logit,

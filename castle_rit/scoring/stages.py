@@ -13,15 +13,23 @@ from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
+from castle_rit.scoring.refutation import refuted_edges
 from castle_rit.scoring.split import SplitScore, needing_more
-from castle_rit.search.climb import Graph, move_concepts, offer_parents, reverse_edges, shake
+from castle_rit.search.climb import (
+    Graph,
+    move_concepts,
+    offer_later_concepts,
+    offer_parents,
+    reverse_edges,
+    shake,
+)
 from castle_rit.search.climber import Climber
 from castle_rit.search.moves import Ordering
 from castle_rit.values.graphs import descendants, edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 
-# Where noise has a shape, single moves find the way. Normal noise and categories leave plateaus and
-# false optima, so those concepts are shaken this often.
+# Where noise has a shape, single moves find the way. Normal noise leaves plateaus and false optima,
+# so those concepts are shaken this often. Categories are shaken once, under their tables.
 SHAKES = 3
 # Noise is normal if Jarque and Bera's statistic is under this, which chance passes once in 20,000.
 NORMAL = 20.0
@@ -69,6 +77,8 @@ class Search:
     """What the sample of the rows makes of its order."""
     met: list[Graph]
     """Other good graphs."""
+    refuted: np.ndarray
+    """The edges that were dropped because an experiment on the cause leaves the effect alone."""
 
 
 def best_graph(
@@ -85,8 +95,9 @@ def best_graph(
     first = topological_order(start, free)
     climber = Climber(QuickScore(whole.straight()), constraints)
     linear = _explored(climber, climber.start(first, start), workers)
+    numbers, labels = free & ~sample.is_label, free & sample.is_label
     normal = np.array(
-        [free[j] and _is_shapeless(sample, j, linear.parents(j)) for j in range(len(start))]
+        [numbers[j] and _is_normal(sample, j, linear.parents(j)) for j in range(len(start))]
     )
     linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, np.zeros_like(free))
@@ -96,18 +107,25 @@ def best_graph(
         climber.start(first, start, workers),
     )
     ordering = _explored(climber, min(starts, key=lambda ordering: ordering.cost), workers)
-    if sample.regimes:  # the linear score has not seen which mechanisms shift
-        ordering, met = shake(climber, ordering, normal, 1, seed, workers)
+    # The linear score has seen neither a table's interactions nor which mechanisms shift.
+    ordering, more = shake(
+        climber, ordering, labels | normal & bool(sample.regimes), 1, seed, workers
+    )
+    met = more if sample.regimes else met + more
     met.append(edges_of(ordering.dag()))
     sampled = _refined(Searched(score, climber, ordering), workers)
     if hints.any():
         sampled = _with_hints(sampled, hints, workers)
+    sampled, refuted = _unrefuted(sampled, workers)
+    if refuted.any():  # such an edge would make a rival look better than it is
+        met = [graph for graph in met if not any(refuted[edge] for edge in graph)]
     if whole is sample:
-        return Search(sampled, sampled, met)
-    found = _on_all_rows(sampled, whole, linear, workers)
-    return Search(
-        found, sampled.widened(found.score.flexible, workers).at(found.ordering, workers), met
-    )
+        return Search(sampled, sampled, met, refuted)
+    found, later = _unrefuted(_on_all_rows(sampled, whole, linear, workers), workers)
+    if later.any():
+        sampled = replace(sampled, climber=Climber(sampled.score, found.climber.constraints))
+    sampled = sampled.widened(found.score.flexible, workers).at(found.ordering, workers)
+    return Search(found, sampled, met, refuted | later)
 
 
 def rough_graph(
@@ -130,9 +148,7 @@ def _explored(climber: Climber, ordering: Ordering, workers: Workers) -> Orderin
     )
 
 
-def _is_shapeless(design: Design, child: int, parents: tuple[int, ...]) -> bool:
-    if design.blocks[child].kind == "categorical":
-        return True
+def _is_normal(design: Design, child: int, parents: tuple[int, ...]) -> bool:
     members = np.array(parents, dtype=np.int64)
     widths = design.arrays.spans[design.views[GIVEN, members], WIDTH]
     errors = least_squares(design.handle, GIVEN, design.views[GIVEN, child], members, widths)[-1][0]
@@ -153,10 +169,12 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         groups = workers.map(partial(_leap, full, before, allowed), children, "search")
         offers = [offer for offer in zip(children, groups) if offer[1]]
         for child, causes in offers:
-            wanted[[child, *causes, *before.parents(child)]] = True
+            family = [child, *causes, *before.parents(child)]
+            wanted[family] |= not full.design.is_label[family].all()
         wanted &= free & ~found.score.flexible
         found = found.widened(wanted, workers)
         ordering = offer_parents(found.climber, found.ordering, offers, workers)
+        ordering = offer_later_concepts(found.climber, ordering, changed | wanted, workers)
         crowded = found.crowded()
         ordering = move_concepts(
             found.climber, ordering, wanted & ~(crowded | crowded.T).any(axis=0), workers
@@ -196,6 +214,29 @@ def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searche
     other = found.widened(wanted, workers)
     other = replace(other, ordering=offer_parents(other.climber, other.ordering, offers, workers))
     return _refined(other, workers) if other.ordering.differences(before).any() else found
+
+
+def _unrefuted(found: Searched, workers: Workers) -> tuple[Searched, np.ndarray]:
+    """Without the edges that experiments refute, and those edges.
+
+    Each is tried the other way round, and its effect chooses again, though not among the cause's
+    descendants, which would stand in for it.
+    """
+    refuted = np.zeros_like(found.ordering.dag())
+    while True:
+        rules, order, dag = found.climber.constraints, found.ordering.order, found.ordering.dag()
+        more = refuted_edges(found.score.design, dag, ~rules.required & ~rules.linked)
+        if not more.any():
+            return found, refuted
+        allowed, reached = rules.allowed & ~more, descendants(dag, order)
+        for cause, effect in edges_of(more):
+            stand_ins = reached[cause] & ~reached[effect] & ~(dag | rules.linked)[:, effect]
+            allowed[stand_ins, effect] = False
+        climber = Climber(found.score, replace(rules, allowed=allowed))
+        turned = [(cause, [effect]) for cause, effect in edges_of(more & allowed.T)]
+        ordering = offer_parents(climber, climber.start(order, dag, workers), turned, workers)
+        ordering = offer_later_concepts(climber, ordering, np.any(more, axis=0), workers)
+        found, refuted = Searched(found.score, climber, ordering), refuted | more
 
 
 def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Workers) -> Searched:

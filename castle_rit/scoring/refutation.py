@@ -1,0 +1,59 @@
+"""Edges that an experiment refutes: it moves the supposed cause, and the effect stays put.
+
+Such an edge may gain far more from a hidden cause than it pays for the exception that it then needs
+in that environment, so the score alone would keep it.
+"""
+
+import numpy as np
+
+from castle_rit.mechanisms.additive import Additive
+from castle_rit.mechanisms.arrays import DISCRETE
+from castle_rit.mechanisms.design import Design
+from castle_rit.mechanisms.family import Family
+from castle_rit.mechanisms.scales import GIVEN
+from castle_rit.mechanisms.shifted import GAIN, Shifted
+from castle_rit.values.graphs import edges_of, parents_of
+
+# An experiment is strong if it gains this much a row, as a shift of one deviation does.
+STRONG = 0.5
+
+
+def refuted_edges(design: Design, dag: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """The edges in the mask `among` whose effect needs an exception in a strong experiment on the
+    cause, and none once it is rid of that cause.
+
+    A false parent distorts the others, so an effect loses only that of its largest exception.
+    """
+    if not design.regimes:
+        return np.zeros_like(dag)
+    environment, exceptions = design.blocks[design.regimes.concept], np.zeros(dag.shape)
+    strong = STRONG * np.bincount(environment.cells[:, 0], minlength=len(environment.levels))
+    can_shift = dag[design.regimes.concept] & [
+        block.is_scalar and design.versions[version].form != DISCRETE
+        for block, version in zip(design.blocks, design.views[GIVEN])
+    ]
+    for cause, effect in edges_of(dag & among & can_shift & can_shift[:, None]):
+        parents = parents_of(dag, effect)
+        moved = design.kept(_shift_gains, cause, parents_of(dag, cause))
+        # A false parent can make a cause seem moved, so its own margin must move too.
+        moved = moved * (design.kept(_shift_gains, cause, parents[-1:]) > 0)
+        if (moved > strong).any() and (gains := design.kept(_shift_gains, effect, parents)).any():
+            still = design.kept(_shift_gains, effect, tuple(j for j in parents if j != cause)) == 0
+            # Among few environments, the experiment may pass for the usual one.
+            gains = np.where(gains, gains, min(gains[still & (moved == 0)], default=0.0))
+            exceptions[cause, effect] = gains[still & (moved > strong)].max(initial=0)
+    return (exceptions > 0) & (exceptions == exceptions.max(axis=0))
+
+
+def _shift_gains(design: Design, child: int, parents: tuple[int, ...]) -> np.ndarray:
+    """What each environment gains by a mechanism of its own, or 0 if that does not pay.
+
+    On another scale than the given one, a far experiment might be set aside as extreme.
+    """
+    family = Family(design, child, parents)
+    base = Additive.of(family, family.regression(GIVEN))
+    return (
+        Shifted(family, base).found[:, GAIN]
+        if base.own.size
+        else np.zeros(len(design.blocks[-1].levels))
+    )
