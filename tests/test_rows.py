@@ -288,6 +288,13 @@ def test_single_visits_do_not_undo_the_levels_of_the_others(rng):
         learnt(data[(data["who"] < 10) | (data.index % 2 == 0)], subject="who")
 
 
+def test_the_order_of_the_rows_plays_no_part_in_a_table_with_gaps():
+    data = datasets.with_gaps(datasets.simulate_mixed(datasets.random_dag(7, 9), 400)[0], 0.2)
+    one, other = (learnt(data.sample(frac=1, random_state=seed)).result for seed in (0, 1))
+    assert len(one.edges) > 4
+    np.testing.assert_allclose(one.probability_matrix, other.probability_matrix, atol=1e-4)
+
+
 def test_a_cut_edge_is_a_shift_of_its_experiment_alone(rng):
     x, cut = rng.normal(size=600), rng.random(600) < 0.5
     data = pd.DataFrame({"cut": cut, "x": x, "y": 2 * x * ~cut + rng.normal(size=600)})

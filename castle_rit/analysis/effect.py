@@ -144,9 +144,9 @@ def estimate_effect(
     for i, j, chance in question.blocking():
         ends += [-inf, inf]
         notes.append(
-            f"A hidden common cause of {names[i]!r} and {names[j]!r} "
-            f"(probability {chance:.2f}) blocks "
-            "the answer: the estimate is only an association. Measure that cause, or experiment."
+            f"A hidden common cause of {names[i]!r} and {names[j]!r} (probability {chance:.2f}) "
+            "blocks the answer: the estimate is only an association. Measure that cause, or "
+            "experiment."
         )
     if any(
         edge.poor_fit and {edge.cause, edge.effect} == {one, other}

@@ -79,7 +79,7 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
     edges = edges[np.r_[True, edges[:-2] < edges[2:], True]]
     codes = np.searchsorted(edges[1:-1], column, "right")
     codes -= (codes > 0) & (edges[codes - 1] == column)
-    shown = str(block.raw_labels[0]) * (block.width > 1)
+    shown = str(block.raw_labels[0]) * (block.raw_labels != (block.name,))
     return Bins(edges=tuple(edges.tolist()), column=shown, is_date=block.is_date), np.where(
         seen, codes, BINS
     )

@@ -10,13 +10,11 @@ from scipy.special import expit
 
 from castle_rit.evidence.leads import BACKWARDS
 from castle_rit.evidence.measures import Measures
-from castle_rit.evidence.terms import MISFIT, Terms, absent_terms, by_logit, terms_of
+from castle_rit.evidence.terms import FIT, MISFIT, Terms, absent_terms, terms_of
 
 Coefficients = dict[str, dict[str, float]]
 # Equal noises may be an accident of the units, so they make no direction likelier than this.
 BY_UNITS = 0.9
-# Nor does a logit's win over a number make one likelier than this, whatever the fit says.
-BY_LOGIT = 0.8
 # An open direction is no sign of a hidden cause. A link between the noises is, and so is a misfit,
 # or a chi-square between their sizes that is over this.
 SHARED_SIZES = 6.0
@@ -55,7 +53,6 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     p["model"] = p["model"].clip(
         np.minimum(unit_free, 1 - BY_UNITS), np.maximum(unit_free, BY_UNITS)
     )
-    p["model"] = np.where(by_logit(measures), p["model"].clip(0, BY_LOGIT), p["model"])
     direction = p["holds"] * p["model"] + (1 - p["holds"]) * p["cues"]
     # A hidden cause shows as a misfit, so it can be told only where the model otherwise holds, and
     # not of an edge that knowledge holds the wrong way round.
@@ -63,7 +60,7 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     misfit = (m["p_forward"] < MISFIT) * m["weighed"]
     elsewhere = (misfit.sum() - misfit) / (m["weighed"].sum() + 1)
     can_tell = m["numbers"] * (m["evidence"] > BACKWARDS) * (p["holds"] > 0.5) * (elsewhere < 0.5)
-    has_sign = (m["link"] > 0) | (m["sizes"] > SHARED_SIZES) | (m["p_forward"] < 0.05)
+    has_sign = (m["link"] > 0) | (m["sizes"] > SHARED_SIZES) | (m["p_forward"] < FIT)
     hidden = p["hidden"] * can_tell * has_sign
     # Whatever suggests a hidden cause also discredits the evidence of direction.
     return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, absent)

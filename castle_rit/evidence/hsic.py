@@ -4,6 +4,7 @@ With each centred kernel matrix factored as K ≈ F·Fᵀ,  HSIC = tr(K·L)/n² 
 """
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
 from castle_rit._runtime.compiled import compiled
@@ -27,9 +28,10 @@ def bandwidth(x: np.ndarray) -> float:
     It is taken among a few rows, evenly spread along the first column.
     """
     step = -(-len(x) // BANDWIDTH_ROWS)
-    some = np.sort(x, axis=0) if x.shape[1] == 1 else x[np.argsort(x[:, 0])]
-    distances = ((some[step // 2 :: step, None] - some[step // 2 :: step]) ** 2).sum(axis=2).ravel()
-    distances = np.sort(distances[distances > 1e-12 * distances.max()])
+    spread = slice(step // 2, None, step)
+    some = np.sort(x[:, 0])[spread, None] if x.shape[1] == 1 else x[np.argsort(x[:, 0])[spread]]
+    distances = pdist(some, "sqeuclidean")
+    distances = np.sort(distances[distances > 1e-12 * distances.max(initial=0)])
     return float(distances[len(distances) // 2] if len(distances) else x.var(axis=0).sum() or 1.0)
 
 

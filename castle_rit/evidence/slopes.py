@@ -70,7 +70,8 @@ def neighbours(column: np.ndarray, ends: float = 0.0) -> tuple[np.ndarray, np.nd
 
     Rows in the share `ends` of either tail take the slope beside it, if two values lie between.
     """
-    knots = np.unique(np.quantile(column, np.linspace(ends, 1 - ends, KNOTS), method="nearest"))
+    places = (np.linspace(ends, 1 - ends, KNOTS) * (len(column) - 1)).round().astype(int)
+    knots = np.unique(np.sort(column)[places])
     if ends and len(knots) < 2:
         return neighbours(column)
     at = np.searchsorted(knots[:-1] / 2 + knots[1:] / 2, column)
@@ -93,13 +94,18 @@ def total_slopes(
     count = int(np.clip(PATH_CELLS // size**2, 1, min(PATH_ROWS, len(blocks[0].values))))
     paths, rank = np.zeros((size, size, count)), np.argsort(order)
     paths[range(size), range(size)] = 1
+    owners = np.repeat(np.arange(len(blocks)), np.diff(firsts))
+    reached = owners == owners[:, None]
     for cause, effect in sorted(local, key=lambda edge: rank[edge[1]]):
         slopes = local[cause, effect]
         if slopes.shape[2] > 1:  # a sample of the rows, moved to have the mean of all
             some = slopes[..., np.linspace(0, slopes.shape[2] - 1, count).astype(int)]
             slopes = some + (slopes.mean(axis=2) - some.mean(axis=2))[..., None]
-        paths[spans[effect]] += np.einsum(
-            "ecr,car->ear", np.broadcast_to(slopes, (*slopes.shape[:2], count)), paths[spans[cause]]
+        reached[spans[effect]] |= (sources := reached[firsts[cause]])
+        paths[spans[effect], sources] += np.einsum(
+            "ecr,car->ear",
+            np.broadcast_to(slopes, (*slopes.shape[:2], count)),
+            paths[spans[cause], sources],
         )
     units, one_column = np.concatenate([_units(block) for block in blocks]), np.diff(firsts) == 1
     with np.errstate(over="ignore", invalid="ignore"):

@@ -1,101 +1,143 @@
 """The terms of the logistic models that turn measures into probabilities.
 
 docs/probabilities.md explains each. A term has one value for each edge of the search's graph.
-The numbers inside the terms scale and bound them, so that no edge or table counts for too much.
-The coefficients are fitted to them: after changing one, run examples/benchmarks/calibrate.py.
+The coefficients are fitted to the terms: after changing one, run examples/benchmarks/calibrate.py.
+A new one first needs an entry in coefficients.json.
 """
 
 import numpy as np
 
 from castle_rit.evidence.leads import SETTLED
 from castle_rit.evidence.measures import Measures
+from castle_rit.mechanisms.charges import TRUSTED_ROWS
 
 Terms = dict[str, np.ndarray]
 CUES = "label", "ordered", "entropy", "uneven", "tails", "related", "explained"
-# An edge misfits if its residual test has a p-value under this.
-MISFIT = 0.01
+# A residual test shows a misfit under the first p-value, and a fit over the second. Against a fit,
+# it rejects the other direction under the third.
+MISFIT, FIT, REJECTED = 0.01, 0.05, 1e-3
 # A few edges say little of their table, so some means count this many more that show nothing.
 PRIOR = 2
 # A smooth logit can write any law of a number and a category. Where no collider is at stake, its
-# lead counts for no more than this many nats.
-LOGIT_LEAD = 2.0
+# lead counts for no more than this many nats, which leaves the edge undecided.
+LOGIT_LEAD = 1.0
+# Under this lead, the likelihood leaves a direction open.
+OPEN_LEAD = 2.0
+# Added to both sides of a ratio of gains, so that two faint ones make no large ratio.
+FAINT = 5.0
+# No logarithm of nats counts for more than this, so that no edge outweighs the rest of a fit.
+LARGEST_LOG = 6.0
+# A table counts as wholly recorded if this share of its columns have ties, or of its edges misfit.
+TIED_SHARE, MISFIT_SHARE = 0.25, 0.5
+# Absent edges are told apart up to this shortfall in nats, and up to this many rows.
+SHORTFALL, ROWS = 16.0, 2000
+# The fit sees no table with more concepts than this.
+CONCEPTS = 30
+
+
+class _Edges:
+    """What the terms of several models share."""
+
+    def __init__(self, measures: Measures) -> None:
+        self.measures, m = measures, measures.by_edge
+        causes, effects = measures.cells
+        label = np.pad(measures.by_concept["label"], (0, len(measures.dag)), constant_values=1)
+        by_logit = (m["free"] > 0) & (label[effects] > label[causes])
+        self.lead = m["evidence"].clip(-SETTLED / 2, np.where(by_logit, LOGIT_LEAD, np.inf))
+        self.one, self.gain = np.ones(len(causes)), m["strength"] * measures.rows
+        self.leads = self.mean(self.lead, m["weighed"]) / SETTLED
+        self.shown = self.mean((m["p_forward"] > FIT) & (m["p_backward"] < REJECTED), m["weighed"])
+        self.altered = self.mean(1 - m["as_given"], m["has_noise"] * (1 - m["stepped"]))
+
+    def mean(self, values: np.ndarray, among: np.ndarray, prior: int = 0) -> np.ndarray:
+        """For each edge, the mean over those in `among` and so many `prior` ones that have 0."""
+        return self.one * (values @ among) / max(among.sum() + prior, 1)
 
 
 def terms_of(measures: Measures) -> dict[str, Terms]:
     """By model. Those of a direction change their sign with it, and have no constant."""
-    m, count = measures.by_edge, len(measures.edges)
-    causes, effects = np.array(measures.edges).T
-    size, one, lagged = measures.concepts, np.ones(count), causes >= measures.concepts
-
-    def table(values: np.ndarray, among: np.ndarray = m["weighed"], prior: int = 0) -> np.ndarray:
-        """The mean over the graph's edges, and so many `prior` ones that have 0."""
-        return one * (values @ among) / max(among.sum() + prior, 1)
-
-    own, sources = measures.by_concept, np.where(lagged, effects, causes)
-    lead = m["evidence"].clip(-6, np.where(by_logit(measures), LOGIT_LEAD, np.inf))
-    forward, backward = _surprise(m["p_forward"]), _surprise(m["p_backward"])
-    misfit, shown = m["p_forward"] < MISFIT, (m["p_forward"] > 0.05) & (m["p_backward"] < 1e-3)
-    margin, gain = _soft(m["margin"]).clip(0, 6), m["strength"] * measures.rows
-    straight = (m["line"] > gain / 2) & (len(measures.dag) == size)
-    faint = straight * np.exp(-m["least"] / 2)
-    altered = table(1 - m["as_given"], m["has_noise"] * (1 - m["stepped"]))
-    entropies = own["entropy"][own["number"] > 0]
-    recorded = np.minimum(1, 4 * own["ties"].mean() + 2 * table(misfit, prior=PRIOR))
-    # No blur explains away a concept's strongest link.
-    strongest = np.zeros(len(measures.dag))
-    np.maximum.at(strongest, np.append(causes, effects), np.tile(gain, 2))
-    blur = np.exp(own["related"]).mean() * altered * (1 - table(lead) / SETTLED)
-    blur *= gain < np.minimum(strongest[causes], strongest[effects])
-    share = np.log((m["margin"].clip(0) + 5) / (m["family"].clip(0) + 5)).clip(-5, 0)
-    degrees = np.log1p((measures.dag | measures.dag.T)[:size, :size].sum(axis=0))
-    places = {name: own[name] for name in CUES} | {"neighbours": degrees}
-    cues = {name: cue[effects] - cue[sources] for name, cue in places.items()}
+    edges = _Edges(measures)
     return {
-        "model": {
-            "lead": lead * (1 - m["free"]),
-            "root lead": np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"]),
-            "shown lead": np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"]) * table(shown),
-            "free lead": lead * m["free"],
-            "equal noises": m["units"] * (abs(lead) < 2),
-        },
-        "cues": {"lead": lead, "collider": m["opened"], **cues},
-        "holds": {
-            "constant": one,
-            "recorded": recorded,
-            "recorded leads": recorded
-            * table(lead * ~misfit, m["weighed"] * (1 - m["free"]), PRIOR)
-            / SETTLED,
-            "variety": (entropies.std() if len(entropies) else 0.0) * one,
-        },
-        "edge": {
-            "constant": one,
-            "margin": margin,
-            "rival": np.sqrt(m["rival"].clip(0)),
-            "blurred shortcut": blur * (m["detour"] > 0),
-            "blurred share": blur * share,
-            "blurred faint": blur * faint,
-        },
-        "hidden": {
-            "constant": one,
-            "link": _soft(m["link"]),
-            "link share": (m["link"] / (m["margin"].clip(0) + 8)).clip(-1, 1),
-            "misfit": np.minimum(forward, backward),
-            "sizes": _soft(m["sizes"]),
-            "bend": m["curved"] * (m["line"] / (gain + 5)).clip(0, 1),
-            "spread": m["spread"],
-            "lead": lead,
-            "leads": table(lead) / SETTLED,
-            "shown": table(shown),
-            "altered": altered,
-        },
+        "model": _model(edges),
+        "cues": _cues(edges),
+        "holds": _holds(edges),
+        "edge": _edge(edges),
+        "hidden": _hidden(edges),
     }
 
 
-def by_logit(measures: Measures) -> np.ndarray:
-    """The edges from a number to a category that no collider holds."""
+def _model(edges: _Edges) -> Terms:
+    m, lead = edges.measures.by_edge, edges.lead
+    root = np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"])
+    return {
+        "lead": lead * (1 - m["free"]),
+        "root lead": root,
+        "shown lead": root * edges.shown,
+        "free lead": lead * m["free"],
+        "equal noises": m["units"] * (abs(lead) < OPEN_LEAD),
+    }
+
+
+def _cues(edges: _Edges) -> Terms:
+    measures, size = edges.measures, edges.measures.concepts
     causes, effects = measures.cells
-    label = np.pad(measures.by_concept["label"], (0, len(measures.dag)), constant_values=1)
-    return (measures.by_edge["free"] > 0) & (label[effects] > label[causes])
+    sources = np.where(causes < size, causes, effects)  # an earlier time has no cues
+    degrees = np.log1p((measures.dag | measures.dag.T)[:size, :size].sum(axis=0))
+    places = {name: measures.by_concept[name] for name in CUES} | {"neighbours": degrees}
+    differences = {name: cue[effects] - cue[sources] for name, cue in places.items()}
+    return {"lead": edges.lead, "collider": measures.by_edge["opened"], **differences}
+
+
+def _holds(edges: _Edges) -> Terms:
+    m, own = edges.measures.by_edge, edges.measures.by_concept
+    misfit, entropies = m["p_forward"] < MISFIT, own["entropy"][own["number"] > 0]
+    misfits = edges.mean(misfit, m["weighed"], PRIOR)
+    recorded = np.minimum(1, own["ties"].mean() / TIED_SHARE + misfits / MISFIT_SHARE)
+    leads = edges.mean(edges.lead * ~misfit, m["weighed"] * (1 - m["free"]), PRIOR) / SETTLED
+    return {
+        "constant": edges.one,
+        "recorded": recorded,
+        "recorded leads": recorded * leads,
+        "variety": edges.one * (entropies.std() if len(entropies) else 0.0),
+    }
+
+
+def _edge(edges: _Edges) -> Terms:
+    measures, m, gain = edges.measures, edges.measures.by_edge, edges.gain
+    (causes, effects), strongest = measures.cells, np.zeros(len(measures.dag))
+    np.maximum.at(strongest, np.append(causes, effects), np.tile(gain, 2))
+    blur = np.exp(measures.by_concept["related"]).mean() * edges.altered * (1 - edges.leads)
+    # No blur explains away a concept's strongest link.
+    blur *= gain < np.minimum(strongest[causes], strongest[effects])
+    share = np.log((m["margin"].clip(0) + FAINT) / (m["family"].clip(0) + FAINT))
+    straight = (m["line"] > gain / 2) & (len(measures.dag) == measures.concepts)
+    return {
+        "constant": edges.one,
+        "margin": _soft(m["margin"]).clip(0, LARGEST_LOG),
+        "rival": np.sqrt(m["rival"].clip(0)),
+        "rows": edges.one * np.log(min(measures.rows / TRUSTED_ROWS, 1)),
+        "concepts": edges.one * np.log(min(measures.concepts / CONCEPTS, 1)),
+        "blurred shortcut": blur * (m["detour"] > 0),
+        "blurred share": blur * share.clip(-LARGEST_LOG, 0),
+        "blurred faint": blur * straight * np.exp(-m["least"] / 2),
+    }
+
+
+def _hidden(edges: _Edges) -> Terms:
+    m = edges.measures.by_edge
+    return {
+        "constant": edges.one,
+        "link": _soft(m["link"]),
+        "link share": (m["link"] / (m["margin"].clip(0) + FAINT)).clip(-1, 1),
+        "misfit": np.minimum(_surprise(m["p_forward"]), _surprise(m["p_backward"])),
+        "sizes": _soft(m["sizes"]),
+        "bend": m["curved"] * (m["line"] / (edges.gain + FAINT)).clip(0, 1),
+        "spread": m["spread"],
+        "lead": edges.lead,
+        "leads": edges.leads,
+        "shown": edges.shown,
+        "altered": edges.altered,
+    }
 
 
 def absent_terms(measures: Measures) -> Terms:
@@ -105,9 +147,9 @@ def absent_terms(measures: Measures) -> Terms:
     one, share = np.ones((size, size)), (len(measures.edges) + 1) / (size * (size - 1) / 2 + 1)
     return {
         "constant": one,
-        "shortfall": np.sqrt(shortfalls.clip(0, 16)),
+        "shortfall": np.sqrt(shortfalls.clip(0, SHORTFALL)),
         "share": np.log(share) * one,
-        "rows": np.log(min(measures.rows, 2000) / 500) * one,
+        "rows": np.log(min(measures.rows, ROWS) / ROWS) * one,
     }
 
 

@@ -1,6 +1,5 @@
 """Notices rows that are not independent, in a table that came with no word on its rows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs.repeats import distinct_rows
 from castle_rit.inputs.runs import runs_in
 from castle_rit.inputs.sorting import unsorted
-from castle_rit.values.blocks import Block, EncodedTable, mid_ranks
+from castle_rit.values.blocks import EncodedTable, mid_ranks
 from castle_rit.values.series import (
     autocorrelations,
     group_means,
@@ -50,8 +49,9 @@ def allowed_for(table: EncodedTable) -> EncodedTable:
             "If they are one subject's, name its column in subject=."
         )
         table = table.take(distinct)
-    forms = _unsorted_forms(table, min(table.rows, ROWS))
-    if alike := sorted(set.intersection(*map(_dependent, forms))):
+    columns = _columns(table, ROWS)
+    forms = _unsorted_forms(table, columns) if _dependent(columns) else []
+    if forms and (alike := sorted(set.intersection(*map(_dependent, forms)))):
         in_order = sorted(alike, key=table.positions.__getitem__)
         structure, finding = _structure(table, alike, forms[0])
         found.append(finding.format(listing((table.blocks[j].name for j in in_order), 4)))
@@ -66,31 +66,27 @@ def _structure(table: EncodedTable, alike: list[int], first: np.ndarray) -> tupl
 
     `first` holds its first rows, less what a sort explains.
     """
-    columns, rows = _columns(table.blocks, table, table.rows), np.arange(table.rows)
+    columns, rows = _columns(table, table.rows), np.arange(table.rows)
     usual = _likeness(left_by_others(columns[:ROWS]))
     structure = replace(table.structure, noticed=True)
-    runs = runs_in(columns[:, alike]) if usual > SLIGHT else None
-    is_panel = runs is not None and np.ptp(np.bincount(runs)) == 0
-    drifts = (
-        runs is not None and _likeness((columns - group_means(columns, runs)[runs])[:ROWS]) > SLIGHT
-    )
-    if runs is not None and (is_panel or (usual > STRONG and not drifts)):
-        structure = replace(structure, subjects=runs)
-        if drifts:
-            structure = structure.timed(rows - np.searchsorted(runs, runs), runs)
-        return structure, (
-            f"They come in about {runs[-1] + 1:,} runs that are alike in {{}}, as "
-            "one subject's would be. "
-            "Each run's own level is allowed for. To make that exact, name the column that says "
-            "whose row it is in subject=, or its batch in environment=."
-        )
+    if usual > SLIGHT and (runs := runs_in(columns[:, alike])) is not None:
+        drifts = _likeness((columns - group_means(columns, runs)[runs])[:ROWS]) > SLIGHT
+        if np.ptp(np.bincount(runs)) == 0 or (usual > STRONG and not drifts):
+            structure = replace(structure, subjects=runs)
+            if drifts:
+                structure = structure.timed(rows - np.searchsorted(runs, runs), runs)
+            return structure, (
+                f"They come in about {runs[-1] + 1:,} runs that are alike in {{}}, as one "
+                "subject's would be. Each run's own level is allowed for. To make that exact, name "
+                "the column that says whose row it is in subject=, or its batch in environment=."
+            )
     is_series = usual > STRONG or (usual > SLIGHT and _likeness(first) > SHARED)
     trending, has_key = _trending(first), autocorrelations(first)[0].max() > ROUGH_KEY
     if is_series or trending.mean() > 0.5 or (trending.sum() > 1 and not has_key):
         return replace(structure.timed(rows, None), lags=structure.lags if is_series else 0), (
-            "Neighbours are alike in {}, as in a time series or a trend, and "
-            "that is allowed "
-            "for. Name the column that orders the rows in time= to get the lagged edges too."
+            "Neighbours are alike in {}, and that is allowed for. If the rows are in order of "
+            "time, name its column in time= to get the lagged edges too. If they are sorted by "
+            "something that the table lacks, add it, since it may be a common cause."
         )
     return replace(structure, steps=rows, lags=0), (
         "Neighbours are alike in {}, so the edges among those need more evidence. If the rows have "
@@ -102,14 +98,12 @@ def _likeness(columns: np.ndarray) -> float:
     return float(np.median(autocorrelations(columns)[0]))
 
 
-def _unsorted_forms(table: EncodedTable, rows: int) -> list[np.ndarray]:
-    """The first rows, less what their sort explains, if they seem to depend on each other.
+def _unsorted_forms(table: EncodedTable, columns: np.ndarray) -> list[np.ndarray]:
+    """The first rows, which `columns` holds, less what their sort explains.
 
     Ranks bend a line, and values let a few rows count for all, so a sort must fail on both.
     """
-    columns, environments = _columns(table.blocks, table, rows), table.structure.environments
-    if not _dependent(columns):
-        return [columns]
+    rows, environments = len(columns), table.structure.environments
     changes = np.zeros(rows - 1) if environments is None else np.diff(environments[:rows]) != 0
     groups = np.append(0, np.cumsum(changes * (changes.mean() < 0.1))).astype(int)
     values = np.column_stack([block.values[:rows, 0] for block in table.blocks])
@@ -137,12 +131,12 @@ def _trending(columns: np.ndarray) -> np.ndarray:
     return left.var(axis=0) < columns.var(axis=0) * (1 - max(TREND, 20 / len(columns)))
 
 
-def _columns(blocks: Sequence[Block], table: EncodedTable, rows: int) -> np.ndarray:
+def _columns(table: EncodedTable, rows: int) -> np.ndarray:
     """Each concept's first column as ranks, centred in each environment, and 0 in its gaps."""
-    columns = _ranks(np.column_stack([block.values[:rows, 0] for block in blocks]))
+    columns = _ranks(np.column_stack([block.values[:rows, 0] for block in table.blocks]))
     if (environments := table.structure.environments) is not None:
         columns -= group_means(columns, environments[:rows])[environments[:rows]]
-    for column, block in zip(columns.T, blocks):
+    for column, block in zip(columns.T, table.blocks):
         if block.gaps is not None:
             column[block.gaps[:rows, 0]] = 0
     return columns

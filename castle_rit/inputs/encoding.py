@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ def content_key(values: np.ndarray) -> tuple[float, ...]:
     """Sorts standardised columns by what they hold, whatever their names, units and signs."""
     size = np.abs(values)
     by_row = np.cos(np.arange(len(values))) @ values
-    keys = (size.mean(), np.mean(size**3), np.abs(by_row).sum())
+    keys = (size.mean(), np.mean(size * size * size), np.abs(by_row).sum())
     return tuple(round(float(key), 5) for key in keys)
 
 
@@ -113,10 +114,15 @@ def _unit_free(matrix: np.ndarray) -> np.ndarray:
 
 
 def _filled(cells: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """With a stand-in from another row in each gap."""
+    """With a stand-in from another row in each gap: evenly spread values, in a random order."""
     cells = cells.copy()
     if gaps.any():
-        cells[gaps] = cells[np.random.default_rng(0).choice(np.flatnonzero(~gaps), gaps.sum())]
+        seen = np.flatnonzero(~gaps)
+        keys = cells[seen]
+        if cells.dtype == object or cells.ndim > 1:
+            keys = _levels(keys)[0] if isinstance(keys[0], str) else seen
+        places = (np.random.default_rng(0).permutation(gaps.sum()) + 0.5) * len(seen) / gaps.sum()
+        cells[gaps] = cells[seen[np.argsort(keys, kind="stable")[places.astype(int)]]]
     return cells
 
 
@@ -142,10 +148,13 @@ def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.nd
         codes, names = np.minimum(codes, common), [*names[:common], "(other)"]
     check_size(len(codes), len(names))
     shown = [f"{name:g}" if isinstance(name, float) else name for name in names[1:]]
+    return _one_hot(len(names))[codes], [f"{prefix}={name}" for name in shown]
+
+
+@cache
+def _one_hot(levels: int) -> np.ndarray:
     encoder = OneHotEncoder(drop="first", sparse_output=False, dtype=np.float32)
-    return encoder.fit_transform(np.arange(len(names))[:, None])[codes], [
-        f"{prefix}={name}" for name in shown
-    ]
+    return encoder.fit_transform(np.arange(levels)[:, None])
 
 
 def _categorical(

@@ -26,13 +26,10 @@ def truth_over(
 def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
     """The edges, and the labels if it has any. `role` names the graph in errors."""
     graph = graph.get("G", graph) if isinstance(graph, dict) else getattr(graph, "G", graph)
-    if hasattr(
-        graph, "get_node_names"
-    ):  # causal-learn's, which calls unnamed columns X1, X2 and so on
+    if hasattr(graph, "get_node_names"):  # causal-learn's, which calls unnamed columns X1, X2...
         names = graph.get_node_names()
-        return from_marks(graph.graph), None if names == [
-            f"X{j + 1}" for j in range(len(names))
-        ] else names
+        is_unnamed = names == [f"X{j + 1}" for j in range(len(names))]
+        return from_marks(graph.graph), None if is_unnamed else names
     graph = as_pandas(graph)
     if isinstance(graph, nx.Graph):
         graph = nx.to_pandas_adjacency(graph, weight=None)

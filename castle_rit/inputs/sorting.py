@@ -1,10 +1,11 @@
 """Takes out of a table what sorting it put in: its order, and likeness between near rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from castle_rit.values.blocks import Block, EncodedTable
+from castle_rit.values.blocks import Block, EncodedTable, by_contents
 from castle_rit.values.series import group_means
 
 # A numeric key's effect is taken for a line over this many of its values.
@@ -20,9 +21,17 @@ def in_fixed_order(table: EncodedTable) -> EncodedTable:
     structure, rng = table.structure, np.random.default_rng(0)
     if not table.cells_missing or structure.steps is not None or structure.subjects is not None:
         return table
-    seen = (block.marked_cells for block in table.blocks)
-    projection = sum(cells @ rng.normal(size=cells.shape[1]) for cells in seen)
-    return table.take(rng.permutation(np.argsort(projection, kind="stable")))
+    table = table.take(rng.permutation(by_contents(b.marked_cells for b in table.blocks)))
+    return replace(table, blocks=tuple(_with_dealt_stand_ins(b, rng) for b in table.blocks))
+
+
+def _with_dealt_stand_ins(block: Block, rng: np.random.Generator) -> Block:
+    """A first draw starts from the stand-ins, so the old order must not decide who has which."""
+    if block.gaps is None:
+        return block
+    rows, empty = np.arange(len(block.values)), np.flatnonzero(block.gaps.all(axis=1))
+    rows[empty] = rng.permutation(empty[np.argsort(block.cells[empty, 0], kind="stable")])
+    return block.take(rows)
 
 
 def unsorted(blocks: Sequence[Block], columns: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.mechanisms.arrays import (
     APART,
+    CURVED,
     DISCRETE,
     FORM,
     PARAMETER,
@@ -191,8 +192,9 @@ class Additive(Mechanism):
         return weights[:, :-1] @ self.features(inputs) + weights[:, -1:]
 
     def features(self, inputs: Inputs) -> np.ndarray:
-        design = self.family.design
-        return design.expand(self.fitted.terms, of=design.encoded(self.regression.view, inputs))
+        design, terms = self.family.design, self.fitted.terms
+        curved = CURVED in design.arrays.features[1, terms]
+        return design.expand(terms, of=design.encoded(self.regression.view, inputs, curved))
 
     def parts(self) -> Iterator[tuple[slice, slice | np.ndarray]]:
         """The fitted rows, some at a time: their places in `errors`, and in the table."""

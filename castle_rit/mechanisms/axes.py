@@ -63,18 +63,23 @@ class Axis:
 
     def encode(self, column: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The standardised values, which are 0 where they are void; the bins; and the states."""
+        standard, states = self.standardised(column)
+        if self._levels is not None:
+            bins = np.searchsorted(self._levels[:-1] / 2 + self._levels[1:] / 2, column)
+            return standard, bins, states
+        share = (self._softened(standard) - self._low) / self._width
+        bins = (share * BULK_BINS).clip(0, BULK_BINS - 1).astype(np.uint16)
+        if (apart := states.nonzero()[0]).size:
+            bins[apart] = BULK_BINS - 1 + states[apart].astype(np.uint16)
+        return standard, bins, states
+
+    def standardised(self, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`encode` without the bins."""
         states = self.scale.states(column)
         standard = (self.scale.forward(column) - self._mean) / self._deviation
-        if self._levels is None:
-            share = (self._softened(standard) - self._low) / self._width
-            bins = np.clip(share * BULK_BINS, 0, BULK_BINS - 1).astype(np.uint16)
-        else:
-            bins = np.searchsorted(self._levels[:-1] / 2 + self._levels[1:] / 2, column)
         if (apart := states.nonzero()[0]).size:
             standard[apart[self.scale.is_void[states[apart]]]] = 0
-            if self._levels is None:
-                bins[apart] = BULK_BINS - 1 + states[apart].astype(np.uint16)
-        return standard, bins, states
+        return standard, states
 
     @property
     def deviation(self) -> float:
@@ -86,7 +91,8 @@ class Axis:
 
     def _softened(self, standard: np.ndarray) -> np.ndarray:
         """About linear in the bulk and logarithmic in the tails."""
-        return np.arcsinh((standard - self._middle) / self._spread)
+        x = (standard - self._middle) / self._spread
+        return np.copysign(np.log(abs(x) + np.sqrt(x * x + 1)), x)  # a faster arcsinh
 
 
 @lru_cache(200)

@@ -69,6 +69,7 @@ class Design(Keeping):
         values, bins, aside = self._encode()
         self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
         spans, features, curves = self._lay_out(values, aside)
+        self._own = [np.arange(start, start + width) for start, _, width in spans[:, :3].tolist()]
         cells = max(BINS, *(version.levels for version in self.versions))
         numbers = np.array([[self.rows, self.base_charge, self.parameter, cells]], dtype=float)
         size, d = features.shape[1], len(blocks)
@@ -88,8 +89,7 @@ class Design(Keeping):
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""
-        start, _, width = self.arrays.spans[version, :3]
-        return np.arange(start, start + width)
+        return self._own[version]
 
     def lines(self, view: int, concepts: Sequence[int]) -> np.ndarray:
         """The own columns of several concepts."""
@@ -99,7 +99,7 @@ class Design(Keeping):
         """Each row's level, for a category or for states."""
         return self.arrays.bins[self._first_columns[version]]
 
-    def encoded(self, view: int, inputs: Inputs) -> tuple[dict, dict]:
+    def encoded(self, view: int, inputs: Inputs, curved: bool = True) -> tuple[dict, dict]:
         """What `expand` needs of other rows than the table's: values and bins by column."""
         values, bins = {}, {}
         for concept, cells in inputs.items():
@@ -107,7 +107,10 @@ class Design(Keeping):
             first = self._first_columns[version]
             bins[first] = cells[:, 0]
             for column, axis in enumerate(self.versions[version].axes, first):
-                values[column], bins[column], _ = axis.encode(cells[:, column - first])
+                if curved:
+                    values[column], bins[column], _ = axis.encode(cells[:, column - first])
+                else:
+                    values[column] = axis.standardised(cells[:, column - first])[0]
         return values, bins
 
     def expand(
@@ -228,13 +231,17 @@ class Design(Keeping):
         arrays, (columns, forms) = self.arrays, self.arrays.features
         dense, levels = np.flatnonzero(forms < 0), np.flatnonzero(forms >= 0)
         firsts = np.flatnonzero(forms[levels] == 1)
-        both, mixed = np.zeros((len(dense),) * 2), np.zeros((len(levels), len(dense)))
+        gram, mixed = arrays.gram, np.zeros((len(levels), len(dense)))
+        both = np.zeros((len(dense),) * 2) if len(levels) else gram
         shared = np.zeros((len(levels),) * 2)
         step = max(1000, CHUNK // (len(dense) + len(firsts)))
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
             numbers = self.expand(dense, rows)
-            both += numbers @ numbers.T
+            if start:
+                both += numbers @ numbers.T
+            else:  # with no copy, since a wide table's is large
+                np.matmul(numbers, numbers.T, out=both)
             arrays.means[0, dense] += numbers.sum(axis=1) / self.rows
             if len(levels):
                 codes = arrays.bins[columns[levels[firsts]], rows].T
@@ -247,10 +254,10 @@ class Design(Keeping):
                 hot = csr_array(entries, shape=(len(codes), len(levels)))
                 mixed += hot.T @ numbers.T
                 shared += (hot.T @ hot).toarray()
-        arrays.means[0, levels] = np.diag(shared) / self.rows
-        gram = arrays.gram
-        gram[np.ix_(dense, dense)], gram[np.ix_(levels, levels)] = both, shared
-        gram[np.ix_(levels, dense)], gram[np.ix_(dense, levels)] = mixed, mixed.T
+        if len(levels):
+            arrays.means[0, levels] = np.diag(shared) / self.rows
+            gram[np.ix_(dense, dense)], gram[np.ix_(levels, levels)] = both, shared
+            gram[np.ix_(levels, dense)], gram[np.ix_(dense, levels)] = mixed, mixed.T
         gram /= self.rows
         for row, mean in zip(gram, arrays.means[0]):
             row -= mean * arrays.means[0]

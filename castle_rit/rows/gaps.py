@@ -15,7 +15,7 @@ from castle_rit.rows.copula import first_draw
 from castle_rit.rows.sample import Sample
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.stages import rough_graph
-from castle_rit.values.blocks import Block, complete_mask
+from castle_rit.values.blocks import Block
 from castle_rit.values.graphs import parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
@@ -35,10 +35,9 @@ Cells = list[np.ndarray]
 
 
 def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sample:
-    if all(block.gaps is None for block in sample.blocks):
+    if not sample.has_gaps:
         return sample
-    rng, dag = np.random.default_rng(0), None  # one table has one filling, whatever the seed
-    sample = replace(sample, blocks=tuple(first_draw(sample.blocks, rng)))
+    (sample, rng), dag = _first_drawn(sample), None
     for _ in range(ROUNDS):
         design = sample.design(LENIENCE, whole=False)
         dag = rough_graph(design, constraints, dag, workers)
@@ -48,16 +47,20 @@ def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sam
 
 def fillings(sample: Sample, dag: np.ndarray, count: int) -> Iterator[tuple[Block, ...]]:
     """So many in turn, each from `dag` as fitted on the last. A whole table has only one."""
-    if complete_mask(sample.blocks).all():
+    if not sample.has_gaps:
         yield sample.blocks
         return
-    rng = np.random.default_rng(0)
-    sample = replace(sample, blocks=tuple(first_draw(sample.blocks, rng)))
+    sample, rng = _first_drawn(sample)
     for turn in range(-SETTLING, count):
         score = FullScore(sample.design(LENIENCE, whole=False))
         sample = _redrawn(sample, score, dag, rng, ALONE)
         if turn >= 0:
             yield sample.blocks
+
+
+def _first_drawn(sample: Sample) -> tuple[Sample, np.random.Generator]:
+    rng = np.random.default_rng(0)  # one table has one filling, whatever the seed
+    return replace(sample, blocks=tuple(first_draw(sample.blocks, rng))), rng
 
 
 def _redrawn(

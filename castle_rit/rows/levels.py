@@ -74,9 +74,11 @@ def centred(
 
 
 def _switches_once(block: Block, subjects: np.ndarray, ordered: np.ndarray) -> bool:
+    if not block.levels:
+        return False
     rows = ordered[complete_mask([block])[ordered]]
     switches = (np.diff(block.values[rows, 0]) != 0) & (np.diff(subjects[rows]) == 0)
-    return bool(block.levels and np.bincount(subjects[rows[1:]], switches).max(initial=0) <= 1)
+    return bool(np.bincount(subjects[rows[1:]], switches).max(initial=0) <= 1)
 
 
 def _seen(block: Block) -> np.ndarray:

@@ -10,7 +10,7 @@ from castle_rit.inputs import limits
 from castle_rit.mechanisms.design import Design, Regimes
 from castle_rit.rows.lags import SPARE_ROWS, chosen_lags, windows
 from castle_rit.rows.levels import centred
-from castle_rit.values.blocks import Block, EncodedTable, standardise, subsample
+from castle_rit.values.blocks import Block, EncodedTable, complete_mask, standardise, subsample
 from castle_rit.values.evidence import Computation
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import (
@@ -58,6 +58,10 @@ class Sample:
     @property
     def rows(self) -> int:
         return len(self.blocks[0].values)
+
+    @property
+    def has_gaps(self) -> bool:
+        return not complete_mask(self.blocks).all()
 
     @property
     def has_context(self) -> bool:
@@ -181,9 +185,8 @@ def _check_history(table: EncodedTable, lags: list[int], rows: int) -> None:
     ):
         raise ValueError(
             f"To tell a subject's own level from {len(lags)} lags takes "
-            f"{len(lags) + SPARE_ROWS + 1} "
-            "rows of it, and most have fewer. Use fewer lags, or give each subject one row, with a "
-            "column for each time, and order those in tiers."
+            f"{len(lags) + SPARE_ROWS + 1} rows of it, and most have fewer. Use fewer lags, or "
+            "give each subject one row, with a column for each time, and order those in tiers."
         )
 
 

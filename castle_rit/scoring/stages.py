@@ -99,6 +99,7 @@ def best_graph(
     normal = np.array(
         [numbers[j] and _is_normal(sample, j, linear.parents(j)) for j in range(len(start))]
     )
+    normal &= normal.sum() > numbers.sum() / 3  # among shaped noises, those few are false mixtures
     linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, np.zeros_like(free))
     climber = Climber(score, constraints)

@@ -1,6 +1,6 @@
 """The encoded table: one immutable block of columns for each concept."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -82,11 +82,12 @@ class Block:
     def take(self, rows: np.ndarray) -> "Block":
         codes = None if self.codes is None else self.codes[rows]
         gaps = None if self.gaps is None else self.gaps[rows]
-        values = standardise(self.values[rows])
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        values = standardise(self.values.T.take(rows, axis=1).T)
         return replace(
             self,
             values=values,
-            raw=self.raw[rows],
+            raw=self.raw.take(rows, axis=0),
             codes=codes,
             gaps=gaps,
             curves=None if self.curves is None else self.curves[rows],
@@ -157,15 +158,16 @@ class EncodedTable:
 
 
 def subsample(blocks: Sequence[Block], rows: int) -> Sequence[Block]:
-    """At most `rows` rows, chosen and shuffled by their contents: the table's order plays no part.
+    """At most `rows` rows, spread evenly over `by_contents` and shuffled."""
+    n, order = len(blocks[0].values), by_contents(block.values for block in blocks)
+    places = (np.random.default_rng(0).permutation(rows := min(rows, n)) + 0.5) * n / rows
+    return [block.take(order[places.astype(int)]) for block in blocks]
 
-    They are spread evenly along one fixed projection of all the columns.
-    """
-    rng, n = np.random.default_rng(0), len(blocks[0].values)
-    projection = sum(block.values @ rng.normal(size=block.width) for block in blocks)
-    places = (rng.permutation(rows := min(rows, n)) + 0.5) * n / rows
-    chosen = np.argsort(projection, kind="stable")[places.astype(int)]
-    return [block.take(chosen) for block in blocks]
+
+def by_contents(matrices: Iterable[np.ndarray]) -> np.ndarray:
+    """The rows along one fixed projection of all the columns: their given order plays no part."""
+    rng = np.random.default_rng(0)
+    return np.argsort(sum(m @ rng.normal(size=m.shape[1]) for m in matrices), kind="stable")
 
 
 def complete_mask(blocks: Sequence[Block]) -> np.ndarray:
@@ -181,6 +183,7 @@ def mid_ranks(counts: np.ndarray) -> np.ndarray:
 
 def standardise(columns: np.ndarray) -> np.ndarray:
     """Each column with mean 0 and variance 1; a constant one becomes 0."""
+    columns = np.asfortranarray(columns)  # numpy sums down a few long columns far faster so
     centred = columns - columns.mean(axis=0)
     deviation = np.sqrt(np.mean(centred**2, axis=0))
     return centred / np.where(np.ptp(centred, axis=0) > 0, deviation, np.inf)

@@ -243,6 +243,7 @@ BUILDERS = {
     "hidden": simulated(simulations.hidden_causes),
     "recorded": simulated(simulations.recorded),
     "noisy": simulated(simulations.noisy_readings),
+    "related": simulated(simulations.closely_related),
     "gaps": gappy,
     "series": series,
     "subjects": subjects,

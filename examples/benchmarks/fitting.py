@@ -15,8 +15,8 @@ from castle_rit.evidence.terms import absent_terms, terms_of
 
 # The ridge on each term, at unit size. The cues have only a few hundred real edges to go by.
 RIDGE, CUE_RIDGE, HOLDS_RIDGE = 0.3, 3.0, 0.05
-# Every blurred simulation has many false edges, and not every blurred real table does, so the terms
-# for blur keep this share of their fitted size. At full size they leave such a table only a tree.
+# Noisy readings look much like a dense graph of closely related columns. A lost true edge misleads
+# more than a spare one, so the terms for blur keep this share of their fitted size.
 BLUR = 0.6
 # A simulation with hidden causes counts this many times, so that about a third of all have some.
 HIDDEN = 2.5

@@ -163,6 +163,17 @@ def noisy_readings(d, n, seed):
     return pd.DataFrame(np.exp(x * 0.4) if seed % 2 else x, columns=truth.columns), truth
 
 
+def closely_related(d, n, seed):
+    """As closely related and as skewed as noisy readings, but every link is a true edge."""
+    rng = np.random.default_rng(seed)
+    truth, x = datasets.random_dag(d, int(d * rng.uniform(1.2, 2.4)), seed=seed), np.empty((n, d))
+    for node, parents in families(truth):
+        noise = rng.standard_normal(n) * rng.uniform(0.3, 1)
+        x[:, node] = x[:, parents] @ rng.uniform(0.5, 1.5, len(parents)) + noise
+        x[:, node] /= x[:, node].std()
+    return pd.DataFrame(np.exp(x * rng.uniform(0.3, 0.6, d)), columns=truth.columns), truth
+
+
 def recorded(kind, d, n, seed):
     """A small model whose last effects are capped, filled in or rounded, as real ones are."""
     rng = np.random.default_rng(seed)

@@ -19,10 +19,13 @@ import store
 from cases import on_networks
 from joblib.externals.loky import get_reusable_executor
 from ours import ONE_THREAD, OURS
-from pages import markdown, table
+from pages import markdown, percent, table
 from records import measure, run, seconds, total
 
 from castle_rit import NotearsRIT, edge_confidence
+from castle_rit.inputs.dependence import allowed_for
+from castle_rit.inputs.limits import MAX_CONCEPTS
+from castle_rit.rows.sample import sample_of
 
 NEURAL_SETS = [("iid", kind, d, 0) for kind in ("gauss", "mlp") for d in (10, 20)]
 NEURAL_SETS += [("iid", "mim", 10, 0), ("iid", "gp", 10, 0)]
@@ -126,6 +129,29 @@ def scale(full):
     }
     sets["20 mixed columns, 1,000,000 rows"] = ("mixed", 20, 30, 10**6, 0)
     return markdown(SIZE_HEADER, sizes(sets))
+
+
+@table
+def limit(full):
+    key = ("random linear", MAX_CONCEPTS, 2 * MAX_CONCEPTS, 1000, 0)
+    return markdown(SIZE_HEADER, sizes({f"{MAX_CONCEPTS:,} columns, the limit": key}))
+
+
+def noticing_and_learning(case):
+    encoded, start = NotearsRIT().read(case.data), time.process_time()
+    sample_of(allowed_for(encoded), [])
+    return {"times": [time.process_time() - start, OURS["NotearsRIT"](case)["seconds"]]}
+
+
+@table
+def noticing(full):
+    keys = [*on_networks("linear", 1), *on_networks("categorical", 1, 5000), *groups.MIXED]
+    times = np.array([measure(noticing_and_learning, key)["times"] for key in keys])
+    return (
+        f"Looking for gaps, copies and dependent rows takes {percent(*times.sum(axis=0))} of "
+        f"`learn` on {len(keys)} complete tables of independent rows, and at most "
+        f"{percent(*max(times, key=lambda pair: pair[0] / pair[1]))} on one."
+    )
 
 
 @table

@@ -55,4 +55,5 @@ def simulated_keys(first_seed=FIRST_SEED):
                 next(seeds),
             )
         )
-    return keys + [("gaps", False, "any", kind, *shape(), next(seeds)) for kind in MODELS * 2]
+    keys += [("gaps", False, "any", kind, *shape(), next(seeds)) for kind in MODELS * 2]
+    return keys + [("related", d, n, next(seeds)) for d in (8, 15) for n in [400, 1000] * 8]
