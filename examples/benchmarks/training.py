@@ -1,5 +1,7 @@
 """The simulated tables that the probabilities are fitted on. No benchmark uses their seeds."""
 
+from itertools import product
+
 import numpy as np
 from simulations import IID_NONLINEAR, TRAITS
 
@@ -56,4 +58,9 @@ def simulated_keys(first_seed=FIRST_SEED):
             )
         )
     keys += [("gaps", False, "any", kind, *shape(), next(seeds)) for kind in MODELS * 2]
-    return keys + [("related", d, n, next(seeds)) for d in (8, 15) for n in [400, 1000] * 8]
+    keys += [("related", d, n, next(seeds)) for d in (8, 15) for n in [400, 1000] * 8]
+    # Among columns that are mostly unrelated, a weak edge is mostly chance.
+    return keys + [
+        ("any", kind, d, d // per, n, next(seeds))
+        for kind, d, per, n in product(MODELS, (6, 12), (3, 20), (80, 150, 300, 600))
+    ]
