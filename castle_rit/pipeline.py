@@ -20,7 +20,8 @@ from castle_rit.rows.gaps import completed
 from castle_rit.rows.sample import SAMPLE_ROWS, Sample, sample_of
 from castle_rit.scoring.computed import computations, constrained
 from castle_rit.scoring.full import Fitter, FullScore
-from castle_rit.scoring.stages import Search, best_graph
+from castle_rit.scoring.searched import Search
+from castle_rit.scoring.stages import best_graph
 from castle_rit.scoring.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Description, Findings

@@ -80,9 +80,8 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
     codes = np.searchsorted(edges[1:-1], column, "right")
     codes -= (codes > 0) & (edges[codes - 1] == column)
     shown = str(block.raw_labels[0]) * (block.raw_labels != (block.name,))
-    return Bins(edges=tuple(edges.tolist()), column=shown, is_date=block.is_date), np.where(
-        seen, codes, BINS
-    )
+    bins = Bins(edges=tuple(edges.tolist()), column=shown, is_date=block.is_date)
+    return bins, np.where(seen, codes, BINS)
 
 
 def _spelt(block: Block, level: object) -> str:

@@ -8,7 +8,7 @@ from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.binning import summarised
 from castle_rit.evidence.slopes import in_units, local_slopes, total_slopes
 from castle_rit.mechanisms.charges import edge_charge
-from castle_rit.mechanisms.family import Family
+from castle_rit.mechanisms.family import Mechanism
 from castle_rit.mechanisms.shifted import CHANGE, GAIN, Shifted, shift_charges
 from castle_rit.rows.sample import Sample
 from castle_rit.scoring.full import Fitter
@@ -22,7 +22,7 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
     def describe(child: int) -> tuple[dict[int, np.ndarray], str, bool, list[Shift]]:
         fit = score.fit(child, parents := parents_of(dag, child))
         causes = [j for j in parents if j < d + len(sample.lagged)]
-        shifts = list(_shifts(score, fit.family)) if sample.regimes and dag[-1, child] else []
+        shifts = list(_shifts(score, fit)) if sample.regimes and dag[-1, child] else []
         return (
             dict(zip(causes, local_slopes(fit, causes))),
             fit.scale,
@@ -52,10 +52,10 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
     )
 
 
-def _shifts(score: Fitter, family: Family) -> Iterator[Shift]:
+def _shifts(score: Fitter, best: Mechanism) -> Iterator[Shift]:
     """A number's come from its mechanism. Other concepts are tested in each environment."""
-    design, child = family.design, family.child
-    if fits := list(Shifted.fits(family, None)):
+    family, design, child = best.family, best.family.design, best.family.child
+    if fits := [best] if isinstance(best, Shifted) else list(Shifted.fits(family, None)):
         found = min(fits, key=lambda fit: fit.cost).found
         for code in found[:, CHANGE].nonzero()[0].tolist():
             yield Shift(

@@ -18,7 +18,7 @@ from castle_rit.mechanisms.gram import GAIN, SAVING
 from castle_rit.mechanisms.probit import Probit
 from castle_rit.mechanisms.scales import GIVEN, RANKS
 from castle_rit.rows.sample import Sample
-from castle_rit.scoring.stages import Search
+from castle_rit.scoring.searched import Search
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.graphs import Edge, descendants, edges_of
 from castle_rit.values.knowledge import Constraints

@@ -118,9 +118,8 @@ def _filled(cells: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     cells = cells.copy()
     if gaps.any():
         seen = np.flatnonzero(~gaps)
-        keys = cells[seen]
-        if cells.dtype == object or cells.ndim > 1:
-            keys = _levels(keys)[0] if isinstance(keys[0], str) else seen
+        keys = seen if cells.ndim > 1 else cells[seen]
+        keys = _levels(keys)[0] if keys.dtype == object else keys
         places = (np.random.default_rng(0).permutation(gaps.sum()) + 0.5) * len(seen) / gaps.sum()
         cells[gaps] = cells[seen[np.argsort(keys, kind="stable")[places.astype(int)]]]
     return cells

@@ -4,21 +4,50 @@ Such an edge may gain far more from a hidden cause than it pays for the exceptio
 in that environment, so the score alone would keep it.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from castle_rit._runtime.threads import Workers
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.arrays import DISCRETE
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.mechanisms.shifted import GAIN, Shifted
-from castle_rit.values.graphs import edges_of, parents_of
+from castle_rit.scoring.searched import Searched
+from castle_rit.search.climb import offer_later_concepts, offer_parents
+from castle_rit.search.climber import Climber
+from castle_rit.values.graphs import descendants, edges_of, parents_of
 
 # An experiment is strong if it gains this much a row, as a shift of one deviation does.
 STRONG = 0.5
 
 
-def refuted_edges(design: Design, dag: np.ndarray, among: np.ndarray) -> np.ndarray:
+def unrefuted(found: Searched, workers: Workers) -> tuple[Searched, np.ndarray]:
+    """Without the edges that experiments refute, and those edges.
+
+    Each is tried the other way round, and its effect chooses again, though not among the cause's
+    descendants, which would stand in for it.
+    """
+    refuted = np.zeros_like(found.ordering.dag())
+    while True:
+        rules, order, dag = found.climber.constraints, found.ordering.order, found.ordering.dag()
+        more = _refuted_edges(found.score.design, dag, ~rules.required & ~rules.linked)
+        if not more.any():
+            return found, refuted
+        allowed, reached = rules.allowed & ~more, descendants(dag, order)
+        for cause, effect in edges_of(more):
+            stand_ins = reached[cause] & ~reached[effect] & ~(dag | rules.linked)[:, effect]
+            allowed[stand_ins, effect] = False
+        climber = Climber(found.score, replace(rules, allowed=allowed))
+        turned = [(cause, [effect]) for cause, effect in edges_of(more & allowed.T)]
+        ordering = offer_parents(climber, climber.start(order, dag, workers), turned, workers)
+        ordering = offer_later_concepts(climber, ordering, np.any(more, axis=0), workers)
+        found, refuted = Searched(found.score, climber, ordering), refuted | more
+
+
+def _refuted_edges(design: Design, dag: np.ndarray, among: np.ndarray) -> np.ndarray:
     """The edges in the mask `among` whose effect needs an exception in a strong experiment on the
     cause, and none once it is rid of that cause.
 
@@ -52,8 +81,6 @@ def _shift_gains(design: Design, child: int, parents: tuple[int, ...]) -> np.nda
     """
     family = Family(design, child, parents)
     base = Additive.of(family, family.regression(GIVEN))
-    return (
-        Shifted(family, base).found[:, GAIN]
-        if base.own.size
-        else np.zeros(len(design.blocks[-1].levels))
-    )
+    if not base.own.size:
+        return np.zeros(len(design.blocks[-1].levels))
+    return Shifted(family, base).found[:, GAIN]

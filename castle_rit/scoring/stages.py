@@ -1,6 +1,6 @@
 """From a first graph to the best one: ever truer scores, each starting where the last one ended."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,10 +13,10 @@ from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
-from castle_rit.scoring.refutation import refuted_edges
+from castle_rit.scoring.refutation import unrefuted
+from castle_rit.scoring.searched import Search, Searched
 from castle_rit.scoring.split import SplitScore, needing_more
 from castle_rit.search.climb import (
-    Graph,
     move_concepts,
     offer_later_concepts,
     offer_parents,
@@ -33,52 +33,8 @@ from castle_rit.values.knowledge import Constraints
 SHAKES = 3
 # Noise is normal if Jarque and Bera's statistic is under this, which chance passes once in 20,000.
 NORMAL = 20.0
-# An edge is crowded if its two ends have more parents than this between them.
-CROWD = 6
-
-
-@dataclass(frozen=True, eq=False)
-class Searched:
-    score: SplitScore
-    climber: Climber
-    ordering: Ordering
-
-    def crowded(self) -> np.ndarray:
-        """The edges whose reversal would take many costly fits. They keep the quick score's way."""
-        dag, flexible = self.ordering.dag(), self.score.flexible
-        # An earlier time counts twice: a reversal offers it to the other end as well.
-        counts = 1 + self.climber.constraints.is_given
-        counts[-1] *= not self.score.design.regimes
-        parents = counts @ dag
-        return dag & (flexible | flexible[:, None]) & (parents + parents[:, None] > CROWD)
-
-    def movable(self) -> np.ndarray:
-        """The concepts that can be moved at little cost: no neighbour has the full score."""
-        dag, flexible = self.ordering.dag(), self.score.flexible
-        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & ~self.climber.constraints.is_given
-
-    def widened(self, more: np.ndarray, workers: Workers) -> "Searched":
-        """With the full score for `more` concepts, which choose their parents again."""
-        score = self.score.widened(more & ~self.climber.constraints.is_given)
-        return Searched(score, self.climber.rescored(score), self.ordering).at(
-            self.ordering, workers
-        )
-
-    def at(self, ordering: Ordering, workers: Workers) -> "Searched":
-        """In the order of an ordering under another score."""
-        return replace(self, ordering=self.climber.start(ordering.order, ordering.dag(), workers))
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    whole: Searched
-    """The best graph for all the rows."""
-    sampled: Searched
-    """What the sample of the rows makes of its order."""
-    met: list[Graph]
-    """Other good graphs."""
-    refuted: np.ndarray
-    """The edges that were dropped because an experiment on the cause leaves the effect alone."""
+# If fewer of the noises than this are normal, those are mixtures that a wrong order has made.
+NORMAL_SHARE = 1 / 3
 
 
 def best_graph(
@@ -99,7 +55,7 @@ def best_graph(
     normal = np.array(
         [numbers[j] and _is_normal(sample, j, linear.parents(j)) for j in range(len(start))]
     )
-    normal &= normal.sum() > numbers.sum() / 3  # among shaped noises, those few are false mixtures
+    normal &= normal.sum() > NORMAL_SHARE * numbers.sum()
     linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
     score = SplitScore.of(sample, np.zeros_like(free))
     climber = Climber(score, constraints)
@@ -117,12 +73,12 @@ def best_graph(
     sampled = _refined(Searched(score, climber, ordering), workers)
     if hints.any():
         sampled = _with_hints(sampled, hints, workers)
-    sampled, refuted = _unrefuted(sampled, workers)
+    sampled, refuted = unrefuted(sampled, workers)
     if refuted.any():  # such an edge would make a rival look better than it is
         met = [graph for graph in met if not any(refuted[edge] for edge in graph)]
     if whole is sample:
         return Search(sampled, sampled, met, refuted)
-    found, later = _unrefuted(_on_all_rows(sampled, whole, linear, workers), workers)
+    found, later = unrefuted(_on_all_rows(sampled, whole, linear, workers), workers)
     if later.any():
         sampled = replace(sampled, climber=Climber(sampled.score, found.climber.constraints))
     sampled = sampled.widened(found.score.flexible, workers).at(found.ordering, workers)
@@ -215,29 +171,6 @@ def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searche
     other = found.widened(wanted, workers)
     other = replace(other, ordering=offer_parents(other.climber, other.ordering, offers, workers))
     return _refined(other, workers) if other.ordering.differences(before).any() else found
-
-
-def _unrefuted(found: Searched, workers: Workers) -> tuple[Searched, np.ndarray]:
-    """Without the edges that experiments refute, and those edges.
-
-    Each is tried the other way round, and its effect chooses again, though not among the cause's
-    descendants, which would stand in for it.
-    """
-    refuted = np.zeros_like(found.ordering.dag())
-    while True:
-        rules, order, dag = found.climber.constraints, found.ordering.order, found.ordering.dag()
-        more = refuted_edges(found.score.design, dag, ~rules.required & ~rules.linked)
-        if not more.any():
-            return found, refuted
-        allowed, reached = rules.allowed & ~more, descendants(dag, order)
-        for cause, effect in edges_of(more):
-            stand_ins = reached[cause] & ~reached[effect] & ~(dag | rules.linked)[:, effect]
-            allowed[stand_ins, effect] = False
-        climber = Climber(found.score, replace(rules, allowed=allowed))
-        turned = [(cause, [effect]) for cause, effect in edges_of(more & allowed.T)]
-        ordering = offer_parents(climber, climber.start(order, dag, workers), turned, workers)
-        ordering = offer_later_concepts(climber, ordering, np.any(more, axis=0), workers)
-        found, refuted = Searched(found.score, climber, ordering), refuted | more
 
 
 def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Workers) -> Searched:

@@ -72,7 +72,7 @@ def offer_later_concepts(
 ) -> Ordering:
     """Try each of `nodes` with the concepts that it has marked, and that only the order denies it.
 
-    Neither may be able to move past the other alone.
+    Such a cause comes forward with its ancestors, where no single move would pay.
     """
     denied = (ordering.rank > ordering.rank[:, None]) & climber.constraints.allowed.T
     marks = ordering.marks * (denied & ~descendants(ordering.dag(), ordering.order))

@@ -1,0 +1,60 @@
+"""Where a search stands: an ordering, with the score and the climber that it is under."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from castle_rit._runtime.threads import Workers
+from castle_rit.scoring.split import SplitScore
+from castle_rit.search.climb import (
+    Graph,
+)
+from castle_rit.search.climber import Climber
+from castle_rit.search.moves import Ordering
+
+# An edge is crowded if its two ends have more parents than this between them.
+CROWD = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Searched:
+    score: SplitScore
+    climber: Climber
+    ordering: Ordering
+
+    def crowded(self) -> np.ndarray:
+        """The edges whose reversal would take many costly fits. They keep the quick score's way."""
+        dag, flexible = self.ordering.dag(), self.score.flexible
+        # An earlier time counts twice: a reversal offers it to the other end as well.
+        counts = 1 + self.climber.constraints.is_given
+        counts[-1] *= not self.score.design.regimes
+        parents = counts @ dag
+        return dag & (flexible | flexible[:, None]) & (parents + parents[:, None] > CROWD)
+
+    def movable(self) -> np.ndarray:
+        """The concepts that can be moved at little cost: no neighbour has the full score."""
+        dag, flexible = self.ordering.dag(), self.score.flexible
+        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & ~self.climber.constraints.is_given
+
+    def widened(self, more: np.ndarray, workers: Workers) -> "Searched":
+        """With the full score for `more` concepts, which choose their parents again."""
+        score = self.score.widened(more & ~self.climber.constraints.is_given)
+        return Searched(score, self.climber.rescored(score), self.ordering).at(
+            self.ordering, workers
+        )
+
+    def at(self, ordering: Ordering, workers: Workers) -> "Searched":
+        """In the order of an ordering under another score."""
+        return replace(self, ordering=self.climber.start(ordering.order, ordering.dag(), workers))
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    whole: Searched
+    """The best graph for all the rows."""
+    sampled: Searched
+    """What the sample of the rows makes of its order."""
+    met: list[Graph]
+    """Other good graphs."""
+    refuted: np.ndarray
+    """The edges that were dropped because an experiment on the cause leaves the effect alone."""
