@@ -117,7 +117,7 @@ def _edge(edges: _Edges) -> Terms:
         "rival": np.sqrt(m["rival"].clip(0)),
         "rows": edges.one * np.log(min(measures.rows / TRUSTED_ROWS, 1)),
         "concepts": edges.one * np.log(min(measures.concepts / CONCEPTS, 1)),
-        "sparseness": edges.one * np.log(max(measures.concepts / len(causes), 1)),
+        "sparseness": edges.one * np.log(measures.concepts / len(causes)),
         "blurred shortcut": blur * (m["detour"] > 0),
         "blurred share": blur * share.clip(-LARGEST_LOG, 0),
         "blurred faint": blur * straight * np.exp(-m["least"] / 2),

@@ -12,8 +12,9 @@ from castle_rit.values.evidence import Conflict
 from castle_rit.values.graphs import Edge, edges_of, topological_order, with_reversed
 
 # A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
-# better than even odds.
-COLLIDER_ODDS = 0.55
+# better than even odds: the first where the cues decide, and the second where the search does, whose
+# rivals differ in more than that one edge.
+COLLIDER_ODDS = (0.55, 0.8)
 # The data argues against a direction that it gives less than this chance. It takes this many rows
 # to argue that an edge is absent.
 CONFLICT = 0.03
@@ -50,7 +51,7 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
     dag, direction = measures.dag.copy(), np.full(tied.shape, 0.5)
     dag[cells], direction[cells] = adjacency[cells] >= 0.5, chances.direction
     direction[cells[::-1]] = 1 - chances.direction
-    dag = _turned(dag, direction * rules.allowed)
+    dag = _turned(dag, direction * rules.allowed, chances.holds.max(initial=0))
     # An edge that a cycle or a formula holds in place is as likely either way.
     direction[(dag | dag.T) & ~(rules.allowed & rules.allowed.T)] = 0.5
     direction = np.where(
@@ -89,12 +90,12 @@ def _conflicts(measures: Measures, chances: Chances) -> Iterator[Conflict]:
         yield Conflict(cause, effect, "an edge")
 
 
-def _turned(dag: np.ndarray, direction: np.ndarray) -> np.ndarray:
+def _turned(dag: np.ndarray, direction: np.ndarray, holds: float) -> np.ndarray:
     """Turn the edges that are likelier the other way, the likeliest first, short of a cycle."""
 
     def may_turn(graph: np.ndarray, edge: Edge) -> bool:
         is_covered = (graph[:, edge[0]] != graph[:, edge[1]]).sum() == 1
-        return bool(is_covered or direction.T[edge] > COLLIDER_ODDS)
+        return bool(is_covered or direction.T[edge] > np.interp(holds, (0, 1), COLLIDER_ODDS))
 
     edges = edges_of(dag & (direction.T > 0.5 + 1e-6))
     return with_reversed(dag, sorted(edges, key=lambda edge: -direction.T[edge]), may_turn)
