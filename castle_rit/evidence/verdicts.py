@@ -12,8 +12,8 @@ from castle_rit.values.evidence import Conflict
 from castle_rit.values.graphs import Edge, edges_of, topological_order, with_reversed
 
 # A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
-# better than even odds: the first where the cues decide, and the second where the search does, whose
-# rivals differ in more than that one edge.
+# better than even odds. The first holds where the cues decide, and the second where the search
+# does, since its rivals differ in more than that one edge.
 COLLIDER_ODDS = (0.55, 0.8)
 # The data argues against a direction that it gives less than this chance. It takes this many rows
 # to argue that an edge is absent.
