@@ -6,7 +6,7 @@ from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.scales import BULK
 from castle_rit.rows.sample import Sample
 from castle_rit.values.blocks import Block
-from castle_rit.values.summaries import Bins, Summaries
+from castle_rit.values.summaries import TAIL, Bins, Summaries
 
 # A column has at most this many bins, each with at least this many rows.
 BINS = 12
@@ -73,7 +73,7 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
     column = block.raw[rows, 0].astype(float)
     count = np.clip(seen.sum() // BIN_ROWS, 2, BINS)
     tail = np.clip(BIN_ROWS / max(seen.sum(), 1), 0.04, 1 / count)  # narrow, for the whiskers
-    shares = np.r_[0.005, np.linspace(tail, 1 - tail, count - 1), 0.995]
+    shares = np.r_[TAIL, np.linspace(tail, 1 - tail, count - 1), 1 - TAIL]
     edges = np.quantile(column[seen] if seen.any() else column, shares)
     # A value that fills a whole bin gets one of no width.
     edges = edges[np.r_[True, edges[:-2] < edges[2:], True]]

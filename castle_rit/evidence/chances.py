@@ -21,14 +21,14 @@ SHARED_SIZES = 6.0
 
 
 class Chances(NamedTuple):
-    """All but the last have an entry for each edge of the search's graph."""
+    """The first three have an entry for each edge of the search's graph."""
 
     edge: np.ndarray
     """That the pair has an edge, if no hidden cause explains it."""
     direction: np.ndarray
     """That it points the search's way, if it has one."""
     hidden: np.ndarray
-    holds: np.ndarray
+    holds: float
     """That the model holds, so that the direction is not left to the cues."""
     absent: np.ndarray
     """(concepts, concepts): that a pair which the search leaves apart has an edge."""
@@ -48,7 +48,7 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     coefficients = coefficients or fitted()
     absent = logistic(absent_terms(measures), coefficients["absent"])
     if not measures.edges:
-        return Chances(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), absent)
+        return Chances(np.zeros(0), np.zeros(0), np.zeros(0), 0.0, absent)
     terms = terms_of(measures)
     p = {name: logistic(own, coefficients[name]) for name, own in terms.items()}
     unit_free = logistic(terms["model"], coefficients["model"] | {"equal noises": 0.0})
@@ -65,4 +65,4 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     has_sign = (m["link"] > 0) | (m["sizes"] > SHARED_SIZES) | (m["p_forward"] < FIT)
     hidden = p["hidden"] * can_tell * has_sign
     # Whatever suggests a hidden cause also discredits the evidence of direction.
-    return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, p["holds"], absent)
+    return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, p["holds"][0], absent)

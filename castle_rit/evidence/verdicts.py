@@ -51,7 +51,7 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
     dag, direction = measures.dag.copy(), np.full(tied.shape, 0.5)
     dag[cells], direction[cells] = adjacency[cells] >= 0.5, chances.direction
     direction[cells[::-1]] = 1 - chances.direction
-    dag = _turned(dag, direction * rules.allowed, chances.holds.max(initial=0))
+    dag = _turned(dag, direction * rules.allowed, chances.holds)
     # An edge that a cycle or a formula holds in place is as likely either way.
     direction[(dag | dag.T) & ~(rules.allowed & rules.allowed.T)] = 0.5
     direction = np.where(

@@ -25,11 +25,7 @@ class Discrete(Mechanism):
 
     def losses(self) -> np.ndarray:
         margin = np.bincount(self.codes).take(self.codes) / len(self.codes)
-        return np.log(margin / np.maximum(self._own(self.chances), 1e-300))
-
-    def _own(self, table: np.ndarray) -> np.ndarray:
-        """Each row's entry of a (levels, cells) table."""
-        return table.ravel().take(self.codes.astype(np.intp) * table.shape[1] + self.cells)
+        return np.log(margin / np.maximum(self.chances[self.codes, self.cells], 1e-300))
 
     def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
         return self.losses_of(inputs, levels_in(self.family.block, cells))
@@ -47,13 +43,13 @@ class Discrete(Mechanism):
         return (self.codes == levels[:, None]) - self.chances[levels][:, self.cells]
 
     def noise(self) -> np.ndarray:
-        mass = self._own(self.chances)
-        below = self._own(self.chances.cumsum(axis=0)) - mass
+        mass = self.chances[self.codes, self.cells]
+        below = self.chances.cumsum(axis=0)[self.codes, self.cells] - mass
         return drawn_noise(below, mass, self.family.child)[None]
 
     @property
     def is_exact(self) -> bool:
-        return bool((self._own(self.chances) > 0.9).all())
+        return bool((self.chances[self.codes, self.cells] > 0.9).all())
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         block, chances = self.family.block, self.chances_at(inputs)

@@ -230,3 +230,13 @@ class Mechanism(Keeping, ABC):
     def scale(self) -> str:
         """The child's transformation, in words."""
         return ""
+
+
+def cheaper_fits(
+    family: Family, mechanisms: Iterable[type[Mechanism]], best: Mechanism | None = None
+) -> Iterator[Mechanism]:
+    """Each of these mechanisms' fits that costs less than all before it."""
+    for mechanism in mechanisms:
+        for fit in mechanism.fits(family, best):
+            if best is None or fit.cost < best.cost:
+                yield (best := fit)

@@ -23,7 +23,7 @@ from castle_rit.mechanisms.arrays import (
 from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.design import NO_ROWS, Design, Inputs
 from castle_rit.mechanisms.entropy import entropy
-from castle_rit.mechanisms.family import Family, Mechanism
+from castle_rit.mechanisms.family import Family, Mechanism, cheaper_fits
 from castle_rit.mechanisms.joint import Joint
 from castle_rit.mechanisms.products import Products
 
@@ -115,11 +115,10 @@ class ShiftedInteractions(Shifted):
             return
         if isinstance(best, Additive) and family.block.is_scalar:
             usual = Family(design, family.child, family.parents[:-1])
-            shared: Mechanism = Additive.of(usual, usual.regression(best.regression.view))
-            for mechanism in Products, Joint:
-                for fit in mechanism.fits(usual, shared):
-                    if isinstance(fit, Additive) and fit.cost < shared.cost:
-                        yield cls(family, shared := fit)
+            shared = Additive.of(usual, usual.regression(best.regression.view))
+            for fit in cheaper_fits(usual, (Products, Joint), shared):
+                assert isinstance(fit, Additive)
+                yield cls(family, fit)
 
 
 @compiled

@@ -14,12 +14,10 @@ from scipy.special import ndtri
 from castle_rit.plotting.graph_plot import COLOURS
 from castle_rit.plotting.lettering import plain_text, wrapped
 from castle_rit.values.evidence import VIEW_BINS, VIEW_REACH, ResidualView
-from castle_rit.values.summaries import Bins
+from castle_rit.values.summaries import TAIL, Bins
 
 BLUE = COLOURS["positive"]
 SHARES = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
-# The outer edges of a column's bins leave out this share of its rows on each side.
-TAIL = 0.005
 # The names of an axis's levels are turned if they have more letters than this in all.
 LEVEL_LETTERS = 32
 LETTERS_PER_INCH = 12

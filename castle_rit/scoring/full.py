@@ -7,7 +7,7 @@ import numpy as np
 
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family, Mechanism
+from castle_rit.mechanisms.family import Family, Mechanism, cheaper_fits
 from castle_rit.mechanisms.flags import Flags
 from castle_rit.mechanisms.grouped import Grouped
 from castle_rit.mechanisms.joint import Joint
@@ -77,10 +77,5 @@ class FullScore(PythonScore):
     def _fit(
         self, mechanisms: tuple[type[Mechanism], ...], child: int, parents: tuple[int, ...]
     ) -> Mechanism:
-        family, best = Family(self.design, child, parents), None
-        for mechanism in mechanisms:
-            for fit in mechanism.fits(family, best):
-                if best is None or fit.cost < best.cost:
-                    best = fit
-        assert best is not None
+        *_, best = cheaper_fits(Family(self.design, child, parents), mechanisms)
         return best

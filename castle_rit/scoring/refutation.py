@@ -15,7 +15,7 @@ from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.mechanisms.shifted import GAIN, Shifted
-from castle_rit.scoring.searched import Searched
+from castle_rit.scoring.searched import Search, Searched
 from castle_rit.search.climb import offer_later_concepts, offer_parents
 from castle_rit.search.climber import Climber
 from castle_rit.values.graphs import descendants, edges_of, parents_of
@@ -24,35 +24,45 @@ from castle_rit.values.graphs import descendants, edges_of, parents_of
 STRONG = 0.5
 
 
-def unrefuted(found: Searched, workers: Workers) -> tuple[Searched, np.ndarray]:
-    """Without the edges that experiments refute, and those edges.
+def unrefuted(search: Search, workers: Workers) -> Search:
+    """Without the edges that experiments refute, or the rivals that such an edge flatters."""
+    whole, sampled, refuted = search.whole, search.sampled, search.refuted
+    while (more := _refuted_edges(whole)).any():
+        whole, refuted = _without(whole, more, workers), refuted | more
+    if whole is search.whole:
+        return search
+    if sampled is search.whole:
+        sampled = whole
+    else:
+        climber = Climber(sampled.score, whole.climber.constraints)
+        sampled = replace(sampled, climber=climber).at(whole.ordering, workers)
+    met = [graph for graph in search.met if not any(refuted[edge] for edge in graph)]
+    return Search(whole, sampled, met, refuted)
 
-    Each is tried the other way round, and its effect chooses again, though not among the cause's
-    descendants, which would stand in for it.
+
+def _without(found: Searched, edges: np.ndarray, workers: Workers) -> Searched:
+    """Each edge is tried the other way round, and its effect chooses again, though not among the
+    cause's descendants, which would stand in for it.
     """
-    refuted = np.zeros_like(found.ordering.dag())
-    while True:
-        rules, order, dag = found.climber.constraints, found.ordering.order, found.ordering.dag()
-        more = _refuted_edges(found.score.design, dag, ~rules.required & ~rules.linked)
-        if not more.any():
-            return found, refuted
-        allowed, reached = rules.allowed & ~more, descendants(dag, order)
-        for cause, effect in edges_of(more):
-            stand_ins = reached[cause] & ~reached[effect] & ~(dag | rules.linked)[:, effect]
-            allowed[stand_ins, effect] = False
-        climber = Climber(found.score, replace(rules, allowed=allowed))
-        turned = [(cause, [effect]) for cause, effect in edges_of(more & allowed.T)]
-        ordering = offer_parents(climber, climber.start(order, dag, workers), turned, workers)
-        ordering = offer_later_concepts(climber, ordering, np.any(more, axis=0), workers)
-        found, refuted = Searched(found.score, climber, ordering), refuted | more
+    rules, order, dag = found.climber.constraints, found.ordering.order, found.ordering.dag()
+    allowed, reached = rules.allowed & ~edges, descendants(dag, order)
+    for cause, effect in edges_of(edges):
+        stand_ins = reached[cause] & ~reached[effect] & ~(dag | rules.linked)[:, effect]
+        allowed[stand_ins, effect] = False
+    climber = Climber(found.score, replace(rules, allowed=allowed))
+    turned = [(cause, [effect]) for cause, effect in edges_of(edges & allowed.T)]
+    ordering = offer_parents(climber, climber.start(order, dag, workers), turned, workers)
+    ordering = offer_later_concepts(climber, ordering, np.any(edges, axis=0), workers)
+    return Searched(found.score, climber, ordering)
 
 
-def _refuted_edges(design: Design, dag: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """The edges in the mask `among` whose effect needs an exception in a strong experiment on the
-    cause, and none once it is rid of that cause.
+def _refuted_edges(found: Searched) -> np.ndarray:
+    """The edges whose effect needs an exception in a strong experiment on the cause, and none once
+    it is rid of that cause. What the knowledge requires stays.
 
     A false parent distorts the others, so an effect loses only that of its largest exception.
     """
+    design, dag, rules = found.score.design, found.ordering.dag(), found.climber.constraints
     if not design.regimes:
         return np.zeros_like(dag)
     environment, exceptions = design.blocks[design.regimes.concept], np.zeros(dag.shape)
@@ -61,7 +71,7 @@ def _refuted_edges(design: Design, dag: np.ndarray, among: np.ndarray) -> np.nda
         block.is_scalar and design.versions[version].form != DISCRETE
         for block, version in zip(design.blocks, design.views[GIVEN])
     ]
-    for cause, effect in edges_of(dag & among & can_shift & can_shift[:, None]):
+    for cause, effect in edges_of(dag & ~rules.required & ~rules.linked & can_shift & can_shift[:, None]):
         parents = parents_of(dag, effect)
         moved = design.kept(_shift_gains, cause, parents_of(dag, cause))
         # A false parent can make a cause seem moved, so its own margin must move too.

@@ -6,9 +6,7 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.scoring.split import SplitScore
-from castle_rit.search.climb import (
-    Graph,
-)
+from castle_rit.search.climb import Graph
 from castle_rit.search.climber import Climber
 from castle_rit.search.moves import Ordering
 

@@ -73,16 +73,12 @@ def best_graph(
     sampled = _refined(Searched(score, climber, ordering), workers)
     if hints.any():
         sampled = _with_hints(sampled, hints, workers)
-    sampled, refuted = unrefuted(sampled, workers)
-    if refuted.any():  # such an edge would make a rival look better than it is
-        met = [graph for graph in met if not any(refuted[edge] for edge in graph)]
+    search = unrefuted(Search(sampled, sampled, met, np.zeros_like(start)), workers)
     if whole is sample:
-        return Search(sampled, sampled, met, refuted)
-    found, later = unrefuted(_on_all_rows(sampled, whole, linear, workers), workers)
-    if later.any():
-        sampled = replace(sampled, climber=Climber(sampled.score, found.climber.constraints))
-    sampled = sampled.widened(found.score.flexible, workers).at(found.ordering, workers)
-    return Search(found, sampled, met, refuted | later)
+        return search
+    found = _on_all_rows(search.sampled, whole, linear, workers)
+    sampled = search.sampled.widened(found.score.flexible, workers).at(found.ordering, workers)
+    return unrefuted(replace(search, whole=found, sampled=sampled), workers)
 
 
 def rough_graph(
@@ -125,9 +121,7 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         children = changed.nonzero()[0].tolist()
         groups = workers.map(partial(_leap, full, before, allowed), children, "search")
         offers = [offer for offer in zip(children, groups) if offer[1]]
-        for child, causes in offers:
-            family = [child, *causes, *before.parents(child)]
-            wanted[family] |= not full.design.is_label[family].all()
+        wanted |= _needing_full(found, offers)
         wanted &= free & ~found.score.flexible
         found = found.widened(wanted, workers)
         ordering = offer_parents(found.climber, found.ordering, offers, workers)
@@ -141,6 +135,16 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         )
         found, changed = replace(found, ordering=ordering), ordering.differences(before)
     return found
+
+
+def _needing_full(found: Searched, offers: list[tuple[int, list[int]]]) -> np.ndarray:
+    """The families that these offers would make, unless the quick score has their table."""
+    is_label = found.score.design.is_label
+    wanted = np.zeros_like(is_label)
+    for child, causes in offers:
+        family = [child, *causes, *found.ordering.parents(child)]
+        wanted[family] |= not is_label[family].all()
+    return wanted
 
 
 def _leap(full: FullScore, ordering: Ordering, allowed: np.ndarray, child: int) -> list[int]:
@@ -165,10 +169,7 @@ def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searche
 
     children = (hints & ~before.dag()).any(axis=0).nonzero()[0].tolist()
     offers = [one for one in workers.map(offer, children, "search") if one[1]]
-    wanted = np.zeros(len(hints), dtype=bool)
-    for child, causes in offers:
-        wanted[[child, *causes, *before.parents(child)]] = True
-    other = found.widened(wanted, workers)
+    other = found.widened(_needing_full(found, offers), workers)
     other = replace(other, ordering=offer_parents(other.climber, other.ordering, offers, workers))
     return _refined(other, workers) if other.ordering.differences(before).any() else found
 

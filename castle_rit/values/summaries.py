@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# The outer edges of a column's bins leave out this share of its rows on each side.
+TAIL = 0.005
+
 
 @dataclass(frozen=True, eq=False)
 class Bins:
