@@ -47,7 +47,7 @@ def test_an_edge_just_under_the_penalty_is_told_from_an_absent_one(rng):
     x, y, z = np.linalg.qr(rng.normal(size=(1000, 3)))[0].T
     result = learnt(pd.DataFrame({"x": x, "y": y + 0.092 * x, "z": z})).result
     faint, absent = (1 - result.pair("x", other).no_edge for other in "yz")
-    assert result.edges.empty and faint > 3 * absent
+    assert result.edges.empty and faint > 4 * absent
 
 
 def test_drivers_have_their_total_effects_and_paths(diamond, rng):

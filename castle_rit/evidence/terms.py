@@ -9,7 +9,6 @@ import numpy as np
 
 from castle_rit.evidence.leads import SETTLED
 from castle_rit.evidence.measures import Measures
-from castle_rit.mechanisms.charges import TRUSTED_ROWS
 
 Terms = dict[str, np.ndarray]
 CUES = "label", "ordered", "entropy", "uneven", "tails", "related", "explained"
@@ -31,8 +30,8 @@ LARGEST_LOG = 6.0
 TIED_SHARE, MISFIT_SHARE = 0.25, 0.5
 # Absent edges are told apart up to this shortfall in nats, and up to this many rows.
 SHORTFALL, ROWS = 16.0, 2000
-# The fit sees no table with more concepts than this.
-CONCEPTS = 30
+# An edge with a margin in this range of nats is clearly no fluke, and not far from being missed.
+MODEST = 4.0, 40.0
 
 
 class _Edges:
@@ -73,6 +72,7 @@ def _model(edges: _Edges) -> Terms:
         "lead": lead * (1 - m["free"]),
         "root lead": root,
         "shown lead": root * edges.shown,
+        "plain lead": root * m["as_given"],
         "free lead": lead * m["free"],
         "equal noises": m["units"] * (abs(lead) < OPEN_LEAD),
     }
@@ -111,13 +111,15 @@ def _edge(edges: _Edges) -> Terms:
     blur *= gain < np.minimum(strongest[causes], strongest[effects])
     share = np.log((m["margin"].clip(0) + FAINT) / (m["family"].clip(0) + FAINT))
     straight = (m["line"] > gain / 2) & (len(measures.dag) == measures.concepts)
+    margin, modest = _soft(m["margin"]).clip(0, LARGEST_LOG), _modest(measures)
     return {
         "constant": edges.one,
-        "margin": _soft(m["margin"]).clip(0, LARGEST_LOG),
-        "rival": np.sqrt(m["rival"].clip(0)),
-        "rows": edges.one * np.log(min(measures.rows / TRUSTED_ROWS, 1)),
-        "concepts": edges.one * np.log(min(measures.concepts / CONCEPTS, 1)),
-        "sparseness": edges.one * np.log(measures.concepts / len(causes)),
+        "margin": margin,
+        "rival": margin * np.sqrt(m["rival"].clip(0)),
+        "beaten": m["rival"] <= 0,
+        "modest": np.log((modest.sum() - modest + 0.5) / measures.concepts),
+        "line": (m["line"] / (gain + 1)).clip(0, 1),
+        "altered": edges.altered,
         "blurred shortcut": blur * (m["detour"] > 0),
         "blurred share": blur * share.clip(-LARGEST_LOG, 0),
         "blurred faint": blur * straight * np.exp(-m["least"] / 2),
@@ -151,7 +153,14 @@ def absent_terms(measures: Measures) -> Terms:
         "shortfall": np.sqrt(shortfalls.clip(0, SHORTFALL)),
         "share": np.log(share) * one,
         "rows": np.log(min(measures.rows, ROWS) / ROWS) * one,
+        "modest": np.log((_modest(measures).sum() + 0.5) / measures.concepts) * one,
     }
+
+
+def _modest(measures: Measures) -> np.ndarray:
+    """Where such edges are common, so are fainter ones. Where they are rare, those are flukes."""
+    margins = measures.by_edge.get("margin", np.zeros(0))
+    return (margins > MODEST[0]) & (margins < MODEST[1])
 
 
 def _soft(values: np.ndarray) -> np.ndarray:

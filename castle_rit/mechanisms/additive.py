@@ -28,6 +28,8 @@ from castle_rit.mechanisms.scales import LOGS, RANKS
 
 # Another scale than the given one pays for this many parameters: an origin and a power.
 SCALE_PARAMETERS = 2
+# Above this kurtosis, a few far rows may pay for a curve by least squares, so lines are tried too.
+HEAVY_TAILS = 7.0
 # A prediction averages over this many quantiles of the noise.
 NOISE_QUANTILES = (np.arange(16) + 0.5) / 16
 
@@ -86,6 +88,11 @@ def _loss_curves(fit: "Additive") -> list[tuple[np.ndarray, np.ndarray]]:
     return curves
 
 
+def _is_heavy(errors: np.ndarray) -> bool:
+    squares = (errors * errors).ravel()
+    return bool(len(squares) * (squares @ squares) > HEAVY_TAILS * squares.sum() ** 2)
+
+
 class Additive(Mechanism):
     """The child's atoms and extremes are left to a `Hurdle`.
 
@@ -120,7 +127,9 @@ class Additive(Mechanism):
                 regression = family.regression(view)
                 # Ranks are normal by construction, so least squares tells whether they can win.
                 if view != RANKS or all(regression.cost < fit.bulk_cost for fit in fits):
-                    fits.append(cls.of(family, regression))
+                    fits.append(fit := cls.of(family, regression))
+                    if (straight := family.straightened(regression)) and _is_heavy(fit.errors):
+                        fits.append(cls.of(family, straight))
         least = np.inf
         for fit in sorted(fits, key=lambda fit: fit.bulk_cost + fit.hurdle.hope):
             if fit.bulk_cost + fit.hurdle.hope < least:

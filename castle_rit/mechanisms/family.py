@@ -142,16 +142,21 @@ class Family(Keeping):
 
         Least squares takes the link of a logit or probit for a curve, so those try both.
         """
-        design = self.design
-        spans = design.arrays.spans[design.views[regression.view, self.members]]
-        terms = [
-            np.arange(start, start + size) for start, size in zip(spans[:, START], regression.sizes)
-        ]
-        yield np.concatenate(terms), regression.charge
-        width = design.versions[regression.target].width
+        design, straight = self.design, self.straightened(regression)
+        starts = design.arrays.spans[design.views[regression.view, self.members], START]
         # Into many levels, a curve costs so much that it is not taken for a link's sake.
-        if (regression.sizes > spans[:, WIDTH]).any() and width <= 4:
-            yield design.lines(regression.view, self.parents), self.straight_charge(width)
+        is_narrow = design.versions[regression.target].width <= 4
+        for one in [regression, straight] if straight and is_narrow else [regression]:
+            terms = [np.arange(start, start + size) for start, size in zip(starts, one.sizes)]
+            yield np.concatenate(terms), one.charge
+
+    def straightened(self, regression: Regression) -> Regression | None:
+        """Without its curves, if it has any. Its `gain` stays theirs."""
+        widths = self.design.arrays.spans[self.design.views[regression.view, self.members], WIDTH]
+        if (regression.sizes == widths).all():
+            return None
+        charge = self.straight_charge(self.design.versions[regression.target].width)
+        return regression._replace(sizes=widths, charge=charge)
 
 
 def drawn_noise(below: np.ndarray, mass: np.ndarray, seed: int) -> np.ndarray:

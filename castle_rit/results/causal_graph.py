@@ -15,7 +15,7 @@ from castle_rit.inputs.graphs import truth_over
 from castle_rit.results import answers, exports, scene, summary, tables
 from castle_rit.results.page import page_of
 from castle_rit.values.evidence import ResidualView
-from castle_rit.values.names import position_of
+from castle_rit.values.names import members_of, position_of
 from castle_rit.values.stored import State, Stored
 from castle_rit.values.summaries import Summaries
 
@@ -140,7 +140,8 @@ class CausalGraph(Stored):
 
         picture = scene.scene_of(self)
         if truth is not None:
-            picture = picture.against(truth_over(self.nodes, truth, self._concepts))
+            concepts = members_of(zip(self.columns["concept"], self.columns["column"]))
+            picture = picture.against(truth_over(self.nodes, truth, concepts))
         if focus is not None:
             picture = picture.around(position_of(self.nodes, "concept", "focus")(focus))
         return draw_graph(picture, "width: strength", ax)
@@ -221,12 +222,6 @@ class CausalGraph(Stored):
         3
         """
         return exports.to_causallearn(self.to_networkx())
-
-    @property
-    def _concepts(self) -> dict[Hashable, list[Hashable]]:
-        """The columns of each concept that is not simply one column."""
-        groups = self.columns.groupby("concept", sort=False)["column"].agg(list).items()
-        return {name: members for name, members in groups if members != [name]}
 
     def __repr__(self) -> str:
         return summary.text(self)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from castle_rit.values.names import members_of
 from castle_rit.values.structure import Structure
 
 Kind = Literal["numeric", "ordered", "categorical", "vector", "flags"]
@@ -140,11 +141,7 @@ class EncodedTable:
 
     @property
     def concepts(self) -> dict[Hashable, list[Hashable]]:
-        """The columns of each concept that is not simply one column."""
-        groups: dict[Hashable, list[Hashable]] = {}
-        for reading in self.readings:
-            groups.setdefault(reading.concept, []).append(reading.column)
-        return {name: members for name, members in groups.items() if members != [name]}
+        return members_of((reading.concept, reading.column) for reading in self.readings)
 
     def take(self, rows: np.ndarray) -> "EncodedTable":
         blocks = tuple(block.take(rows) for block in self.blocks)

@@ -1,6 +1,6 @@
-"""Finding a column or concept by the name that the user typed."""
+"""The names of columns and concepts, as the user typed them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 
@@ -12,6 +12,14 @@ from castle_rit._runtime.notices import listing
 def trimmed(name: Hashable) -> Hashable:
     name = name.item() if isinstance(name, np.generic) and name.dtype.kind not in "mM" else name
     return name.strip() if isinstance(name, str) else name
+
+
+def members_of(pairs: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, list[Hashable]]:
+    """From (concept, column): the columns of each concept that is not simply one column."""
+    groups: dict[Hashable, list[Hashable]] = {}
+    for concept, column in pairs:
+        groups.setdefault(concept, []).append(column)
+    return {name: members for name, members in groups.items() if members != [name]}
 
 
 def position_of(
