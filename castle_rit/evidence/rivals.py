@@ -13,6 +13,8 @@ from castle_rit.values.graphs import Edge, descendants, edges_of
 
 # A far graph is scored only if it differs in at most this many concepts that have the full score.
 COSTLY_FAMILIES = 4
+# Among numbers, moving other concepts does not win back a reversal that costs more nats than this.
+REACH = 120.0
 
 
 @dataclass
@@ -73,7 +75,8 @@ def _reverse_each(
             others = tuple(j for j in ordering.parents(effect) if j != cause)
             lead = pair_lead(searched.score, cause, effect, others)
             return [(effect, (cause,))], [(cause, (effect,))], lead
-        rival = searched.climber.reversed(ordering, edge, movable)
+        reach = np.inf if searched.score.design.is_label[effect] else REACH
+        rival = searched.climber.reversed(ordering, edge, movable, reach=reach)
         changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
         return ours, theirs, lead_of(searched.score, ours, theirs, rival.cost - ordering.cost)

@@ -71,7 +71,8 @@ def _refuted_edges(found: Searched) -> np.ndarray:
         block.is_scalar and design.versions[version].form != DISCRETE
         for block, version in zip(design.blocks, design.views[GIVEN])
     ]
-    for cause, effect in edges_of(dag & ~rules.required & ~rules.linked & can_shift & can_shift[:, None]):
+    free = dag & ~rules.required & ~rules.linked
+    for cause, effect in edges_of(free & can_shift & can_shift[:, None]):
         parents = parents_of(dag, effect)
         moved = design.kept(_shift_gains, cause, parents_of(dag, cause))
         # A false parent can make a cause seem moved, so its own margin must move too.

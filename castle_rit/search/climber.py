@@ -98,11 +98,12 @@ class Climber:
         edge: tuple[int, int],
         movable: np.ndarray,
         release: bool = False,
+        reach: float = np.inf,
     ) -> Ordering:
         """The best ordering nearby in which `edge` points the other way.
 
-        Those in the mask `movable` that the reversal upset are settled, and `release` then lets
-        the reversed edge go.
+        Those in the mask `movable` that the reversal upset are settled, unless it has cost more
+        than `reach`. `release` then lets the reversed edge go.
         """
         (cause, effect), work, reversible = edge, self._work, self.reversible(ordering)
         orders = [tuck(ordering, ordering.marks, cause, effect, whole) for whole in (False, True)]
@@ -117,7 +118,8 @@ class Climber:
             if rearrange(work, state, order, touched):
                 rivals.append((state, touched))
         best, touched = min(rivals, key=lambda rival: round(rival[0].cost, 3))
-        settle(work, best, touched, ordering.order[movable[ordering.order]])
+        if best.cost < ordering.cost + reach:
+            settle(work, best, touched, ordering.order[movable[ordering.order]])
         work.rules[edge] = rule
         if release:
             touched[:] = 0
