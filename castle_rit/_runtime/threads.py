@@ -14,6 +14,8 @@ from castle_rit._runtime.progress import Tick, silent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Array operations on fewer rows than this take less time than threads spend passing Python's lock.
+SHARED_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Workers:
     tick: Tick = silent
     pool: ThreadPoolExecutor | None = None
     count: int = 1
+
+    def for_arrays(self, rows: int) -> "Workers":
+        """For work that is many small array operations, each on so many rows."""
+        return self if rows >= SHARED_ROWS else Workers(self.tick)
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], stage: str

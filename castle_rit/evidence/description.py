@@ -33,7 +33,7 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
     slopes, scales, local, determined, shifts = np.zeros(dag.shape), [""] * d, {}, [], list[Shift]()
     children = np.flatnonzero(dag.any(axis=0)).tolist()
     for child, (found, scale, is_exact, own) in zip(
-        children, workers.map(describe, children, "slopes")
+        children, workers.for_arrays(sample.rows).map(describe, children, "slopes")
     ):
         for cause, rows in found.items():
             slopes[cause, child] = in_units(rows.mean(axis=2), blocks[cause], blocks[child])

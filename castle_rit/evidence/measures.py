@@ -114,7 +114,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         }, both, bred  # fmt: skip
 
     edges = [(cause, effect) for effect, cause in edges_of(dag.T) if cause < d + len(sample.lagged)]
-    found = list(workers.map(measured, edges, "evidence"))
+    found = list(workers.for_arrays(design.rows).map(measured, edges, "evidence"))
     savings = _savings(search, d)
     for edge, evidence in rivals.adding.items():
         savings[edge] = max(savings[edge], -evidence if evidence < SETTLED else -np.inf)

@@ -50,7 +50,7 @@ def best_graph(
     free = ~constraints.is_given
     first = topological_order(start, free)
     climber = Climber(QuickScore(whole.straight()), constraints)
-    linear = _explored(climber, climber.start(first, start), workers)
+    linear = _explored(climber, climber.start(first, start, workers), workers)
     numbers, labels = free & ~sample.is_label, free & sample.is_label
     normal = np.array(
         [numbers[j] and _is_normal(sample, j, linear.parents(j)) for j in range(len(start))]
