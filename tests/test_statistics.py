@@ -77,7 +77,9 @@ def test_a_regression_from_the_gram_matrix_is_least_squares(diamond):
 def test_the_logit_reaches_scikit_learns_likelihood(survey):
     design, at = design_of(survey)
     family = Family(design, at["owner"], (at["income"],))
-    *_, fit = Logit.of(family, family.regression(GIVEN))
+    regression = family.regression(GIVEN)
+    *_, straight = family.designs(regression)
+    fit = Logit(family, regression, design.codes(regression.target), *straight)
     model = LogisticRegression(C=1e6).fit(survey[["income"]], survey["owner"])
     expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
     root = 600 * stats.entropy(survey["owner"].value_counts())

@@ -7,8 +7,9 @@ the effect: a ceiling that is reached, or the damage of a storm.
 from functools import cached_property
 
 import numpy as np
+from scipy.special import entr
 
-from castle_rit.mechanisms.design import Inputs
+from castle_rit.mechanisms.design import Design, Inputs
 from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.logit import Logit
 
@@ -24,7 +25,11 @@ class Hurdle:
             self._regression = family.best_regression(states)
             self._refund = design.arrays.surcharges[family.child, family.members].sum()
             self._refund *= max(0.0, design.base_charge - design.parameter)
-            self.hope = min(0.0, 2 * (self._regression.cost - self._refund))
+            self._most = design.kept(_entropy, states)
+            # Least squares may promise far more than a rare state has to give.
+            least = family.straight_charge(design.versions[states].width) - self._most
+            hope = max(2 * (self._regression.cost - self._refund), least - self._refund)
+            self.hope = min(0.0, hope)
 
     @property
     def cost(self) -> float:
@@ -59,5 +64,16 @@ class Hurdle:
     def _logit(self) -> Logit | None:
         if not self.hope:
             return None
-        logit = min(Logit.of(self._family, self._regression), key=lambda fit: fit.cost)
-        return logit if logit.cost < self._refund else None
+        family, regression, best, bar = self._family, self._regression, None, self._refund
+        codes = family.design.codes(regression.target)
+        for terms, charge in sorted(family.designs(regression), key=lambda one: one[1]):
+            if charge - self._most < bar:
+                logit = Logit(family, regression, codes, terms, charge)
+                if logit.cost < bar:
+                    best, bar = logit, logit.cost
+        return best
+
+
+def _entropy(design: Design, states: int) -> float:
+    """The most that predicting each row's state could gain."""
+    return design.rows * float(entr(np.bincount(design.codes(states)) / design.rows).sum())

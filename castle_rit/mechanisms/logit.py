@@ -52,13 +52,6 @@ class Logit(Discrete):
         yield from fits
         yield from min(fits, key=lambda fit: fit.cost)._with_products()
 
-    @classmethod
-    def of(cls, family: Family, regression: Regression) -> Iterator["Logit"]:
-        """Fits to the levels of the regression's target."""
-        codes = family.design.codes(regression.target)
-        for terms, charge in family.designs(regression):
-            yield cls(family, regression, codes, terms, charge)
-
     def chances_at(self, inputs: Inputs) -> np.ndarray:
         design = self.family.design
         features = self._features(of=design.encoded(self.regression.view, inputs))
