@@ -78,3 +78,12 @@ def test_a_categorical_effect_can_fit_poorly(checked, rng):
     data = pd.DataFrame({"x": x, "z": z, "y": logits > rng.logistic(size=2000)})
     edges = learnt(data, priori_knowledge=Knowledge(required=[("x", "y"), ("z", "y")])).result.edges
     assert edges["poor_fit"].tolist() == [checked] * 2
+
+
+def test_a_weak_edge_is_likelier_where_modest_edges_are_common(rng):
+    noise, chances = np.linalg.qr(rng.normal(size=(1000, 10)))[0], []
+    for others in 0.2, 1.0:
+        data = noise.copy()
+        data[:, 1::2] += noise[:, ::2] * [0.115, *[others] * 4]
+        chances.append(1 - learnt(pd.DataFrame(data)).result.pair(0, 1).no_edge)
+    assert chances[0] > chances[1] + 0.1

@@ -187,6 +187,21 @@ def test_a_plot_shows_signs_and_kinds_and_can_focus(diamond):
     assert [text.get_text() for text in result.plot(focus="b").texts] == ["a", "b", "d"]
 
 
+def test_a_residual_panel_names_the_level_that_it_sets_apart(rng):
+    arm = rng.choice(["placebo", "$drug$"], 600, p=[0.6, 0.4])
+    data = pd.DataFrame({"arm": arm, "y": (arm == "placebo") + rng.uniform(size=600)})
+    labels = [ax.get_xlabel() for ax in learnt(data).result.plot_edge("arm", "y").axes[1:]]
+    assert sum("others left, $drug$ right" in label for label in labels) == 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_vector_with_one_component_rises_with_its_columns(sign, rng):
+    x = sign * rng.exponential(size=600)
+    wide = x[:, None] + rng.normal(0, 0.3, (600, 60))
+    data = pd.DataFrame({"wide": list(wide), "y": 2 * x + rng.uniform(size=600)})
+    assert learnt(data).result.pair("wide", "y").slope > 0
+
+
 def test_a_hump_and_a_compressed_vector_get_no_sign(rng):
     x, noise = np.linspace(-1, 1, 600), rng.uniform(-0.3, 0.3, (2, 600))
     vector = np.outer(x + noise[1], rng.normal(size=100)) + rng.normal(size=(600, 100)) / 4

@@ -74,6 +74,22 @@ def test_a_regression_from_the_gram_matrix_is_least_squares(diamond):
     assert fit.regression.sizes[0] > 1 == fit.regression.sizes[1]
 
 
+def test_one_far_row_bends_no_line(rng):
+    x, noise = rng.lognormal(size=(2, 600))
+    noise[np.argsort(x)[-4]] += 25
+    design, at = design_of(pd.DataFrame({"x": x, "y": x + noise}))
+    assert Family(design, at["y"], (at["x"],)).regression(GIVEN).sizes[0] > 1
+    assert FullScore(design).fit(at["y"], (at["x"],)).regression.sizes[0] == 1
+
+
+def test_a_rare_ceiling_promises_no_more_than_its_entropy(rng):
+    x = np.where(np.arange(1000) < 30, 9, rng.uniform(size=1000))
+    design, at = design_of(pd.DataFrame({"x": x, "y": np.minimum(x + rng.uniform(size=1000), 3)}))
+    family = Family(design, at["y"], (at["x"],))
+    hurdle = Additive.of(family, family.regression(GIVEN)).hurdle
+    assert -1000 * stats.entropy([30, 970]) < hurdle.hope <= hurdle.cost < -100
+
+
 def test_the_logit_reaches_scikit_learns_likelihood(survey):
     design, at = design_of(survey)
     family = Family(design, at["owner"], (at["income"],))

@@ -66,7 +66,7 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
         kept = [code for code in block.sorted_levels if code < BINS - (len(block.levels) > BINS)]
         places = np.full(len(block.levels), len(kept))
         places[kept] = range(len(kept))
-        levels = [_spelt(block, block.levels[code]) for code in kept] + ["(other)"] * (
+        levels = [spelt(block, block.levels[code]) for code in kept] + ["(other)"] * (
             len(kept) < len(places)
         )
         return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], BINS)
@@ -84,9 +84,9 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
     return bins, np.where(seen, codes, BINS)
 
 
-def _spelt(block: Block, level: object) -> str:
+def spelt(block: Block, level: object) -> str:
     if isinstance(level, float):
         return block.spelling[int(level)] if block.spelling else f"{level:.10g}"
     return (
-        ", ".join(_spelt(block, part) for part in level) if isinstance(level, tuple) else str(level)
+        ", ".join(spelt(block, part) for part in level) if isinstance(level, tuple) else str(level)
     )

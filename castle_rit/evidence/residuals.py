@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from castle_rit.evidence.binning import spelt
 from castle_rit.evidence.hsic import hsic
 from castle_rit.mechanisms.family import Mechanism
 from castle_rit.mechanisms.scales import RANKS
@@ -43,7 +44,9 @@ class ResidualTests:
         """Of `residual`, which `fit` left, against what `others` leave of `source`."""
         design = self._score.design
         version = design.views[fit.regression.view, source]
-        scale = design.versions[version].scale
+        block, scale = design.blocks[source], design.versions[version].scale
+        if block.kind == "categorical":  # the view shows its first indicator
+            scale = f"others left, {spelt(block, block.levels[1])} right"
         theirs = (
             self._score.fit(source, others) if others and design.versions[version].axes else None
         )

@@ -40,4 +40,5 @@ def compress(values: np.ndarray, gaps: np.ndarray, most: int) -> np.ndarray | No
         if variances[factors].sum() > width / 2 or width > 4 * most:
             keep &= factors
             keep[0] = True
-    return components[:, keep] * np.sqrt(rows)
+    # Each rises with its columns on the whole, which gives the slope of a lone one its sign.
+    return (components * np.copysign(np.sqrt(rows), axes.sum(axis=1)))[:, keep]

@@ -18,6 +18,8 @@ from castle_rit.values.summaries import TAIL, Bins
 
 BLUE = COLOURS["positive"]
 SHARES = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
+# The line that says how a residual's cause is drawn has at most this many letters.
+SCALE_LETTERS = 44
 # The names of an axis's levels are turned if they have more letters than this in all.
 LEVEL_LETTERS = 32
 LETTERS_PER_INCH = 12
@@ -58,7 +60,8 @@ def draw_pair(
 def _draw_residuals(
     ax: Axes, names: Pair, view: ResidualView, title: str, p_value: float, colours: str
 ) -> None:
-    grid, style = np.linspace(-VIEW_REACH, VIEW_REACH, VIEW_BINS + 1), plain_text(names)
+    grid = np.linspace(-VIEW_REACH, VIEW_REACH, VIEW_BINS + 1)
+    style = plain_text([*names, view.cause_scale])
     ax.pcolormesh(grid, grid, np.sqrt(view.counts.T.astype(float)), cmap=colours)
     if not np.isnan(p_value):
         title += f" (test of independence: p = {p_value:.2g})"
@@ -67,7 +70,7 @@ def _draw_residuals(
         ", ".join(filter(None, [scale, "standardised"]))
         for scale in (view.cause_scale, view.effect_scale)
     )
-    ax.set_xlabel(f"{wrapped(names[0])}\n({x})", **style)
+    ax.set_xlabel(f"{wrapped(names[0])}\n({textwrap.fill(x, SCALE_LETTERS, max_lines=2)})", **style)
     ax.set_ylabel(f"residual of {wrapped(names[1])}\n({y})", **style)
 
 
