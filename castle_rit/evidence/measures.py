@@ -96,7 +96,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             "evidence": rivals.reversing.get(edge, 0.0) * weighed[edge],
             "free": shapeless and reversible[edge],
             "units": by_noise[edge],
-            "as_given": not fit.scale and not fit.spread_varies,
+            "rescaled": bool(fit.scale),
             "spread": fit.spread_varies,
             "has_noise": fit.has_noise,
             "stepped": isinstance(fit, Probit),

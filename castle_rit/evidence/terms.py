@@ -29,7 +29,7 @@ LARGEST_LOG = 6.0
 # A table counts as wholly recorded if this share of its columns have ties, or of its edges misfit.
 TIED_SHARE, MISFIT_SHARE = 0.25, 0.5
 # Absent edges are told apart up to this shortfall in nats, and up to this many rows.
-SHORTFALL, ROWS = 16.0, 2000
+SHORTFALL, ROWS = 6.0, 2000
 # An edge with a margin in this range of nats is clearly no fluke, and not far from being missed.
 MODEST = 4.0, 40.0
 
@@ -46,7 +46,8 @@ class _Edges:
         self.one, self.gain = np.ones(len(causes)), m["strength"] * measures.rows
         self.leads = self.mean(self.lead, m["weighed"]) / SETTLED
         self.shown = self.mean((m["p_forward"] > FIT) & (m["p_backward"] < REJECTED), m["weighed"])
-        self.altered = self.mean(1 - m["as_given"], m["has_noise"] * (1 - m["stepped"]))
+        altered = np.maximum(m["rescaled"], m["spread"])
+        self.altered = self.mean(altered, m["has_noise"] * (1 - m["stepped"]))
 
     def mean(self, values: np.ndarray, among: np.ndarray, prior: int = 0) -> np.ndarray:
         """For each edge, the mean over those in `among` and so many `prior` ones that have 0."""
@@ -72,7 +73,7 @@ def _model(edges: _Edges) -> Terms:
         "lead": lead * (1 - m["free"]),
         "root lead": root,
         "shown lead": root * edges.shown,
-        "plain lead": root * m["as_given"],
+        "plain lead": root * (1 - m["rescaled"]),
         "free lead": lead * m["free"],
         "equal noises": m["units"] * (abs(lead) < OPEN_LEAD),
     }
@@ -146,14 +147,14 @@ def _hidden(edges: _Edges) -> Terms:
 def absent_terms(measures: Measures) -> Terms:
     """For each pair with no edge: (concepts, concepts), and symmetric."""
     savings = np.where(measures.constraints.allowed, measures.savings, -np.inf)
-    size, shortfalls = len(savings), -np.maximum(savings, savings.T)
+    size, shortfalls = len(savings), np.sqrt((-np.maximum(savings, savings.T)).clip(0, SHORTFALL))
     one, share = np.ones((size, size)), (len(measures.edges) + 1) / (size * (size - 1) / 2 + 1)
     return {
         "constant": one,
-        "shortfall": np.sqrt(shortfalls.clip(0, SHORTFALL)),
+        "shortfall": shortfalls,
         "share": np.log(share) * one,
         "rows": np.log(min(measures.rows, ROWS) / ROWS) * one,
-        "modest": np.log((_modest(measures).sum() + 0.5) / measures.concepts) * one,
+        "modest": np.log((_modest(measures).sum() + 0.5) / measures.concepts) * shortfalls,
     }
 
 

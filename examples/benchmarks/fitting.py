@@ -119,7 +119,8 @@ def from_simulations(examples):
     """The models that need a known graph."""
     found, absent = [e for e in examples if e.measures.edges], []
     for e in examples:
-        apart = np.triu(np.ones_like(e.truth), 1)
+        allowed = e.measures.constraints.allowed
+        apart = np.triu(allowed | allowed.T, 1)
         apart[e.cells] = apart[e.cells[::-1]] = False
         absent.append((absent_terms(e.measures), e.truth | e.truth.T, apart))
     # Where every column shares a driver, which pairs count as confounded is not defined.
