@@ -82,6 +82,17 @@ def test_one_far_row_bends_no_line(rng):
     assert FullScore(design).fit(at["y"], (at["x"],)).regression.sizes[0] == 1
 
 
+def test_heavy_tailed_noise_is_recovered_better_than_by_least_squares(rng):
+    errors = np.zeros(2)
+    for x, noise in rng.lognormal(size=(10, 2, 1000)):
+        design, at = design_of(pd.DataFrame({"x": np.log(x), "y": 3 * np.log(x) + noise}))
+        family = Family(design, at["y"], (at["x"],))
+        regression = family.regression(GIVEN)
+        fit = Additive.of(family, family.straightened(regression) or regression)
+        errors += [1 - np.corrcoef(left[0], noise)[0, 1] for left in (fit.noise(), fit.residual())]
+    assert errors[0] < errors[1] / 2
+
+
 def test_a_rare_ceiling_promises_no_more_than_its_entropy(rng):
     x = np.where(np.arange(1000) < 30, 9, rng.uniform(size=1000))
     design, at = design_of(pd.DataFrame({"x": x, "y": np.minimum(x + rng.uniform(size=1000), 3)}))

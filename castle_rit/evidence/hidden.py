@@ -29,7 +29,7 @@ def noise_link(
     starts = design.arrays.spans[design.views[view, list(ours)], 0]
     spans = {j: np.arange(a, a + size) for j, a, size in zip(ours, starts, regression.sizes)}
     owners = np.concatenate([np.full(len(span), j) for j, span in spans.items()])
-    noise = np.nan_to_num(score.fit(cause, theirs).unscaled_residual()[0])
+    noise = np.nan_to_num(score.fit(cause, theirs).unscaled_noise()[0])
     bounded = noise / np.sqrt(4 * noise.var() + noise * noise + 1e-30)
     rows = np.vstack([
         design.expand(np.concatenate([*spans.values(), design.own(regression.target)])),
@@ -67,11 +67,11 @@ def shared_sizes(
     """
     design = score.design
     noise = (
-        score.fit(cause, theirs).unscaled_residual()
+        score.fit(cause, theirs).unscaled_noise()
         if theirs
         else design.expand(design.own(design.views[0, cause]))
     )
-    pair = np.array([noise[0], score.fit(effect, ours).unscaled_residual()[0]])
+    pair = np.array([noise[0], score.fit(effect, ours).unscaled_noise()[0]])
     pair = pair[:, ~np.isnan(pair.sum(axis=0))]
     if not pair.size:
         return 0.0

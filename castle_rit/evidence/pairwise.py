@@ -71,7 +71,7 @@ def _regress(
         return fit, fit.noise()
     fit = Additive.of(family, family.regression(GIVEN))
     if regressor is None:
-        return fit, fit.unscaled_residual()
+        return fit, fit.unscaled_noise()
     inputs, targets = (design.expand(design.lines(GIVEN, [j])) for j in (cause, effect))
     fitted = [
         np.ravel(clone(regressor, safe=False).fit(inputs.T, t).predict(inputs.T)) for t in targets

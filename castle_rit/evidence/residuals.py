@@ -51,7 +51,7 @@ class ResidualTests:
             self._score.fit(source, others) if others and design.versions[version].axes else None
         )
         if theirs and theirs.has_noise:
-            scale, cause = theirs.scale, theirs.unscaled_residual()
+            scale, cause = theirs.scale, theirs.unscaled_noise()
         else:
             cause = design.expand(design.own(version)[:TESTED_LEVELS])
         if others and not fit.has_noise:  # a logit bends to any one cause, and fails only jointly
@@ -79,7 +79,7 @@ class ResidualTests:
         varies = forward.spread_varies
         ahead = self.test(cause, forward, forward.noise(), others)
         residual = (
-            backward.noise() if varies or not backward.has_noise else backward.unscaled_residual()
+            backward.noise() if varies or not backward.has_noise else backward.unscaled_noise()
         )
         behind = self.test(effect, backward, residual, others)
         return EdgeTests(ahead, behind, not (forward.has_noise and backward.has_noise))

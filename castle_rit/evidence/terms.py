@@ -120,6 +120,7 @@ def _edge(edges: _Edges) -> Terms:
         "beaten": m["rival"] <= 0,
         "modest": np.log((modest.sum() - modest + 0.5) / measures.concepts),
         "line": (m["line"] / (gain + 1)).clip(0, 1),
+        "no line": np.isinf(m["least"]),
         "altered": edges.altered,
         "blurred shortcut": blur * (m["detour"] > 0),
         "blurred share": blur * share.clip(-LARGEST_LOG, 0),

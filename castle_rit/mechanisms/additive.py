@@ -25,10 +25,11 @@ from castle_rit.mechanisms.hurdle import Hurdle
 from castle_rit.mechanisms.noise import noise_cost
 from castle_rit.mechanisms.rows import least_squares
 from castle_rit.mechanisms.scales import LOGS, RANKS
+from castle_rit.values.series import left_by
 
 # Another scale than the given one pays for this many parameters: an origin and a power.
 SCALE_PARAMETERS = 2
-# Above this kurtosis, a few far rows may pay for a curve by least squares, so lines are tried too.
+# Above this kurtosis, a few far rows sway least squares: they tilt a line, or pay for a curve.
 HEAVY_TAILS = 7.0
 # A prediction averages over this many quantiles of the noise.
 NOISE_QUANTILES = (np.arange(16) + 0.5) / 16
@@ -168,8 +169,28 @@ class Additive(Mechanism):
     def residual(self) -> np.ndarray:
         return self._on_all_rows(self._noise[1] / self._noise[2])
 
+    def noise(self) -> np.ndarray:
+        return self.residual() - self._tilt
+
     def unscaled_residual(self) -> np.ndarray:
         return self._on_all_rows(self._noise[1])
+
+    def unscaled_noise(self) -> np.ndarray:
+        return self.unscaled_residual() - self._tilt
+
+    @cached_property
+    def _tilt(self) -> np.ndarray | float:
+        """What one step towards the likeliest slopes takes out of the residual.
+
+        Under heavy tails least squares misses them by enough to look like dependence.
+        """
+        is_plain = type(self) is Additive and len(self.errors) == 1 and not self.spread_varies
+        if not (is_plain and _is_heavy(self.errors)):
+            return 0.0
+        features = self.family.design.expand(self.fitted.terms, self.rows)
+        scores = self.influence()[0, self.rows]
+        explained = scores - left_by(features.T, scores)
+        return self._on_all_rows(explained[None] / np.mean(scores**2))
 
     @property
     def spreads(self) -> np.ndarray:

@@ -218,6 +218,10 @@ class Mechanism(Keeping, ABC):
         """The residual without allowing for a spread that varies."""
         return self.residual()
 
+    def unscaled_noise(self) -> np.ndarray:
+        """`noise` without allowing for a spread that varies."""
+        return self.unscaled_residual()
+
     @property
     def is_exact(self) -> bool:
         """Whether the parents leave no doubt of the child."""
