@@ -191,7 +191,7 @@ def test_a_residual_panel_names_the_level_that_it_sets_apart(rng):
     arm = rng.choice(["placebo", "$drug$"], 600, p=[0.6, 0.4])
     data = pd.DataFrame({"arm": arm, "y": (arm == "placebo") + rng.uniform(size=600)})
     labels = [ax.get_xlabel() for ax in learnt(data).result.plot_edge("arm", "y").axes[1:]]
-    assert sum("others left, $drug$ right" in label for label in labels) == 1
+    assert sum("$drug$ on the right" in label for label in labels) == 1
 
 
 @pytest.mark.parametrize("sign", [1, -1])

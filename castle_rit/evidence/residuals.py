@@ -46,7 +46,7 @@ class ResidualTests:
         version = design.views[fit.regression.view, source]
         block, scale = design.blocks[source], design.versions[version].scale
         if block.kind == "categorical":  # the view shows its first indicator
-            scale = f"others left, {spelt(block, block.levels[1])} right"
+            scale = f"{spelt(block, block.levels[1])} on the right"
         theirs = (
             self._score.fit(source, others) if others and design.versions[version].axes else None
         )
