@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from graphs import learnt
-from scipy.stats import linregress
+from scipy.stats import linregress, norm
 
 from castle_rit import Knowledge, NotearsRIT, datasets, estimate_effect
+from castle_rit.analysis.estimation import Estimate
+from castle_rit.analysis.readings import Reading
 
 
 def test_a_pair_that_is_joined_has_its_edges_slope_and_a_true_interval(diamond):
@@ -216,3 +218,11 @@ def test_two_columns_that_are_never_seen_together_have_no_effect_and_no_picture(
         effect_of(data)
     with pytest.raises(ValueError, match="no row has both"):
         learnt(data).result.plot_edge("x", "y")
+
+
+@pytest.mark.parametrize("chance", [1.0, 0.5, 0.1])
+def test_a_reading_misses_on_each_side_with_the_chance_of_one_tail(chance):
+    low, high = Reading(Estimate(3.0, 2.0), chance=chance).ends(0.95)
+    missed = chance * norm(3, 2).cdf(low), chance * norm(3, 2).sf(high)
+    np.testing.assert_allclose(missed, 0.025)
+    assert Reading(Estimate(3.0, 2.0), chance=chance / 100).ends(0.95) == (3.0, 3.0)

@@ -10,11 +10,11 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from castle.common import BaseLearner
-from scipy.special import ndtri
 
 from castle_rit._runtime.notices import kept_notices, listing
 from castle_rit.analysis.adjustment import Adjustment, Question
 from castle_rit.analysis.estimation import Estimate, adjusted_slope, pooled, strongest
+from castle_rit.analysis.readings import Reading, rival_readings
 from castle_rit.analysis.workers import one_quiet_thread
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_number
@@ -25,7 +25,7 @@ from castle_rit.pipeline import Outcome
 from castle_rit.rows.gaps import fillings
 from castle_rit.rows.sample import Sample
 from castle_rit.values.blocks import EncodedTable, complete_mask
-from castle_rit.values.graphs import Edge, digraph, grow_dag
+from castle_rit.values.graphs import digraph, grow_dag
 from castle_rit.values.names import position_of
 from castle_rit.values.stored import Stored
 
@@ -117,9 +117,8 @@ def estimate_effect(
         )
         adjustment = question.adjustment()
         best = estimate_under(adjustment)
-        rivals, doubts = _readings(question, estimate_under)
-    reach = float(ndtri((1 + level) / 2))
-    ends = [found.value + way * reach * found.error for found in [best, *rivals] for way in (-1, 1)]
+        rivals = rival_readings(question, estimate_under)
+    ends = [end for reading in [Reading(best), *rivals] for end in reading.ends(level)]
     if adjustment is None:
         notes.append(
             f"In the graph, {names[other]!r} comes before {names[one]!r}, so the effect is 0."
@@ -134,9 +133,10 @@ def estimate_effect(
             "This is the effect within one time, with the earlier times held fixed. "
             "result.drivers lists the effects that come later."
         )
-    if doubts:
+    if rivals:
+        doubts = dict.fromkeys(edge for rival in rivals for edge in rival.turned)
         edges = "; ".join(f"{names[i]!r} - {names[j]!r}" for i, j in doubts)
-        values = ", ".join(dict.fromkeys(f"{found.value:.3g}" for found in rivals))
+        values = ", ".join(dict.fromkeys(f"{rival.found.value:.3g}" for rival in rivals))
         notes.append(
             f"Undecided directions change the answer, to {values}, and the interval covers each. "
             f"Settle these with Knowledge: {edges}."
@@ -240,28 +240,3 @@ def _estimator(
         return pooled([adjusted_slope(design, *asked) for design in designs], both[usable].mean())
 
     return estimate, lambda adjustment: [j for j in covariates(adjustment) if j < d]
-
-
-def _readings(
-    question: Question, estimate_under: Callable[[Adjustment], Estimate]
-) -> tuple[list[Estimate], list[Edge]]:
-    """The estimates that lie over a standard error from the likeliest, and the edges behind them.
-
-    Each doubtful edge is turned alone, then together with all that push the estimate the same way.
-    """
-    best = estimate_under(question.adjustment())
-    alone = {edge: estimate_under(question.adjustment([edge])) for edge in question.doubtful}
-    readings = [([edge], found) for edge, found in alone.items()]
-    for way in -1, 1:
-        edges = [
-            edge
-            for edge, found in alone.items()
-            if way * (found.value - best.value) > best.error / 4
-        ]
-        readings.append((edges, estimate_under(question.adjustment(edges))))
-    readings = [
-        (edges, found) for edges, found in readings if abs(found.value - best.value) > best.error
-    ]
-    return [found for _, found in readings], list(
-        dict.fromkeys(edge for edges, _ in readings for edge in edges)
-    )
