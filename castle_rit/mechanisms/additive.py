@@ -129,7 +129,7 @@ class Additive(Mechanism):
                 # Ranks are normal by construction, so least squares tells whether they can win.
                 if view != RANKS or all(regression.cost < fit.bulk_cost for fit in fits):
                     fits.append(fit := cls.of(family, regression))
-                    if (straight := family.straightened(regression)) and _is_heavy(fit.errors):
+                    if _is_heavy(fit.errors) and (straight := family.straightened(regression)):
                         fits.append(cls.of(family, straight))
         least = np.inf
         for fit in sorted(fits, key=lambda fit: fit.bulk_cost + fit.hurdle.hope):
