@@ -18,6 +18,7 @@ from castle_rit.mechanisms.gram import GAIN, SAVING
 from castle_rit.mechanisms.probit import Probit
 from castle_rit.mechanisms.scales import GIVEN, RANKS
 from castle_rit.rows.sample import Sample
+from castle_rit.scoring.full import Fitter
 from castle_rit.scoring.searched import Search
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.graphs import Edge, descendants, edges_of
@@ -72,9 +73,8 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
     def measured(edge: Edge) -> tuple[dict[str, float], EdgeTests, tuple[int, ...]]:
         (cause, effect), parents = edge, ordering.parents(edge[1])
         others, fit = tuple(j for j in parents if j != cause), sampled.score.fit(effect, parents)
-        witness = (sampled if sampled.ordering.marks[effect, cause] < 0 else whole).score
-        worth, saving = 1 / witness.design.inflation[edge], -witness.fit(effect, parents).cost
-        margin = (witness.fit(effect, others).cost if others else 0) + saving
+        witness, margin, saving = _testimony(search, cause, effect, others)
+        worth = 1 / sampled.score.design.inflation[edge]
         both = (
             tests.both_ways(cause, effect, others)
             if cause < d
@@ -89,8 +89,8 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         shapeless = not (blocks[cause].has_density and blocks[effect].has_density and fit.has_noise)
         return {
             "strength": strength(witness, cause, effect, parents),
-            "margin": margin * worth,
-            "family": saving * worth,
+            "margin": margin,
+            "family": saving,
             "rival": rivals.lacking.get(edge, SETTLED),
             "weighed": weighed[edge],
             "evidence": rivals.reversing.get(edge, 0.0) * weighed[edge],
@@ -136,6 +136,24 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         knowledge,
         constraints,
     )
+
+
+def _testimony(
+    search: Search, cause: int, effect: int, others: tuple[int, ...]
+) -> tuple[Fitter, float, float]:
+    """The score that judges an edge, and the nats that the edge and its family save on all rows.
+
+    Gains outgrow their charges, so the sample gives a floor. It serves if that leaves no doubt.
+    """
+    parents, whole = search.whole.ordering.parents(effect), search.whole.score
+    is_seen = cause in search.sampled.ordering.parents(effect)
+    for score in [search.sampled.score, whole] if is_seen else [whole]:
+        worth = whole.design.rows / score.design.rows / whole.design.inflation[cause, effect]
+        saving = -score.fit(effect, parents).cost * worth
+        margin = saving + (score.fit(effect, others).cost * worth if others else 0)
+        if margin > SETTLED:
+            break
+    return score, margin, saving
 
 
 def _savings(search: Search, concepts: int) -> np.ndarray:
