@@ -9,6 +9,8 @@ from castle_rit.scoring.full import Fitter, losses
 Families = Sequence[tuple[int, tuple[int, ...]]]
 # A lead of this many nats leaves no doubt, and a greater one counts no more.
 SETTLED = 12.0
+# A lead of at most this many nats is a tie.
+TIED_LEAD = 0.5
 # An edge with less than this lead clearly fits better the other way round.
 BACKWARDS = -3.0
 
@@ -24,7 +26,7 @@ def lead_of(score: Fitter, ours: Families, theirs: Families, lead: float | None 
         )
     design = score.design
     changed = [(j, a[0]) for a, b in zip(ours, theirs) for j in set(a[1]) ^ set(b[1])]
-    if abs(lead) <= 0.5 or not changed:
+    if abs(lead) <= TIED_LEAD or not changed:
         return lead
     differences = np.sum(
         [losses(score, *b) - losses(score, *a) for a, b in zip(ours, theirs)], axis=0

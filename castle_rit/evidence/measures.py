@@ -73,7 +73,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
     def measured(edge: Edge) -> tuple[dict[str, float], EdgeTests, tuple[int, ...]]:
         (cause, effect), parents = edge, ordering.parents(edge[1])
         others, fit = tuple(j for j in parents if j != cause), sampled.score.fit(effect, parents)
-        witness, margin, saving = _testimony(search, cause, effect, others)
+        witness, margin = _testimony(search, cause, effect, others)
         worth = 1 / sampled.score.design.inflation[edge]
         both = (
             tests.both_ways(cause, effect, others)
@@ -90,7 +90,6 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         return {
             "strength": strength(witness, cause, effect, parents),
             "margin": margin,
-            "family": saving,
             "rival": rivals.lacking.get(edge, SETTLED),
             "weighed": weighed[edge],
             "evidence": rivals.reversing.get(edge, 0.0) * weighed[edge],
@@ -140,20 +139,19 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
 
 def _testimony(
     search: Search, cause: int, effect: int, others: tuple[int, ...]
-) -> tuple[Fitter, float, float]:
-    """The score that judges an edge, and the nats that the edge and its family save on all rows.
+) -> tuple[Fitter, float]:
+    """The score that judges an edge, and the nats that it saves on all rows.
 
     Gains outgrow their charges, so the sample gives a floor. It serves if that leaves no doubt.
     """
     parents, whole = search.whole.ordering.parents(effect), search.whole.score
     is_seen = cause in search.sampled.ordering.parents(effect)
     for score in [search.sampled.score, whole] if is_seen else [whole]:
-        worth = whole.design.rows / score.design.rows / whole.design.inflation[cause, effect]
-        saving = -score.fit(effect, parents).cost * worth
-        margin = saving + (score.fit(effect, others).cost * worth if others else 0)
+        margin = (score.fit(effect, others).cost if others else 0) - score.fit(effect, parents).cost
+        margin *= whole.design.rows / score.design.rows / whole.design.inflation[cause, effect]
         if margin > SETTLED:
             break
-    return score, margin, saving
+    return score, margin
 
 
 def _savings(search: Search, concepts: int) -> np.ndarray:

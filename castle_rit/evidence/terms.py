@@ -7,7 +7,7 @@ A new one first needs an entry in coefficients.json.
 
 import numpy as np
 
-from castle_rit.evidence.leads import SETTLED
+from castle_rit.evidence.leads import SETTLED, TIED_LEAD
 from castle_rit.evidence.measures import Measures
 
 Terms = dict[str, np.ndarray]
@@ -22,7 +22,7 @@ PRIOR = 2
 LOGIT_LEAD = 1.0
 # Under this lead, the likelihood leaves a direction open.
 OPEN_LEAD = 2.0
-# Added to both sides of a ratio of gains, so that two faint ones make no large ratio.
+# Added to the divisor in a ratio of gains, so that a faint one makes no large ratio.
 FAINT = 5.0
 # No logarithm of nats counts for more than this, so that no edge outweighs the rest of a fit.
 LARGEST_LOG = 6.0
@@ -83,10 +83,16 @@ def _cues(edges: _Edges) -> Terms:
     measures, size = edges.measures, edges.measures.concepts
     causes, effects = measures.cells
     sources = np.where(causes < size, causes, effects)  # an earlier time has no cues
-    degrees = np.log1p((measures.dag | measures.dag.T)[:size, :size].sum(axis=0))
-    places = {name: measures.by_concept[name] for name in CUES} | {"neighbours": degrees}
-    differences = {name: cue[effects] - cue[sources] for name, cue in places.items()}
-    return {"lead": edges.lead, "collider": measures.by_edge["opened"], **differences}
+    own = measures.by_concept
+    differences = {name: own[name][effects] - own[name][sources] for name in CUES}
+    led = edges.lead > TIED_LEAD
+    counts = np.bincount(causes, led, len(measures.dag))
+    return {
+        "lead": edges.lead,
+        "collider": measures.by_edge["opened"],
+        **differences,
+        "other effects": np.log1p(counts[effects]) - np.log1p(counts[sources] - led),
+    }
 
 
 def _holds(edges: _Edges) -> Terms:
@@ -110,20 +116,15 @@ def _edge(edges: _Edges) -> Terms:
     blur = np.exp(measures.by_concept["related"]).mean() * edges.altered * (1 - edges.leads)
     # No blur explains away a concept's strongest link.
     blur *= gain < np.minimum(strongest[causes], strongest[effects])
-    share = np.log((m["margin"].clip(0) + FAINT) / (m["family"].clip(0) + FAINT))
     straight = (m["line"] > gain / 2) & (len(measures.dag) == measures.concepts)
-    margin, modest = _soft(m["margin"]).clip(0, LARGEST_LOG), _modest(measures)
+    margin = _soft(m["margin"]).clip(0, LARGEST_LOG)
     return {
         "constant": edges.one,
         "margin": margin,
         "rival": margin * np.sqrt(m["rival"].clip(0)),
         "beaten": m["rival"] <= 0,
-        "modest": np.log((modest.sum() - modest + 0.5) / measures.concepts),
-        "line": (m["line"] / (gain + 1)).clip(0, 1),
-        "no line": np.isinf(m["least"]),
         "altered": edges.altered,
         "blurred shortcut": blur * (m["detour"] > 0),
-        "blurred share": blur * share.clip(-LARGEST_LOG, 0),
         "blurred faint": blur * straight * np.exp(-m["least"] / 2),
     }
 
@@ -150,19 +151,16 @@ def absent_terms(measures: Measures) -> Terms:
     savings = np.where(measures.constraints.allowed, measures.savings, -np.inf)
     size, shortfalls = len(savings), np.sqrt((-np.maximum(savings, savings.T)).clip(0, SHORTFALL))
     one, share = np.ones((size, size)), (len(measures.edges) + 1) / (size * (size - 1) / 2 + 1)
+    # Where modest edges are common, so are fainter ones.
+    margins = measures.by_edge.get("margin", np.zeros(0))
+    modest = np.sum((margins > MODEST[0]) & (margins < MODEST[1]))
     return {
         "constant": one,
         "shortfall": shortfalls,
         "share": np.log(share) * one,
         "rows": np.log(min(measures.rows, ROWS) / ROWS) * one,
-        "modest": np.log((_modest(measures).sum() + 0.5) / measures.concepts) * shortfalls,
+        "modest": np.log((modest + 0.5) / measures.concepts) * shortfalls,
     }
-
-
-def _modest(measures: Measures) -> np.ndarray:
-    """Where such edges are common, so are fainter ones. Where they are rare, those are flukes."""
-    margins = measures.by_edge.get("margin", np.zeros(0))
-    return (margins > MODEST[0]) & (margins < MODEST[1])
 
 
 def _soft(values: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ FIRST_SEED = 1000
 MODELS = ["uniform", "gauss", "unequal", "laplace", "exponential", "cosine", "smooth", "mixed"]
 COARSE = ["counts", "often zero", "rounding"]
 CONFOUNDED = ["uniform", "laplace", "exponential", "cosine", "smooth"]
+LONG_OR_WIDE = [(12, 5000), (20, 12_000), (50, 400), (50, 1000), (60, 1000)]
 
 
 def simulated_keys(first_seed=FIRST_SEED):
@@ -60,7 +61,11 @@ def simulated_keys(first_seed=FIRST_SEED):
     keys += [("gaps", False, "any", kind, *shape(), next(seeds)) for kind in MODELS * 2]
     keys += [("related", d, n, next(seeds)) for d in (8, 15) for n in [400, 1000] * 8]
     # Among columns that are mostly unrelated, a weak edge is mostly chance.
-    return keys + [
+    keys += [
         ("any", kind, d, d // per, n, next(seeds))
         for kind, d, per, n in product(MODELS, (6, 12), (3, 20), (80, 150, 300, 600))
+    ]
+    return keys + [
+        ("any", kind, d, 3 * d // 2, n, next(seeds))
+        for kind, (d, n) in product([*MODELS, "categorical"], LONG_OR_WIDE * 2)
     ]
