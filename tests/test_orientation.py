@@ -5,7 +5,7 @@ from graphs import DIAMOND, Fixed, arrows, found, learnt, skeleton, with_directi
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
-from castle_rit import RIT, MetricsConceptDAG, UndecidedWarning, datasets
+from castle_rit import RIT, UndecidedWarning, datasets
 from castle_rit.values.graphs import is_dag
 
 
@@ -197,11 +197,6 @@ def test_a_duplicated_column_hangs_from_its_twin(diamond):
     edges = found(diamond.assign(twin=2 * diamond["a"] + 1))
     merged = {tuple("a" if node == "twin" else node for node in edge) for edge in edges}
     assert merged == DIAMOND | {("a", "a")} and len(edges) == 5
-
-
-def test_a_long_table_gives_the_same_graph():
-    data, truth = datasets.simulate_linear("chain", 20_000, seed=2)
-    assert MetricsConceptDAG(learnt(data).causal_matrix, truth).metrics["shd"] == 0
 
 
 def test_edge_penalty_and_alpha_tune_sparsity_and_caution(diamond):

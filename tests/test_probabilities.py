@@ -44,6 +44,15 @@ def test_a_gaussian_pair_is_a_coin_and_knowledge_is_certain(rng):
     assert np.asarray(known.probability_matrix).tolist() == [[0, 0], [1, 0]]
 
 
+def test_equal_noises_direct_an_edge_only_as_far_as_it_moves_the_variances(rng):
+    cause, noise = np.linalg.qr(rng.normal(size=(5000, 2)))[0].T
+    weak, strong = (
+        learnt(np.c_[cause, noise + weight * cause]).result.edges["probability"].item()
+        for weight in (0.08, 0.8)
+    )
+    assert weak < 0.65 and strong > 0.85
+
+
 def test_names_and_the_order_of_columns_play_no_part(survey):
     other = survey.iloc[:, ::-1].set_axis(["outcome", "age", "sex", "y", "x"], axis=1)
     one, two = (np.asarray(learnt(data).result.probability_matrix) for data in (survey, other))
@@ -80,10 +89,10 @@ def test_a_categorical_effect_can_fit_poorly(checked, rng):
     assert edges["poor_fit"].tolist() == [checked] * 2
 
 
-def test_a_weak_edge_is_likelier_where_modest_edges_are_common(rng):
+def test_an_edge_that_falls_short_is_likelier_where_modest_edges_are_common(rng):
     noise, chances = np.linalg.qr(rng.normal(size=(1000, 10)))[0], []
     for others in 0.2, 1.0:
         data = noise.copy()
-        data[:, 1::2] += noise[:, ::2] * [0.115, *[others] * 4]
+        data[:, 1::2] += noise[:, ::2] * [0.08, *[others] * 4]
         chances.append(1 - learnt(pd.DataFrame(data)).result.pair(0, 1).no_edge)
-    assert chances[0] > chances[1] + 0.1
+    assert chances[0] > 2 * chances[1]

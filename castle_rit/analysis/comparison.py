@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from castle.common import BaseLearner
 
-from castle_rit.analysis.fits import fit_learner, fit_peer, note_on
+from castle_rit.analysis.fits import fit_learner
 from castle_rit.analysis.methods import agreed, fitting_peers, informed, labelled_methods
+from castle_rit.analysis.peer_fits import fit_peer, note_on
 from castle_rit.analysis.peers import FLOORS, TAKES_GAPS
 from castle_rit.analysis.time_limit import Attempt, attempt
 from castle_rit.analysis.workers import run_all

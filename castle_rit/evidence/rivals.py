@@ -40,8 +40,8 @@ class Rivals:
 def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
     """Each edge in the mask `edges` is reversed, even one that the knowledge directs.
 
-    The sample judges first. All the rows judge again what it lacks or leaves in doubt, unless
-    that needs a costly mechanism.
+    The sample judges first. All the rows judge again what it lacks or leaves in doubt, where
+    that is worth its cost.
     """
     whole, sampled, rivals = search.whole, search.sampled, Rivals()
     _reverse_each(rivals, sampled, edges & sampled.ordering.dag(), sampled.movable(), workers)
@@ -49,7 +49,7 @@ def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
         if met:
             rivals.meet(*met)
     if whole is not sampled:
-        again = edges & ~whole.score.flexible & ~whole.score.flexible[:, None]
+        again = edges & whole.turnable(sampled.ordering.dag())
         for edge, lead in list(rivals.reversing.items()):
             again[edge] &= lead < SETTLED / 2
             if again[edge]:

@@ -22,6 +22,8 @@ PRIOR = 2
 LOGIT_LEAD = 1.0
 # Under this lead, the likelihood leaves a direction open.
 OPEN_LEAD = 2.0
+# Equal noises count in full if turning an edge shifts their ratio by this many standard errors.
+CLEAR_SHIFT = 4.0
 # Added to the divisor in a ratio of gains, so that a faint one makes no large ratio.
 FAINT = 5.0
 # No logarithm of nats counts for more than this, so that no edge outweighs the rest of a fit.
@@ -69,13 +71,14 @@ def terms_of(measures: Measures) -> dict[str, Terms]:
 def _model(edges: _Edges) -> Terms:
     m, lead = edges.measures.by_edge, edges.lead
     root = np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"])
+    shift = m["strength"] * np.sqrt(edges.measures.rows)
     return {
         "lead": lead * (1 - m["free"]),
         "root lead": root,
         "shown lead": root * edges.shown,
         "plain lead": root * (1 - m["rescaled"]),
         "free lead": lead * m["free"],
-        "equal noises": m["units"] * (abs(lead) < OPEN_LEAD),
+        "equal noises": m["units"] * (abs(lead) < OPEN_LEAD) * (shift / CLEAR_SHIFT).clip(0, 1),
     }
 
 

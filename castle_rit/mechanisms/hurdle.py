@@ -18,10 +18,12 @@ class Hurdle:
     """It pays only for parameters, since the edges are paid for. It is fitted only if asked."""
 
     def __init__(self, family: Family, states: int | None) -> None:
-        self._family, design = family, family.design
+        self._design = design = family.design
         self.hope = 0.0
         """A cost that it is unlikely to beat, from least squares."""
         if states is not None:
+            # `family` keeps this hurdle, and a cycle would keep the table's rows from being freed.
+            self._family = Family(design, family.child, family.parents)
             self._regression = family.best_regression(states)
             self._refund = design.arrays.surcharges[family.child, family.members].sum()
             self._refund *= max(0.0, design.base_charge - design.parameter)
@@ -36,7 +38,7 @@ class Hurdle:
         return self._logit.cost - self._refund if self._logit else 0.0
 
     def losses(self) -> np.ndarray:
-        return self._logit.losses() if self._logit else np.zeros(self._family.design.rows)
+        return self._logit.losses() if self._logit else np.zeros(self._design.rows)
 
     def losses_at(self, inputs: Inputs, apart: np.ndarray, cells: np.ndarray) -> np.ndarray | float:
         """Of other rows. One that stands `apart` is in the state whose mean is nearest."""
@@ -65,7 +67,7 @@ class Hurdle:
         if not self.hope:
             return None
         family, regression, best, bar = self._family, self._regression, None, self._refund
-        codes = family.design.codes(regression.target)
+        codes = self._design.codes(regression.target)
         for terms, charge in sorted(family.designs(regression), key=lambda one: one[1]):
             if charge - self._most < bar:
                 logit = Logit(family, regression, codes, terms, charge)

@@ -38,10 +38,10 @@ def product_pairs(family: Family, view: int) -> np.ndarray:
     return np.array(pairs, dtype=np.int64).reshape(-1, 2).T
 
 
-def interaction_share(family: Family, fit: Mechanism) -> float:
+def interaction_share(fit: Mechanism) -> float:
     """The share of a fit's residual that pairs of parent columns explain beyond chance."""
-    (groups, owners), residual = family.design.kept(groups_of), fit.unscaled_residual()
-    columns = np.flatnonzero((owners[:, None] == family.members).any(axis=1))
+    (groups, owners), residual = fit.family.design.kept(groups_of), fit.unscaled_residual()
+    columns = np.flatnonzero((owners[:, None] == fit.family.members).any(axis=1))
     one, other = (np.arange(len(columns))[:, None] < np.arange(len(columns))).nonzero()
     total = np.zeros(2)
     for row in np.where(residual == residual, residual, 0.0):

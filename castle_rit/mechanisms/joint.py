@@ -45,7 +45,7 @@ class Joint(Additive):
         k = len(lines)
         if not 1 < k <= min(MAX_COLUMNS, n / 20):
             return
-        if best.interactions + family.kept(interaction_share, best) < WORTH:
+        if best.interactions + best.kept(interaction_share) < WORTH:
             return
         inputs, rows = design.expand(lines, best.rows), design.kept(_shuffled, n)
         charge = CURVE + family.straight_charge(len(best.own))

@@ -45,7 +45,7 @@ class Products(Additive):
         if not isinstance(best, Additive) or len(best.own) > 1 or not best.own.size:
             return
         pairs = product_pairs(family, best.regression.view)
-        if 0 < pairs.shape[1] < best.own.size / 10 and family.kept(interaction_share, best):
+        if 0 < pairs.shape[1] < best.own.size / 10 and best.kept(interaction_share):
             yield cls(best, pairs)
         elif best.spread_varies:
             yield cls(best, pairs[:, :0])

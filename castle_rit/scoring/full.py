@@ -1,6 +1,6 @@
 """The score that decides: each family costs what its cheapest mechanism does."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -58,7 +58,7 @@ class FullScore(PythonScore):
         self.design = design
         self._costs: dict[tuple[int, tuple[int, ...]], float] = {}
         self._marks: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
-        self.best_of = lru_cache(max(2, KEPT_ROWS // design.rows))(self._fit)
+        self.best_of = lru_cache(max(2, KEPT_ROWS // design.rows))(partial(_best_fit, design))
 
     def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
         return self.best_of(MECHANISMS, child, parents)
@@ -74,8 +74,9 @@ class FullScore(PythonScore):
             self._marks[child, parents] = suggested_marks(self.design, child, fit)
         return self._marks[child, parents]
 
-    def _fit(
-        self, mechanisms: tuple[type[Mechanism], ...], child: int, parents: tuple[int, ...]
-    ) -> Mechanism:
-        *_, best = cheaper_fits(Family(self.design, child, parents), mechanisms)
-        return best
+
+def _best_fit(
+    design: Design, mechanisms: tuple[type[Mechanism], ...], child: int, parents: tuple[int, ...]
+) -> Mechanism:
+    *_, best = cheaper_fits(Family(design, child, parents), mechanisms)
+    return best

@@ -34,6 +34,15 @@ class Searched:
         dag, flexible = self.ordering.dag(), self.score.flexible
         return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & ~self.climber.constraints.is_given
 
+    def turnable(self, sampled: np.ndarray) -> np.ndarray:
+        """The pairs whose direction is worth a fit on all the rows.
+
+        Costly mechanisms keep that of the graph `sampled`, unless it lacks an edge between numbers.
+        """
+        plain, held = ~self.score.flexible, sampled | self.crowded()
+        numbers = np.array([block.kind == "numeric" for block in self.score.design.blocks])
+        return plain & plain[:, None] | numbers & numbers[:, None] & ~held & ~held.T
+
     def widened(self, more: np.ndarray, workers: Workers) -> "Searched":
         """With the full score for `more` concepts, which choose their parents again."""
         score = self.score.widened(more & ~self.climber.constraints.is_given)

@@ -177,7 +177,6 @@ def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searche
 def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Workers) -> Searched:
     """Every concept chooses its parents again.
 
-    Costly mechanisms keep their directions, but for an edge between numbers that the sample missed.
     Where the sample's graph leaves the order open, the `linear` one has seen the weak edges.
     """
     score, dag = SplitScore.of(whole, sampled.score.flexible), sampled.ordering.dag()
@@ -186,14 +185,8 @@ def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Wo
     ordering = climber.start(topological_order(dag, linear.rank * free), dag, workers)
     wanted = needing_more(score.full, ordering, ~score.flexible & free, workers)
     found = Searched(score, climber, ordering).widened(wanted, workers)
-    plain = ~found.score.flexible
     # A table with many parents may pay only on all the rows.
-    ordering = move_concepts(
-        found.climber, found.ordering, found.movable() & whole.is_label, workers
-    )
-    found = replace(found, ordering=ordering)
-    numbers = np.array([block.kind == "numeric" for block in whole.blocks])
-    held = dag | found.crowded()
-    pairs = plain & plain[:, None] | numbers & numbers[:, None] & ~held & ~held.T
     movable = found.movable() & whole.is_label
-    return replace(found, ordering=reverse_edges(found.climber, ordering, pairs, movable, workers))
+    found = replace(found, ordering=move_concepts(found.climber, found.ordering, movable, workers))
+    ordering = reverse_edges(found.climber, found.ordering, found.turnable(dag), movable, workers)
+    return replace(found, ordering=ordering)

@@ -5,7 +5,9 @@ mark says how promising it is to drop that parent, or to add that other concept.
 """
 
 import ctypes
+import weakref
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -49,7 +51,9 @@ class PythonScore(ABC):
 
     def __init__(self, size: int) -> None:
         self._row, self._errors = ctypes.c_int8 * size, list[BaseException]()
-        self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(self._answer)
+        # Without a cycle, a score and its data are freed as soon as the search is done.
+        answer = partial(PythonScore._answer, weakref.proxy(self))
+        self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(answer)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         self.entries = np.tile([address, 0], (size, 1))
 
