@@ -1,16 +1,18 @@
 """What drives weight gain among 1,629 smokers? A real table, with text, grades and gaps."""
 
 import time
+import warnings
 
 from castle.algorithms import NotearsRIT
 
-from castle_rit import Knowledge, estimate_effect
+from castle_rit import Knowledge, UndecidedWarning, estimate_effect
 from castle_rit.datasets import load_nhefs
 
 data = load_nhefs()
 order = [["sex", "race", "age"], ..., ["quit"], ["weight_gain", "systolic", "diastolic"], ["died"]]
 model = NotearsRIT(priori_knowledge=Knowledge(tiers=order))
 
+warnings.simplefilter("ignore", UndecidedWarning)  # the printed result says the same
 seconds = []
 for _ in range(2):
     start = time.perf_counter()
