@@ -145,8 +145,9 @@ def _testimony(
     Gains outgrow their charges, so the sample gives a floor. It serves if that leaves no doubt.
     """
     parents, whole = search.whole.ordering.parents(effect), search.whole.score
-    is_seen = cause in search.sampled.ordering.parents(effect)
-    for score in [search.sampled.score, whole] if is_seen else [whole]:
+    sampled = search.sampled
+    is_seen = sampled is not search.whole and cause in sampled.ordering.parents(effect)
+    for score in [sampled.score, whole] if is_seen else [whole]:
         margin = (score.fit(effect, others).cost if others else 0) - score.fit(effect, parents).cost
         margin *= whole.design.rows / score.design.rows / whole.design.inflation[cause, effect]
         if margin > SETTLED:

@@ -21,9 +21,8 @@ def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> n
 
     Only edges between numbers count, that are `reversible` in the equivalence class.
     """
-    numeric = np.array([b.kind == "numeric" for b in design.blocks])
     votes = np.zeros(dag.shape, np.int8)
-    loose = dag & reversible & numeric & numeric[:, None]
+    loose = dag & reversible & design.is_numeric & design.is_numeric[:, None]
     for members in map(sorted, nx.connected_components(nx.Graph(edges_of(loose)))):
         if (turned := _sinks_last(members, dag, loose, design)) is not None:
             logs = np.array([_log_noise(node, turned[:, node], design) for node in members])

@@ -64,6 +64,7 @@ class Design(Keeping):
         self.states: dict[int, int] = {}
         """For a version with atoms or extremes, the version that holds each row's state."""
         self.is_label = np.array([block.kind == "categorical" for block in blocks])
+        self.is_numeric = np.array([block.kind == "numeric" for block in blocks])
         self.levels = np.where(self.is_label, self.views[GIVEN], -1)
         """For a categorical or ordered concept, the version that holds each row's level."""
         values, bins, aside = self._encode()

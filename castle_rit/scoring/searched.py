@@ -40,7 +40,7 @@ class Searched:
         Costly mechanisms keep that of the graph `sampled`, unless it lacks an edge between numbers.
         """
         plain, held = ~self.score.flexible, sampled | self.crowded()
-        numbers = np.array([block.kind == "numeric" for block in self.score.design.blocks])
+        numbers = self.score.design.is_numeric
         return plain & plain[:, None] | numbers & numbers[:, None] & ~held & ~held.T
 
     def widened(self, more: np.ndarray, workers: Workers) -> "Searched":

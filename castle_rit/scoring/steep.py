@@ -25,11 +25,8 @@ STEEP = 1e-9
 
 def with_steep_edges(design: Design, constraints: Constraints, workers: Workers) -> Constraints:
     """Constraints that settle which numbers a steep one is joined to, but not which way."""
-    free = [
-        b.kind == "numeric" and constraints.allowed[:, j].sum() > constraints.required[:, j].sum()
-        for j, b in enumerate(design.blocks)
-    ]
-    numbers = np.flatnonzero(free)
+    free = constraints.allowed.sum(axis=0) > constraints.required.sum(axis=0)
+    numbers = np.flatnonzero(design.is_numeric & free)
     if not 2 < len(numbers) < design.rows / 2:
         return constraints
     lines = design.lines(GIVEN, numbers.tolist())
