@@ -19,6 +19,7 @@ import pandas as pd
 from castle.algorithms import PC
 from castle.common.priori_knowledge import PrioriKnowledge
 
+import castle_rit
 from castle_rit import (
     DAG_GNN_RIT,
     RIT,
@@ -80,6 +81,12 @@ def objects():
     for name, truth in ("comparison", TRUTH), ("agreement", None):
         yield name, compare(data, truth, methods=["NotearsRIT", "PC"], timeout=None, n_jobs=1)
     yield "confidence", edge_confidence(NotearsRIT(), data, resamples=5, n_jobs=1)
+    if hasattr(castle_rit, "estimate_effect"):  # from format 2 on
+        yield "effect", castle_rit.estimate_effect(NotearsRIT(), data, "dose", "effect")
+        yield "pair", learner.result.pair("site", "effect")
+        learner = NotearsRIT(lags=1, environment="site")
+        learner.learn(data.assign(effect=data["effect"] + 2 * data["dose"].shift(fill_value=0)))
+        yield "series", learner.result
 
 
 def contents(value, path=""):
