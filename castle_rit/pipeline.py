@@ -8,6 +8,7 @@ import numpy as np
 
 from castle_rit._runtime.progress import Tick
 from castle_rit._runtime.threads import Workers, workers
+from castle_rit.evidence.binning import summarised
 from castle_rit.evidence.description import described
 from castle_rit.evidence.findings import edges_without_tests, judged
 from castle_rit.evidence.measures import Measures, measure
@@ -105,7 +106,10 @@ def discover(
             findings = judged(measures, verdicts_of(measures), settings.alpha)
         else:
             score, findings = _unsearched(sample, plain, start, knowledge, settings, threads)
-        description = described(sample, score, findings.dag, threads)
+        summaries = summarised(sample, score.design, findings.dag)
+        if table.structure.inflation is not None:
+            score = FullScore(sample.without_guesses().design(settings.edge_penalty, whole=True))
+        description = replace(described(sample, score, findings.dag, threads), summaries=summaries)
     if settings.orientation is None:
         weights = np.where(strong & ~start, 0.0, weights)
     else:  # whoever reads the weights as a graph must find every edge

@@ -191,9 +191,13 @@ def test_a_datetime_index_is_time_and_lags_can_be_set(series):
     assert learnt(data, time="time", lags=0).result.lagged_edges.empty
 
 
-def test_a_series_with_no_keyword_still_gives_its_same_time_edges(series):
+def test_a_series_with_no_keyword_keeps_its_rows_and_decides_nothing_backwards(series):
     with pytest.warns(DataWarning, match="time="):
-        assert found(series[0].drop(columns="time")) == series[1]
+        model = learnt(series[0].drop(columns="time"))
+    assert model.result.rows_used == 1200 and model.result.lagged_edges.empty
+    assert skeleton(arrows(model.causal_matrix)) >= skeleton(series[1])
+    decided = with_direction(model, "decided")
+    assert decided and not {edge[::-1] for edge in decided} & series[1]
 
 
 @pytest.mark.parametrize(

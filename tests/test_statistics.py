@@ -14,7 +14,8 @@ from sklearn.metrics import log_loss
 
 from castle_rit import datasets
 from castle_rit.evidence.hsic import bandwidth, hsic
-from castle_rit.inputs.table import read_table
+from castle_rit.inputs.structure import RowOptions
+from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.design import NO_ROWS, Design
@@ -25,11 +26,11 @@ from castle_rit.mechanisms.probit import Probit
 from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.values.graphs import cpdag, reversible_edges
-from castle_rit.values.series import autocorrelations, likeness, serial_inflation
+from castle_rit.values.series import autocorrelations, bartlett_excess, likeness
 
 
 def design_of(data):
-    table = read_table(data)
+    table = read_table(data, options=TableOptions(rows=RowOptions(lags=1)))  # keeps their order
     return Design(table.blocks, 1.0), {block.name: j for j, block in enumerate(table.blocks)}
 
 
@@ -53,7 +54,7 @@ def test_hsic_keeps_its_level_and_sees_uncorrelated_dependence(rng):
 
 @pytest.mark.parametrize("law", [stats.norm(), stats.uniform(), stats.laplace(), stats.expon()])
 def test_the_entropy_is_the_laws(law, rng):
-    found = entropy(law.rvs(50_000, rng), 0.0, True, NO_ROWS, NO_ROWS) / 50_000
+    found = entropy(law.rvs(50_000, rng), 0.0, 1.0, NO_ROWS, NO_ROWS) / 50_000
     assert found == pytest.approx(law.entropy(), abs=0.025)
 
 
@@ -158,7 +159,7 @@ def test_dependent_rows_inflate_a_correlation_as_theory_says(rng):
     series = rng.normal(size=(20_000, 2))
     for t in range(1, len(series)):
         series[t] += 0.7 * series[t - 1]
-    inflation = serial_inflation(autocorrelations(series))[0, 1]
+    inflation = 1 + bartlett_excess(*[autocorrelations(series)] * 2)[0, 1]
     assert inflation == pytest.approx((1 + 0.49) / (1 - 0.49), rel=0.08)
     groups = np.arange(20_000) // 10
     grouped = rng.normal(size=(2000, 1))[groups] + 2 * rng.normal(size=(20_000, 1))

@@ -18,7 +18,13 @@ from castle_rit.analysis.workers import run_all
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.matrix import LabelledMatrix, labelled
 from castle_rit.host.metrics import MetricsConceptDAG
-from castle_rit.host.options import check_lags, check_number, constraints_from, drawn_seed
+from castle_rit.host.options import (
+    check_lags,
+    check_number,
+    check_season,
+    constraints_from,
+    drawn_seed,
+)
 from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.graphs import truth_over
 from castle_rit.inputs.structure import RowOptions
@@ -28,7 +34,7 @@ from castle_rit.values.blocks import EncodedTable, complete_mask
 from castle_rit.values.graphs import cpdag, edges_of, is_dag
 from castle_rit.values.knowledge import Knowledge
 from castle_rit.values.stored import State, Stored
-from castle_rit.values.structure import Lags
+from castle_rit.values.structure import Lags, Season
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -111,6 +117,7 @@ def compare(
     time: Hashable = None,
     subject: Hashable = None,
     lags: Lags | None = None,
+    season: Season = "auto",
     environment: Hashable = None,
     interventions: Mapping[Hashable, Any] | None = None,
     timeout: float | None = 300.0,
@@ -133,7 +140,7 @@ def compare(
         the first five run, with MVPC for gaps, VAR-LiNGAM for time and CD-NOD for environments.
     priori_knowledge : Knowledge or PrioriKnowledge, optional
         For every method that holds none of its own.
-    concepts, column_types, time, subject, lags, environment, interventions
+    concepts, column_types, time, subject, lags, season, environment, interventions
         As for the learners. By default, those of the learners among `methods`.
     timeout : float or None
         Seconds for each method, in a process of its own. One that fails or runs out of time gets a
@@ -161,8 +168,10 @@ def compare(
         environment=shared("environment", environment),
         interventions=shared("interventions", interventions),
         lags=shared("lags", lags),
+        season=shared("season", season),
     )
     check_lags(rows.lags)
+    check_season(rows.season)
     concepts, column_types = shared("concepts", concepts), shared("column_types", column_types)
     options = TableOptions(concepts, column_types, shared("encoders", None), rows)
     table = read_table(data, None, options, seed)

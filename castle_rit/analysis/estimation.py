@@ -14,7 +14,6 @@ from castle_rit.mechanisms.arrays import START, STOP, VOID, WIDTH
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.rows.levels import TRAIT
 from castle_rit.values.series import likeness
 from castle_rit.values.structure import Structure
 
@@ -157,7 +156,7 @@ def _errors(structure: Structure, cause: np.ndarray) -> tuple[dict[str, Any], fl
     """statsmodels's options, and how much wider than a normal interval Student's is."""
     subjects = structure.subjects
     if subjects is not None and (count := len(np.unique(subjects))) > 2:
-        is_trait = likeness(cause[:, None], subjects)[0] > TRAIT
+        is_trait = likeness(cause[:, None], subjects)[0] > 0.97
         if count >= CLUSTERS or is_trait:
             options = {"cov_type": "cluster", "cov_kwds": {"groups": subjects}}
             return options, float(stdtrit(count - 2, 0.975) / ndtri(0.975))

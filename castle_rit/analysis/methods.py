@@ -65,7 +65,10 @@ def agreed(learners: list[ConceptLearner], keyword: str, value: Any) -> Any:
     """The table is read once, so all who say how to read it must agree."""
     usual = getattr(ConceptLearner, keyword)
     values = [value, *(getattr(learner, keyword) for learner in learners)]
-    stated = [one for one in values if one is not None and repr(one) != repr(usual)]
+    # None leaves a keyword unsaid, except that it turns the seasons off.
+    stated = [
+        v for v in values if (v is not None or keyword == "season") and repr(v) != repr(usual)
+    ]
     if any(_spelt(other) != _spelt(stated[0]) for other in stated):
         raise ValueError(f"The methods differ in {keyword}, so their graphs are not comparable.")
     return stated[0] if stated else usual

@@ -31,9 +31,9 @@ def concept_cues(recorded: Sequence[Block], design: Design) -> dict[str, np.ndar
 
 def _own_cues(block: Block) -> dict[str, float]:
     column = block.values[:, 0] if block.codes is None else block.codes
-    column = np.sort(
-        column if block.gaps is None or block.gaps[:, 0].all() else column[~block.gaps[:, 0]]
-    )
+    unseen = np.zeros(len(column), bool) if block.gaps is None else block.gaps[:, 0]
+    unseen = unseen if block.held is None else unseen | block.held
+    column = np.sort(column if unseen.all() else column[~unseen])
     column = column[np.linspace(0, len(column) - 1, min(len(column), ROWS)).astype(int)]
     counts = np.diff(np.flatnonzero(np.diff(column, prepend=-np.inf, append=np.inf)))
     entropy, is_label = entr(counts / len(column)).sum(), block.kind == "categorical"

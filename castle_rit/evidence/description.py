@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
-from castle_rit.evidence.binning import summarised
 from castle_rit.evidence.slopes import in_units, local_slopes, total_slopes
 from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.family import Mechanism
@@ -42,19 +41,16 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
         determined += [Computation(child, parents_of(dag, child), "function")] * is_exact
         scales[child], shifts = scale, shifts + own
     totals = total_slopes(blocks[:d], topological_order(dag[:d, :d]), local)
-    return Description(
-        slopes,
-        totals,
-        tuple(scales),
-        tuple(determined),
-        tuple(shifts),
-        summarised(sample, score.design, dag),
-    )
+    return Description(slopes, totals, tuple(scales), tuple(determined), tuple(shifts))
 
 
 def _shifts(score: Fitter, best: Mechanism) -> Iterator[Shift]:
     """A number's come from its mechanism. Other concepts are tested in each environment."""
     family, design, child = best.family, best.family.design, best.family.child
+    if (held := family.block.held) is not None:
+        counts = np.bincount(design.codes(design.levels[-1])[held])
+        for code in counts.nonzero()[0].tolist():  # what it gains to know which rows have the value
+            yield Shift(code, child, "causes", counts[code] * np.log(design.rows / counts[code]))
     if fits := [best] if isinstance(best, Shifted) else list(Shifted.fits(family, None)):
         found = min(fits, key=lambda fit: fit.cost).found
         for code in found[:, CHANGE].nonzero()[0].tolist():

@@ -81,6 +81,9 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             else tests.one_way(cause, effect, others)
         )
         numbers = blocks[cause].kind == blocks[effect].kind == "numeric" and cause < d
+        curved = fit.regression.sizes[parents.index(cause)] > blocks[cause].width
+        # Curves that lost a subject's level apart from their column leave a misfit of their own.
+        numbers &= not curved or blocks[cause].curves is None
         link, bred, sizes = 0.0, tuple[int, ...](), 0.0
         if numbers:
             pair = sampled.score, cause, ordering.parents(cause), effect, parents
@@ -99,7 +102,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             "spread": fit.spread_varies,
             "has_noise": fit.has_noise,
             "stepped": isinstance(fit, Probit),
-            "curved": fit.regression.sizes[parents.index(cause)] > blocks[cause].width,
+            "curved": curved,
             "numbers": numbers,
             "link": link * worth,
             "sizes": sizes * worth,

@@ -71,7 +71,8 @@ def neighbours(column: np.ndarray, ends: float = 0.0) -> tuple[np.ndarray, np.nd
     Rows in the share `ends` of either tail take the slope beside it, if two values lie between.
     """
     places = (np.linspace(ends, 1 - ends, KNOTS) * (len(column) - 1)).round().astype(int)
-    knots = np.unique(np.sort(column)[places])
+    knots = np.sort(column)[places]
+    knots = knots[np.diff(knots, prepend=-np.inf) > 1e-6 * np.ptp(knots)]  # apart from rounding
     if ends and len(knots) < 2:
         return neighbours(column)
     at = np.searchsorted(knots[:-1] / 2 + knots[1:] / 2, column)

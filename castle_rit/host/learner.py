@@ -28,7 +28,7 @@ from castle_rit.results.summary import objection
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.knowledge import Constraints, Knowledge
 from castle_rit.values.stored import State, Stored
-from castle_rit.values.structure import Lags
+from castle_rit.values.structure import Lags, Season
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -60,6 +60,8 @@ class ConceptLearner(Stored, BaseLearner):
         What orders the rows, whose row it is, and its condition or batch. None is a node.
     lags : "auto" or int
         How far back causes are sought.
+    season : "auto", None, number or list of numbers
+        The lengths of cycles, in steps. "auto" tries those that the calendar offers.
     interventions : dict, optional
         A condition to the concepts that it acts on. Those of any other are inferred.
     seed : int or None
@@ -91,6 +93,7 @@ class ConceptLearner(Stored, BaseLearner):
     time: Hashable = None
     subject: Hashable = None
     lags: Lags = "auto"
+    season: Season = "auto"
     environment: Hashable = None
     interventions: Mapping[Hashable, Any] | None = None
     seed: int | None = 42
@@ -160,7 +163,7 @@ class ConceptLearner(Stored, BaseLearner):
         self.result = replace(self.result, notices=tuple(notices))
 
     def read(self, data: Any, columns: Sequence[Hashable] | None = None) -> EncodedTable:
-        rows = RowOptions(self.time, self.subject, self.environment, self.interventions, self.lags)
+        rows = RowOptions(**{f.name: getattr(self, f.name) for f in fields(RowOptions)})
         options = TableOptions(self.concepts, self.column_types, self.encoders, rows)
         return read_table(data, columns, options, keywords.drawn_seed(self.seed))
 
@@ -248,8 +251,11 @@ class ConceptLearner(Stored, BaseLearner):
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        new = ["time", "subject", "lags", "environment", "interventions", "n_jobs"]
-        return {name: getattr(cls, name) for name in new} | state if target == 2 else state
+        new = {
+            2: ["time", "subject", "lags", "environment", "interventions", "n_jobs"],
+            3: ["season"],
+        }
+        return {name: getattr(cls, name) for name in new.get(target, ())} | state
 
     def _check(self) -> None:
         keywords.check_choice("orientation", self.orientation, ["search", "pairwise", None])
@@ -260,6 +266,7 @@ class ConceptLearner(Stored, BaseLearner):
         keywords.drawn_seed(self.seed)
         keywords.check_jobs(self.n_jobs)
         keywords.check_lags(self.lags)
+        keywords.check_season(self.season)
         usable = hasattr(self.regressor, "predict") and not isinstance(self.regressor, type)
         if self.regressor is not None and not usable:
             raise TypeError("regressor must be a scikit-learn regressor object.")

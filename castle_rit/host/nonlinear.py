@@ -31,7 +31,8 @@ class NotearsNonlinearRIT(NotearsLearner, NotearsNonlinear):
     **shared
         The keywords of `ConceptLearner`: `concepts`, `orientation`, `edge_penalty`, `alpha`,
         `regressor`, `aggregation`, `standardize`, `column_types`, `encoders`, `priori_knowledge`,
-        `time`, `subject`, `lags`, `environment`, `interventions`, `seed`, `progress` and `n_jobs`.
+        `time`, `subject`, `lags`, `season`, `environment`, `interventions`, `seed`, `progress` and
+        `n_jobs`.
 
     Examples
     --------
@@ -90,7 +91,8 @@ class CDNotears(NotearsNonlinearRIT):
     **shared
         The keywords of `ConceptLearner`: `concepts`, `orientation`, `edge_penalty`, `alpha`,
         `regressor`, `aggregation`, `standardize`, `column_types`, `encoders`, `priori_knowledge`,
-        `time`, `subject`, `lags`, `environment`, `interventions`, `seed`, `progress` and `n_jobs`.
+        `time`, `subject`, `lags`, `season`, `environment`, `interventions`, `seed`, `progress` and
+        `n_jobs`.
 
     Examples
     --------

@@ -61,7 +61,8 @@ class NotearsRIT(NotearsLearner, Notears):
     **shared
         The keywords of `ConceptLearner`: `concepts`, `orientation`, `edge_penalty`, `alpha`,
         `regressor`, `aggregation`, `standardize`, `column_types`, `encoders`, `priori_knowledge`,
-        `time`, `subject`, `lags`, `environment`, `interventions`, `seed`, `progress` and `n_jobs`.
+        `time`, `subject`, `lags`, `season`, `environment`, `interventions`, `seed`, `progress` and
+        `n_jobs`.
 
     Examples
     --------

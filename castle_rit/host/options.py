@@ -68,6 +68,18 @@ def check_lags(value: Any) -> None:
         )
 
 
+def check_season(value: Any) -> None:
+    if value is None or (isinstance(value, str) and value == "auto"):
+        return
+    if not all(
+        isinstance(steps, Real) and 2 <= float(steps) < inf for steps in np.ravel(value).tolist()
+    ):
+        raise ValueError(
+            "season must be 'auto', None, or the lengths of cycles in steps, each at least 2, "
+            f"not {value!r}."
+        )
+
+
 def drawn_seed(seed: int | None) -> int:
     """A seed that every library accepts; a fresh one for None."""
     if seed is None:

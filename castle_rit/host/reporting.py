@@ -88,8 +88,7 @@ def _confounded(table: EncodedTable, outcome: Outcome) -> list[tuple]:
 
 
 def _lagged_edges(table: EncodedTable, outcome: Outcome, chances: np.ndarray) -> Iterator[tuple]:
-    """Rows that were only noticed to be alike may run either way, so they give none."""
-    if outcome.sample is None or table.structure.noticed:
+    if outcome.sample is None:
         return
     d, position, lagged = len(table.blocks), table.positions, outcome.sample.lagged
     found = [(*lagged[edge.cause - d], edge) for edge in outcome.findings.edges if edge.cause >= d]
@@ -116,10 +115,14 @@ def _columns(table: EncodedTable, outcome: Outcome) -> pd.DataFrame:
     for child, parents, formula in [*outcome.description.determined, *computed]:
         inputs = listing(names[j] for j in sorted(parents, key=position.__getitem__))
         formulas[names[child]] = FORMULAS[formula].format(inputs)
-    rows = []
+    rows, cycles = [], outcome.sample.cycles if outcome.sample else ()
+    follows = {
+        name: [c.block.name for c in cycles if c.concepts[j]] for j, name in enumerate(names)
+    }
     for reading in table.readings:
         used = reading.read_as not in ("constant", "identifier")
-        detail = [reading.detail, formulas.get(reading.concept, "") * used]
+        found = [formulas.get(reading.concept, ""), *follows.get(reading.concept, ())]
+        detail = [reading.detail, *found * used]
         scale = scales.get(reading.concept, "") * used
         rows.append(asdict(reading) | {"detail": "; ".join(filter(None, detail)), "scale": scale})
     return pd.DataFrame(rows)

@@ -1,28 +1,32 @@
-"""Takes out of a table what sorting it put in: its order, and likeness between near rows."""
+"""What sorting a table does: which columns are its keys, and what they explain of the others."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from castle_rit.values.blocks import Block, EncodedTable, by_contents
-from castle_rit.values.series import group_means
+from castle_rit.values.series import group_means, left_by
 
-# A numeric key's effect is taken for a line over this many of its values.
-STRETCH = 15
-# Rows are grouped by a key only while a group has this many on average.
-GROUP_ROWS = 4
-# With fewer steps than this inside the groups, a column may rise throughout by chance.
-KEY_STEPS = 15
+# With fewer rows than this beside the first of each group, a column may rise throughout by chance.
+KEY_ROWS = 15
 
 
 def in_fixed_order(table: EncodedTable) -> EncodedTable:
-    """Gaps are filled row by row, so independent rows with gaps are ordered by their contents."""
+    """Rows with no subjects or times are ordered by their contents, so that no fit depends on
+    the order that they came in."""
     structure, rng = table.structure, np.random.default_rng(0)
-    if not table.cells_missing or structure.steps is not None or structure.subjects is not None:
+    if structure.steps is not None or structure.subjects is not None or not table.blocks:
         return table
-    table = table.take(rng.permutation(by_contents(b.marked_cells for b in table.blocks)))
+    table = table.take(rng.permutation(by_contents(map(_marked_values, table.blocks))))
     return replace(table, blocks=tuple(_with_dealt_stand_ins(b, rng) for b in table.blocks))
+
+
+def _marked_values(block: Block) -> np.ndarray:
+    """With one value in all the gaps, whose stand-ins came in the old order."""
+    return block.values if block.gaps is None else np.where(block.gaps, np.e, block.values)
 
 
 def _with_dealt_stand_ins(block: Block, rng: np.random.Generator) -> Block:
@@ -34,48 +38,45 @@ def _with_dealt_stand_ins(block: Block, rng: np.random.Generator) -> Block:
     return block.take(rows)
 
 
-def unsorted(blocks: Sequence[Block], columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """`columns`, one for each block, less what the keys that the rows are sorted by explain.
+def left_by_keys(columns: np.ndarray, keys: Sequence[int], is_label: np.ndarray) -> np.ndarray:
+    """`columns`, less their mean in each cell of the labels and a curve in each other key."""
+    numbers = [key for key in keys if not is_label[key]]
+    shares = (rankdata(columns[:, numbers], axis=0) - 0.5) / len(columns)
+    both = np.hstack([columns, ndtri(shares), *((shares - 0.5) ** power for power in (1, 2, 3))])
+    cells = np.zeros(len(columns), int)
+    for key in keys:
+        cells = _split(cells, columns[:, key]) if is_label[key] else cells
+    both -= group_means(both, cells)[cells]
+    left, curves = np.split(both, [columns.shape[1]], axis=1)
+    return left_by(curves, left)
 
-    `groups` numbers runs of rows that are known to differ. A key's own column becomes 0.
+
+def disorders(columns: np.ndarray, is_label: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """0 for each key of an exact sort within `groups`, rising to 1 for a column that is none.
+
+    A key is sorted among the rows that agree in the keys before it, and is no surer than they are.
     """
-    columns, fine, n = columns.copy(), groups, len(groups)
-    waiting, slopes = dict(enumerate(blocks)), list[np.ndarray]()
-    while (key := next((j for j, b in waiting.items() if _is_key(b, fine)), None)) is not None:
-        block, columns[:, key] = waiting.pop(key), 0.0
-        cells = block.cells[:n, 0]
-        runs = _runs(fine, cells)
-        if not slopes and block.levels and runs[-1] < n / GROUP_ROWS:
-            groups = runs
-        elif block.kind != "categorical":
-            groups = groups if slopes else _runs(groups, runs // STRETCH)
-            slopes.append(cells)
-        fine = runs
-    columns -= group_means(columns, groups)[groups]
-    basis = list[np.ndarray]()
-    for cells in slopes:
-        line = cells[:, None] - group_means(cells[:, None], groups)[groups]
-        for earlier in basis:
-            line -= earlier * group_means(earlier * line, groups)[groups]
-        basis.append(line := line / np.sqrt(group_means(line**2, groups)[groups] + 1e-30))
-        columns -= line * group_means(line * columns, groups)[groups]
-    return columns
+    found, waiting, least = np.ones(columns.shape[1]), set(range(columns.shape[1])), 0.0
+    while waiting and len(groups) - groups.max() > KEY_ROWS:
+        disorder, key = min((_disorder(columns[:, j], is_label[j], groups), j) for j in waiting)
+        found[key] = least = max(least, disorder)
+        groups, waiting = _split(groups, columns[:, key]), waiting - {key}
+    return found
 
 
-def _runs(groups: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    return np.append(0, np.cumsum((np.diff(groups) != 0) | (np.diff(cells) != 0)))
+def _split(groups: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """Finer groups, whose rows also agree in `column`."""
+    levels = np.unique(column, return_inverse=True)[1]
+    return np.unique(groups * (levels.max() + 1) + levels, return_inverse=True)[1]
 
 
-def _is_key(block: Block, groups: np.ndarray) -> bool:
-    """Whether it only rises or only falls within the groups, or keeps its labels together."""
-    cells, inside = block.cells[: len(groups), 0], np.diff(groups) == 0
-    if block.gaps is not None:  # sorting puts the gaps together
-        cells = np.where(block.gaps[: len(groups), 0], np.nan, cells)
-    changes = np.nan_to_num(np.diff(cells)[inside])
-    if not changes.any() or inside.sum() < KEY_STEPS or block.kind in ("vector", "flags"):
-        return False
-    if block.kind == "categorical":
-        seen = ~np.isnan(cells)
-        groups, cells = groups[seen], cells[seen]
-        return _runs(groups, cells)[-1] + 1 == len(np.unique(groups * len(block.levels) + cells))
-    return bool((changes >= 0).all() or (changes <= 0).all())
+def _disorder(column: np.ndarray, is_label: bool, groups: np.ndarray) -> float:
+    """The share of its variance within groups that its own sorted values do not explain."""
+    if is_label:  # labels may have been sorted in any order
+        places = np.arange(len(column))[:, None]
+        levels = np.unique(column, return_inverse=True)[1]
+        column = group_means(places - group_means(places, groups)[groups], levels)[levels, 0]
+    column = (column - group_means(column[:, None], groups)[groups, 0]).round(9)
+    given = column[np.argsort(groups, kind="stable")]
+    fit = max(given @ column[np.lexsort((way * column, groups))] for way in (1, -1))
+    return float(1 - (fit / (column @ column + 1e-30)) ** 2)

@@ -14,7 +14,7 @@ from castle_rit.inputs.concepts import check_mapping
 from castle_rit.inputs.limits import MAX_ENVIRONMENTS, check_limit
 from castle_rit.inputs.times import grid_places
 from castle_rit.values.names import position_of
-from castle_rit.values.structure import Lags, Structure
+from castle_rit.values.structure import Lags, Season, Structure
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class RowOptions:
     environment: Hashable = None
     interventions: Mapping[Hashable, Any] | None = None
     lags: Lags = "auto"
+    season: Season = "auto"
 
 
 def split_roles(
@@ -46,7 +47,9 @@ def split_roles(
 def read_structure(
     roles: dict[str, pd.Series], index: pd.Index, options: RowOptions, concepts: Sequence[Hashable]
 ) -> Structure:
-    structure = Structure(lags=options.lags)
+    structure, by_calendar = Structure(lags=options.lags), isinstance(options.season, str)
+    if not by_calendar and options.season is not None:
+        structure = replace(structure, cycles=dict.fromkeys(np.ravel(options.season).tolist(), ""))
     if "subject" in roles:
         subjects = _coded(roles["subject"])[0]
         if (subjects < 0).any():
@@ -64,13 +67,16 @@ def read_structure(
             "interventions needs environment=, the column that names each row's condition."
         )
     if "time" in roles:
-        return _with_times(structure, roles["time"])
+        return _with_times(structure, roles["time"], by_calendar)
     if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         try:
-            return _with_times(structure, pd.Series(index.array, name=index.name or "the index"))
+            dates = pd.Series(index.array, name=index.name or "the index")
+            return _with_times(structure, dates, by_calendar)
         except ValueError as error:
             warn(f"The dates in the index are not used as time. {error}", DataWarning)
-    if options.lags not in ("auto", 0):  # with no time, the rows are in its order
+    if (
+        options.lags not in ("auto", 0) or structure.cycles
+    ):  # with no time, the rows are in its order
         series = (
             np.zeros(len(index), np.int64) if structure.subjects is None else structure.subjects
         )
@@ -78,7 +84,7 @@ def read_structure(
     return structure
 
 
-def _with_times(structure: Structure, times: pd.Series) -> Structure:
+def _with_times(structure: Structure, times: pd.Series, by_calendar: bool) -> Structure:
     """Where times repeat from one environment to another, each has series of its own."""
     series = np.zeros(len(times), np.int64) if structure.subjects is None else structure.subjects
     if (
@@ -86,7 +92,10 @@ def _with_times(structure: Structure, times: pd.Series) -> Structure:
         and pd.MultiIndex.from_arrays([series, times]).has_duplicates
     ):
         series = series * len(structure.conditions) + structure.environments
-    return structure.timed(grid_places(times, series), series)
+    places, calendar = grid_places(times, series)
+    if by_calendar:
+        structure = replace(structure, cycles={steps: name for name, steps in calendar.items()})
+    return structure.timed(places, series)
 
 
 def _with_conditions(

@@ -10,7 +10,7 @@ from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs import limits
 from castle_rit.inputs.columns import COLUMN_TYPES, Column, read_column
 from castle_rit.inputs.concepts import Concepts, check_mapping, group_columns
-from castle_rit.inputs.dependence import allowed_for
+from castle_rit.inputs.dependence import with_inflation
 from castle_rit.inputs.encoding import content_key, encode, encode_with
 from castle_rit.inputs.frames import as_frame
 from castle_rit.inputs.headers import check_header, without_file_debris
@@ -89,7 +89,7 @@ def read_table(
     table = EncodedTable(
         tuple(groups), tuple(blocks), tuple(readings), rows, structure, rows, missing
     )
-    return in_fixed_order(allowed_for(table))
+    return in_fixed_order(with_inflation(table))
 
 
 def _by_name(mapping: Mapping | None, names: list[Hashable], noun: str, keyword: str) -> dict:

@@ -9,12 +9,11 @@ import numpy as np
 from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.mechanisms.arrays import (
     APART,
+    COPIES,
     CURVED,
     DISCRETE,
-    FORM,
     PARAMETER,
     ROOT,
-    SHAPED,
     STEP,
     opened,
 )
@@ -41,11 +40,11 @@ def noise_costs(
 ) -> tuple[float, float]:
     """The cost of `residual`, and `root_cost`."""
     arrays = opened(handle)
-    step, shaped = arrays.noises[target, STEP], arrays.spans[target, FORM] == SHAPED
+    step, copies = arrays.noises[target, STEP], arrays.noises[target, COPIES]
     parameter, nothing = arrays.numbers[0, PARAMETER], arrays.noises[0, :0]
     if not own.size:
         return np.inf, 0.0
-    return noise_cost(own, residual, step, shaped, parameter, nothing, nothing), root_cost(
+    return noise_cost(own, residual, step, copies, parameter, nothing, nothing), root_cost(
         handle, view, target, own
     )
 
@@ -56,8 +55,8 @@ def root_cost(handle: int, view: int, target: int, own: np.ndarray) -> float:
     arrays = opened(handle)
     root, nothing = arrays.noises[target, ROOT], arrays.noises[0, :0]
     if own.shape[1] < arrays.aside.shape[1] - arrays.spans[target, APART]:
-        shaped = arrays.spans[target, FORM] == SHAPED
-        root = noise_cost(own, own, arrays.noises[target, STEP], shaped, np.inf, nothing, nothing)
+        copies = arrays.noises[target, COPIES]
+        root = noise_cost(own, own, arrays.noises[target, STEP], copies, np.inf, nothing, nothing)
     return root - SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view >= LOGS)
 
 
@@ -79,7 +78,7 @@ def _loss_curves(fit: "Additive") -> list[tuple[np.ndarray, np.ndarray]]:
     curves = []
     for values in np.sort(fit.own[0]), np.sort(fit.errors[0]):
         losses, far = np.zeros(len(values)), 100 * values.std() + 1e-9
-        entropy(values, fit.step, fit.version.form == SHAPED, losses, NO_ROWS)
+        entropy(values, fit.step, fit.copies, losses, NO_ROWS)
         curves.append(
             (
                 np.r_[values[0] - far, values, values[-1] + far],
@@ -206,7 +205,7 @@ class Additive(Mechanism):
         if len(errors) > 1:
             return self.residual()
         slopes = np.empty(len(spreads))
-        entropy(errors[0] / spreads, self.step, self.version.form == SHAPED, NO_ROWS, slopes)
+        entropy(errors[0] / spreads, self.step, self.copies, NO_ROWS, slopes)
         return self._on_all_rows(slopes[None] / spreads)
 
     def predict(self, inputs: Inputs) -> np.ndarray:
@@ -234,14 +233,19 @@ class Additive(Mechanism):
 
     @property
     def scale(self) -> str:
-        parts = [self.version.scale]
-        if apart := self.family.design.arrays.spans[self.regression.target, APART]:
+        parts, held = [self.version.scale], self.family.block.held
+        apart = self.family.design.arrays.spans[self.regression.target, APART]
+        if apart := apart - (0 if held is None else held.sum()):
             parts.append(f"{apart:,} cells apart")
         return ", ".join(filter(None, parts))
 
     @property
     def step(self) -> float:
         return self.family.design.arrays.noises[self.regression.target, STEP]
+
+    @property
+    def copies(self) -> float:
+        return self.family.design.arrays.noises[self.regression.target, COPIES]
 
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -252,9 +256,7 @@ class Additive(Mechanism):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's loss, uncorrelated errors, and each row's relative spread."""
         losses, errors, spreads = np.zeros(errors.shape[1]), errors.copy(), np.ones(errors.shape[1])
-        noise_cost(
-            self.own, errors, self.step, self.version.form == SHAPED, parameter, losses, spreads
-        )
+        noise_cost(self.own, errors, self.step, self.copies, parameter, losses, spreads)
         return losses, errors, spreads
 
     def _on_all_rows(self, values: np.ndarray) -> np.ndarray:

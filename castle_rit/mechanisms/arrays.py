@@ -15,7 +15,7 @@ START, STOP, WIDTH, APART, VOIDS, FORM = range(6)
 DISCRETE, NORMAL, SHAPED = range(3)
 # The entries of `numbers`, and the columns of `noises`.
 ROWS, BASE_CHARGE, PARAMETER, CELLS = range(4)
-STEP, ROOT = range(2)
+STEP, COPIES, ROOT = range(3)
 
 
 class Arrays(NamedTuple):
@@ -41,7 +41,7 @@ class Arrays(NamedTuple):
     aside: np.ndarray
     """(versions, rows)"""
     noises: np.ndarray
-    """By version: its rounding step, and its cost with no parents."""
+    """By version: its rounding step, `entropy`'s `copies`, and its cost with no parents."""
     levels: np.ndarray
     """(1, concepts): for one that is categorical or ordered, the version that holds its levels."""
     correlations: np.ndarray

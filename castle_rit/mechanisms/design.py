@@ -40,6 +40,7 @@ class Design(Keeping):
     """`reluctance[j]` multiplies the charge of every edge out of concept j.
 
     `inflation` says of each pair how many rows are worth one independent row. Gaps raise it too.
+    `choices` counts the possible parents, if some were screened out before these blocks.
     """
 
     def __init__(
@@ -49,13 +50,15 @@ class Design(Keeping):
         reluctance: np.ndarray | float = 1.0,
         inflation: np.ndarray | float = 1.0,
         regimes: Regimes | None = None,
+        choices: int = 0,
     ) -> None:
         self.blocks, self.rows = blocks, len(blocks[0].values)
         self.regimes = regimes
         self.gaps = {j: b.gaps.any(axis=1) for j, b in enumerate(blocks) if b.gaps is not None}
         """By concept that has any: the rows in which it was filled in."""
+        self.dependence = np.broadcast_to(inflation, (len(blocks),) * 2)
         self.inflation = inflation / self._seen_shares()
-        self.base_charge = base_charge_for(self.rows, len(blocks), edge_penalty)
+        self.base_charge = base_charge_for(self.rows, choices or len(blocks), edge_penalty)
         self.parameter = parameter_charge(self.rows)
         by_view = list(zip(*versions_of(blocks)))
         self.versions = list(dict.fromkeys(version for view in by_view for version in view))
@@ -76,7 +79,7 @@ class Design(Keeping):
         size, d = features.shape[1], len(blocks)
         self.arrays = Arrays(
             np.zeros((size, size)), spans, self.views, np.ones((d, d)), numbers, features,
-            np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 2)),
+            np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 3)),
             self.levels[None], np.zeros((d, d)), self._indicators(),
         )  # fmt: skip
         self._accumulate()
@@ -177,9 +180,12 @@ class Design(Keeping):
             cells = self.blocks[version.concept].cells
             if not version.axes:
                 bins.append(cells[:, 0].astype(np.uint16))
+            held = self.blocks[version.concept].held
             for axis, column in zip(version.axes, cells.T):
                 values[len(bins)], binned, state = axis.encode(column)
                 bins.append(binned.astype(np.uint16))
+                if held is not None:
+                    aside[v, held] = ATOM
                 if state.any():
                     aside[v] |= np.where(axis.scale.is_void[state], VOID, ATOM * (state > 0))
                     common = np.bincount(state) >= STATE_ROWS
@@ -268,6 +274,8 @@ class Design(Keeping):
             if version.form != layout.DISCRETE:
                 own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == 0))
                 step = min(axis.step for axis in version.axes)
-                shaped = version.form == layout.SHAPED
-                cost = noise_cost(own, own, step, shaped, np.inf, NO_ROWS, NO_ROWS)
-                self.arrays.noises[v] = step, cost
+                copies = self.dependence.diagonal()[version.concept] * (
+                    version.form == layout.SHAPED
+                )
+                cost = noise_cost(own, own, step, copies, np.inf, NO_ROWS, NO_ROWS)
+                self.arrays.noises[v] = step, copies, cost

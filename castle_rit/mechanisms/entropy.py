@@ -22,12 +22,12 @@ NOISE_FLOOR = 1e-26
 
 @compiled
 def entropy(
-    residual: np.ndarray, step: float, shaped: bool, losses: np.ndarray, slopes: np.ndarray
+    residual: np.ndarray, step: float, copies: float, losses: np.ndarray, slopes: np.ndarray
 ) -> float:
     """The summed negative log-likelihood. Values were rounded to `step`.
 
     Each row's share is added to `losses`, and its derivative written to `slopes`, if they have
-    rows. Unless `shaped`, the law is normal.
+    rows. The density leaves out each row's `copies`, itself included. At 0, the law is normal.
     """
     n = len(residual)
     mean = square = spread = 0.0
@@ -44,13 +44,15 @@ def entropy(
     position, work = np.empty(n), np.empty((5, 3 * GRID))
     counts, stretch, logs, chosen = work[0], work[1, :GRID], work[2, :GRID], work[3, :GRID]
     normal, scale, cell_width, width = True, 1.5 * spread / n, 1.0, 1.0
-    if shaped and square / n > max(step**2, NOISE_FLOOR):
+    if copies and square / n > max(step**2, NOISE_FLOOR):
         cell_width, deviation = _histogram(residual, mean, scale, position, counts, stretch)
         narrowest, previous = max(1.0, STEP_WIDTH * step / (scale * cell_width)), 0.0
         for multiple in BANDWIDTHS:
-            width = min(max(narrowest, multiple * n**-0.2 * deviation), GRID / 4)
+            width = min(max(narrowest, multiple * (n / copies) ** -0.2 * deviation), GRID / 4)
             if width > previous:
-                cost = SHAPE + _log_density(counts, width, n, stretch, work[4], logs)
+                cost = SHAPE * copies + _log_density(
+                    counts, width, n, copies, stretch, work[4], logs
+                )
                 if cost < best:
                     best, normal, logs, chosen = cost, False, chosen, logs
             previous = width
@@ -64,7 +66,7 @@ def entropy(
         slopes[i] = (residual[i] - mean) / variance
     if len(slopes) and not normal:
         # A derivative needs a wider kernel than a density does.
-        _log_density(counts, width * 0.6, n, stretch, work[4], logs)
+        _log_density(counts, width * 0.6, n, copies, stretch, work[4], logs)
         for i in range(n):
             cell = int(position[i])
             slopes[i] = (logs[cell] - logs[cell + 1]) / stretch[cell]
@@ -119,6 +121,7 @@ def _log_density(
     counts: np.ndarray,
     width: float,
     n: int,
+    copies: float,
     stretch: np.ndarray,
     near: np.ndarray,
     logs: np.ndarray,
@@ -135,9 +138,9 @@ def _log_density(
         for cell in range(GRID):
             near[cell] += weight * (before[cell] + after[cell])
     # A row lies between two cells, so on average a third of it is in the neighbouring one.
-    own, cost = (2 + decay) / 3, 0.0
+    own, cost = copies * (2 + decay) / 3, 0.0
     for cell in range(GRID):
-        near[cell] = (max(near[cell] - own, 0.0) / total + 1 / GRID) / (n * stretch[cell])
+        near[cell] = (max(near[cell] - own, 0.0) / total + copies / GRID) / (n * stretch[cell])
     for cell in range(GRID):
         logs[cell] = np.log(near[cell]) if counts[GRID + cell] > 0 else 0.0
         cost -= counts[GRID + cell] * logs[cell]

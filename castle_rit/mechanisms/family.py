@@ -65,6 +65,9 @@ class Family(Keeping):
         self.members = np.array(parents, dtype=np.int64)
         self.is_discrete = all(design.blocks[j].levels for j in parents)
         """Whether every parent has levels."""
+        self.dependence = float(design.dependence[child, self.members].max(initial=1))
+        """How many rows are worth one. It multiplies what a mechanism pays beyond its edges."""
+        self.parameter = design.parameter * self.dependence
         self._regressions: dict[tuple[int, int], Regression] = {}
 
     @cached_property

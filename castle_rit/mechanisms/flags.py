@@ -81,7 +81,7 @@ def _fit(design: Design, child: int, terms: np.ndarray) -> tuple[np.ndarray, np.
         features -= features.mean(axis=1, keepdims=True)
         errors = own[rest] - np.linalg.lstsq(features.T, own[rest].T)[0].T @ features
         residual[rest] = errors
-        noise_cost(errors, errors, 0.0, False, np.inf, losses, NO_ROWS)
+        noise_cost(errors, errors, 0.0, 0.0, np.inf, losses, NO_ROWS)
     return losses, residual
 
 

@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.arrays import SHAPED
 from castle_rit.mechanisms.design import NO_ROWS, Inputs
 from castle_rit.mechanisms.entropy import entropy
 from castle_rit.mechanisms.family import Family, Mechanism
@@ -21,7 +20,7 @@ GROUP_ROWS = 20
 
 class Grouped(Additive):
     def __init__(self, base: Additive, groups: list[np.ndarray]) -> None:
-        charge = base.fitted.charge + 2 * base.family.design.parameter * (len(groups) - 1)
+        charge = base.fitted.charge + 2 * base.family.parameter * (len(groups) - 1)
         super().__init__(base.family, base.fitted._replace(charge=charge))
         self._base, self._groups = base, groups
         self.costs = sum(self._entropy(rows, NO_ROWS) for rows in groups), base.costs[1]
@@ -45,7 +44,7 @@ class Grouped(Additive):
         slopes = np.empty(self.errors.shape[1])
         for rows in self._groups:
             part = np.empty(len(rows))
-            entropy(self.errors[0, rows], self.step, self.version.form == SHAPED, NO_ROWS, part)
+            entropy(self.errors[0, rows], self.step, self.copies, NO_ROWS, part)
             slopes[rows] = part
         return self._on_all_rows(slopes[None])
 
@@ -59,9 +58,7 @@ class Grouped(Additive):
         return losses, self.errors, spreads
 
     def _entropy(self, rows: np.ndarray, losses: np.ndarray) -> float:
-        return entropy(
-            self.errors[0, rows], self.step, self.version.form == SHAPED, losses, NO_ROWS
-        )
+        return entropy(self.errors[0, rows], self.step, self.copies, losses, NO_ROWS)
 
 
 def _groups(codes: np.ndarray) -> list[np.ndarray]:

@@ -77,7 +77,7 @@ class Joint(Additive):
         if n > len(rows):
             errors = best.own - ridge.predict(inputs)
         errors[:, rows] = ridge.residual
-        charge += shaping + ridge.occam
+        charge += (shaping + ridge.occam) * family.dependence
         if (
             n / 2 * (log_det(errors * trust) - log_det(best.errors * trust)) + charge
             < best.fitted.charge

@@ -73,7 +73,7 @@ class Logit(Discrete):
         residual = self.residual()
         products = design.expand(pairs[:, 0]) * design.expand(pairs[:, 1])
         scores = (residual @ products.T) ** 2 / (residual**2 @ (products**2).T + 1e-9)
-        charge = 2 * design.parameter * (len(self.chances) - 1)
+        charge = 2 * family.parameter * (len(self.chances) - 1)
         if (wanted := scores.sum(axis=0) > charge).any():  # half of the bar that it must pass
             charge = self._charge + charge * wanted.sum()
             yield Logit(family, self.regression, self.codes, self._terms, charge, pairs[wanted].T)

@@ -17,7 +17,7 @@ def noise_cost(
     own: np.ndarray,
     residual: np.ndarray,
     step: float,
-    shaped: bool,
+    copies: float,
     parameter: float,
     losses: np.ndarray,
     spreads: np.ndarray,
@@ -38,11 +38,11 @@ def noise_cost(
                 square += earlier[i] ** 2
             for i in range(n):
                 row[i] -= overlap / square * earlier[i]
-        cost += entropy(row, step, shaped, losses, nothing)
-    if width > 1 or not shaped or not parameter < np.inf:
+        cost += entropy(row, step, copies, losses, nothing)
+    if width > 1 or not copies or not parameter < np.inf:
         return cost
     row, cells, table = residual[0], np.empty(n, np.int64), np.empty((5, SPREAD_CELLS))
-    charge = 4 * parameter
+    charge = 4 * parameter * copies
     if not _fit_spread(own[0], row, step, 2 * charge, cells, table):
         return cost
     scaled, others, varying, least = np.empty(n), np.empty(len(losses)), 0.0, np.inf
@@ -54,7 +54,7 @@ def noise_cost(
         scaled[i] = row[i] * table[2, cells[i]]
     for i in range(len(others)):
         others[i] = table[1, cells[i]]
-    varying += entropy(scaled, step * np.exp(-least / 2), shaped, others, nothing)
+    varying += entropy(scaled, step * np.exp(-least / 2), copies, others, nothing)
     if not SPREAD_TRUST * (cost - varying) > charge:
         return cost
     for i in range(len(losses)):

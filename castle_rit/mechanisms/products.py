@@ -26,7 +26,7 @@ class Products(Additive):
             )
             features /= base.spreads[part]
             moments += features @ features.T
-        bar = 2 * design.parameter + np.log(max(pairs.shape[1], 1))
+        bar = (2 * design.parameter + np.log(max(pairs.shape[1], 1))) * base.family.dependence
         chosen, self.interactions = _chosen(moments, size, n, bar)
         used = [*range(size), *(size + c for c in chosen)]
         shifts = np.linalg.solve(_firm(moments[used][:, used]), moments[used, -1])

@@ -35,12 +35,16 @@ class Scale:
     hollow: tuple[float, ...] = ()
     """The atoms that may stand for no value at all, and so say nothing as a cause."""
     fence: tuple[float, float] = (-np.inf, np.inf)
+    held: tuple[float, ...] = ()
+    """Values that an experiment set, which are never errors however far out they lie."""
 
     def states(self, column: np.ndarray) -> np.ndarray:
         """0 in the bulk, 1 and up at the atoms, and `LOW` or `HIGH` beyond the fence."""
         states = np.zeros(len(column), np.int8)
         if self.fence[1] < np.inf:
             states[column < self.fence[0]], states[column > self.fence[1]] = LOW, HIGH
+        for value in self.held:
+            states[column == value] = 0
         for state, atom in enumerate(self.atoms, 1):
             states[column == atom] = state
         return states
@@ -53,7 +57,9 @@ class Scale:
         return void
 
 
-def scales_of(values: np.ndarray, counts: np.ndarray, few: bool) -> list[Scale]:
+def scales_of(
+    values: np.ndarray, counts: np.ndarray, few: bool, held: tuple[float, ...] = ()
+) -> list[Scale]:
     """A column's scale in each of `VIEWS`, from its sorted distinct values.
 
     A view that would change nothing repeats the scale before it. Among `few` values, all
@@ -68,7 +74,7 @@ def scales_of(values: np.ndarray, counts: np.ndarray, few: bool) -> list[Scale]:
     inside = np.delete(np.arange(len(values)), detached)
     hollow = [at for at in atoms if at not in (inside[0], inside[-1])]
     rest, weights = np.delete(values, atoms), np.delete(counts, atoms)
-    given = Scale("", _same, _same, tuple(values[atoms]), tuple(values[detached]))
+    given = Scale("", _same, _same, tuple(values[atoms]), tuple(values[detached]), held=held)
     fence = _fence(rest, weights)
     bulk = given
     if len(hollow) > len(detached) or not fence[0] <= rest[0] <= rest[-1] <= fence[1]:

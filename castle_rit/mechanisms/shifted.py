@@ -12,9 +12,8 @@ from castle_rit._runtime.compiled import compiled, inner
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.arrays import (
     BASE_CHARGE,
+    COPIES,
     DISCRETE,
-    FORM,
-    SHAPED,
     START,
     STEP,
     WIDTH,
@@ -101,7 +100,7 @@ class Shifted(Additive):
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         losses = np.log(self._spreads)
-        entropy(self._scaled, self.step, self.version.form == SHAPED, losses, NO_ROWS)
+        entropy(self._scaled, self.step, self.copies, losses, NO_ROWS)
         return losses, self.errors, self._spreads
 
 
@@ -181,7 +180,7 @@ def shifted_cost(
     cost += entropy(
         scaled,
         arrays.noises[target, STEP],
-        arrays.spans[target, FORM] == SHAPED,
+        arrays.noises[target, COPIES],
         scaled[:0],
         scaled[:0],
     )
@@ -238,6 +237,9 @@ def _settle(
                 / (2 * variance)
                 * (row[COUNT] > 0)
             )
+            # Far from the others, an environment's level is as uncertain as the slope makes it.
+            leverage = (out[CHANGE] != SAME) * size * (row[MEAN_F] - mean_f / rows) ** 2 / ff
+            level /= 1 + leverage * (ff > 1e-4)
             spread = within / (2 * variance) - size / 2 * (1 + np.log(within / size / variance))
             causes = size / 2 * np.log(within / freed)
             change, saving, gain, paid = SAME, 0.0, 0.0, 0.0

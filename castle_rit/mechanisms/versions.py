@@ -67,7 +67,9 @@ def _versions(concept: int, block: Block, curves: int) -> list[Version]:
     saturated = few and curves == CURVES_PER_COLUMN
     curves = min(curves, CURVES_PER_CONCEPT // block.width)
     columns = [np.unique(column, return_counts=True) for column in block.cells.T]
-    scales = [scales_of(values, counts, few) for values, counts in columns]
+    held = () if block.held is None else tuple(np.unique(block.cells[block.held]))
+    columns[0][1][np.isin(columns[0][0], held)] = 1  # it is no heap in the column's own law
+    scales = [scales_of(values, counts, few, held) for values, counts in columns]
     versions: list[Version] = []
     for view in VIEWS:
         if view and (block.kind == "flags" or all(s[view] is s[view - 1] for s in scales)):
@@ -75,7 +77,7 @@ def _versions(concept: int, block: Block, curves: int) -> list[Version]:
             continue
         count = curves // 2 * (curves == CURVES_PER_COLUMN) if view == RANKS else curves
         own = min(count, block.curves.shape[1]) if block.curves is not None and not view else 0
-        count *= not own
+        count *= block.curves is None or (view > 0)
         axes = tuple(Axis(s[view], *column, count, saturated) for s, column in zip(scales, columns))
         form = SHAPED if block.has_density else NORMAL
         if block.kind == "flags":

@@ -1,28 +1,20 @@
-"""Questions that a result can answer from what it keeps: about one pair, and about one outcome."""
+"""What a result can say about one pair of concepts, from the summaries that it keeps."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import islice
 from math import isnan, nan
 from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 
 from castle_rit._runtime.notices import listing
-from castle_rit.results import tables
 from castle_rit.values.graphs import digraph, parents_of
 from castle_rit.values.summaries import Bins
 
 if TYPE_CHECKING:
     from castle_rit.results.causal_graph import CausalGraph
 
-# So many graphs are drawn for the chance that a path exists, and so many paths are listed.
-DRAWS = 1000
-PATHS = 5
-# A pair with less chance of an edge than this is never drawn.
-NEGLIGIBLE = 0.02
 # A 95% interval reaches this many standard errors each way.
 Z_95 = 1.96
 
@@ -155,74 +147,9 @@ def relation(
     return None if counts is None or not counts.any() else (kept.bins[i], kept.bins[j], counts)
 
 
-def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
-    nodes, dag, totals = result.nodes, _dag(result), np.asarray(result.total_effects)
-    graph, chances = digraph(dag), _chances_of_paths(np.asarray(result.probability_matrix), outcome)
-    at = {name: j for j, name in enumerate(nodes)}
-    for edge in result.edges.itertuples():
-        # The length of a path is minus the log of its squared partial correlations' product.
-        length = 1e-6 - np.log(1e-9 - np.expm1(-2 * edge.strength))
-        graph.edges[at[edge.cause], at[edge.effect]]["length"] = length
-    causes, spreads = nx.ancestors(graph, outcome), _spreads(result)
-    graph = nx.DiGraph(graph.subgraph(causes | {outcome}))
-
-    def paths(cause: int) -> list[tuple]:
-        strongest = islice(nx.shortest_simple_paths(graph, cause, outcome, "length"), PATHS)
-        return [tuple(nodes[j] for j in path) for path in strongest]
-
-    def row(cause: int, lag: int, direct: bool, total: float, *rest: object) -> tuple:
-        return nodes[cause], lag, direct, total, total * spreads[cause] / spreads[outcome], *rest
-
-    rows = [
-        row(j, 0, dag[j, outcome], totals[j, outcome], chances[j], paths(j)) for j in sorted(causes)
-    ]
-    entering: dict[tuple[int, int], list] = {}
-    for edge in result.lagged_edges.sort_values("strength", ascending=False).itertuples():
-        if at[edge.effect] in graph:
-            entering.setdefault((at[edge.cause], edge.lag), []).append((at[edge.effect], edge))
-    for (cause, lag), edges in entering.items():
-        total = sum(e.coefficient * (1 if j == outcome else totals[j, outcome]) for j, e in edges)
-        chance = 1 - np.prod([1 - e.probability * chances[j] for j, e in edges])
-        routes = [(nodes[cause], *path) for j, _ in edges for path in paths(j)][:PATHS]
-        rows.append(row(cause, lag, any(j == outcome for j, _ in edges), total, chance, routes))
-    found = tables.typed(rows, tables.DRIVERS).drop(columns=["lag"] * result.lagged_edges.empty)
-    return found.sort_values(
-        "standardised", key=lambda size: -size.abs(), kind="stable", ignore_index=True
-    )
-
-
 def _dag(result: "CausalGraph") -> np.ndarray:
     at = {name: j for j, name in enumerate(result.nodes)}
     dag = np.zeros((len(result.nodes),) * 2, dtype=bool)
     for cause, effect in zip(result.edges["cause"], result.edges["effect"]):
         dag[at[cause], at[effect]] = True
     return dag
-
-
-def _spreads(result: "CausalGraph") -> np.ndarray:
-    """Each node's deviation in the data's units; for several columns, their root mean square."""
-    spreads, kept = dict.fromkeys(result.nodes, nan), result.summaries
-    if kept is not None:
-        deviations = abs(kept.units) * np.sqrt(kept.covariance.diagonal().clip(1e-12))
-        for j, name in enumerate(kept.names):
-            own = deviations[kept.owners == j]
-            spreads[name] = np.hypot.reduce(own) / np.sqrt(len(own))
-    return np.array(list(spreads.values()))
-
-
-def _chances_of_paths(chances: np.ndarray, outcome: int) -> np.ndarray:
-    """Of a path from each node to the outcome, if each pair is drawn apart from the others."""
-    if np.isnan(chances).any():
-        return np.full(len(chances), nan)
-    one, other = np.nonzero(np.triu(chances + chances.T > NEGLIGIBLE))
-    draws = np.random.default_rng(0).random((len(one), DRAWS))
-    present = np.vstack([draws < chances[one, other, None], 1 - draws < chances[other, one, None]])
-    causes, effects = np.append(one, other), np.append(other, one)
-    reaches, waiting = np.zeros((len(chances), DRAWS), dtype=bool), {outcome}
-    reaches[outcome] = True
-    while waiting:
-        into = np.flatnonzero(effects == (effect := waiting.pop()))
-        new = present[into] & reaches[effect] & ~reaches[causes[into]]
-        reaches[causes[into]] |= new
-        waiting |= set(causes[into][new.any(axis=1)].tolist())
-    return reaches.mean(axis=1)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from castle_rit.inputs.graphs import truth_over
 from castle_rit.results import answers, exports, scene, summary, tables
+from castle_rit.results.drivers import drivers
 from castle_rit.results.page import page_of
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.names import members_of, position_of
@@ -114,7 +115,7 @@ class CausalGraph(Stored):
         1       rain   False
         2  sprinkler   False
         """
-        return answers.drivers(self, position_of(self.nodes, "concept", "drivers")(outcome))
+        return drivers(self, position_of(self.nodes, "concept", "drivers")(outcome))
 
     def plot(
         self, truth: Any = None, *, focus: Hashable = None, ax: "Axes | None" = None

@@ -2,94 +2,108 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from castle_rit._runtime.notices import DataWarning, warn
 from castle_rit.mechanisms.axes import Axis
-from castle_rit.mechanisms.charges import base_charge_for, edge_charge
 from castle_rit.mechanisms.scales import GIVEN, scales_of
 from castle_rit.mechanisms.versions import CURVES_PER_COLUMN
 from castle_rit.rows.panels import drawn_levels
+from castle_rit.rows.traits import left_by_traits, trait_weight
 from castle_rit.values.blocks import Block, complete_mask, standardise
-from castle_rit.values.series import group_means, group_sums, left_by, likeness
+from castle_rit.values.series import group_means, group_sums, has_levels, left_by
+from castle_rit.values.structure import Structure
 
-# A concept whose rows are this alike within a subject describes the subject, as sex does.
-TRAIT = 0.97
-# Below this likeness, a category keeps its labels, and runs that were only noticed their levels.
-SLIGHT = 0.1
 # With this many rows a subject, its mean is near enough to constant to be left in a category.
 MANY_ROWS = 15
 # If more than this share of the rows are their subject's only one, centring would leave too few.
 ALONE = 0.6
 
 
-class Centred(NamedTuple):
-    copies: list[list[Block]]
-    """For each concept, its block at each row of the windows."""
-    traits: np.ndarray
-    switching: np.ndarray
-    """The concepts that change at most once in each subject, as a treatment that starts and stays.
-    Their past is all but their present, and would take its edges."""
-    inflation: np.ndarray
-    """By concept: how much less its rows say about a trait than as many independent ones would."""
-
-
 def centred(
-    blocks: Sequence[Block], subjects: np.ndarray, windows: np.ndarray, noticed: bool
-) -> Centred:
-    """What the subjects' traits explain of a level stays in, so that their edges can be found."""
-    blocks = [_shared_in_subjects(block, subjects) for block in blocks]
-    alike = np.array([likeness(block.values, subjects).max() for block in blocks])
-    traits, sizes = alike > TRAIT, np.bincount(subjects)
-    usual, inflation = sizes @ sizes / len(subjects), np.ones(len(blocks))
-    alone = (sizes[subjects] == 1).mean() > ALONE
-    if alone and not noticed:
+    blocks: Sequence[Block],
+    subjects: np.ndarray,
+    windows: np.ndarray,
+    traits: np.ndarray,
+    is_dynamic: bool,
+) -> tuple[list[list[Block]], np.ndarray]:
+    """Each concept's block at each row of the windows; and by pair, how many rows are worth one.
+
+    What the subjects' traits, which have these weights, explain of a level stays in, so that their
+    edges can be found. If `is_dynamic`, levels are told from the rows' past by an autoregression.
+    """
+    sizes, inflation = np.bincount(subjects), np.ones((len(blocks),) * 2)
+    usual, kept = sizes @ sizes / len(subjects), traits == 1
+    if mostly_alone(subjects):
+        kept[:] = True
         warn(
             "Most rows are their subject's only one, so subjects' own levels are left in, and may "
             "make edges. Repeated rows count for less.",
             DataWarning,
         )
-    kept = traits | alone | (noticed and (alike[~traits] > 2 * SLIGHT).sum() < 2)
-    kept |= [bool(b.levels) and a < SLIGHT and usual > MANY_ROWS for b, a in zip(blocks, alike)]
-    by_trait = [group_means(blocks[j].values, subjects)[sizes > 0] for j in traits.nonzero()[0]]
-    varying = {j: _as_numbers(block) for j, block in enumerate(blocks) if not kept[j]}
-    switching = ~traits & [_switches_once(block, subjects, windows[0]) for block in blocks]
-    # No autoregression describes a switch, so all the columns then lose their levels alike.
-    is_dynamic = len(windows) > 1 and varying and not switching.any()
-    drawn = _drawn(varying, subjects, windows) if is_dynamic else {}
+    if usual > MANY_ROWS:
+        kept |= [bool(b.levels) and not has_levels(b.values, subjects) for b in blocks]
+    by_trait = [
+        (group_means(blocks[j].values, subjects)[sizes > 0], traits[j])
+        for j in traits.nonzero()[0].tolist()
+    ]
+    varying = {j: as_numbers(block) for j, block in enumerate(blocks) if not kept[j]}
+    drawn = _drawn(varying, subjects, windows) if is_dynamic and varying else {}
     copies = [[b.take(rows) for rows in windows] if k else [] for b, k in zip(blocks, kept)]
     for j, block in varying.items():
-        seen = _seen(block)
+        seen = seen_cells(block)
         counts, overall = group_sums(seen, subjects), block.cells.mean(axis=0, where=seen)
         means = np.where(counts, group_sums(block.cells * seen, subjects) / counts.clip(1), overall)
         own = np.zeros(means.shape)
-        own[sizes > 0] = _left_by_traits(means[sizes > 0], by_trait)
+        own[sizes > 0] = (1 - traits[j]) * left_by_traits(
+            means[sizes > 0], by_trait * (not traits[j])
+        )
         within = (((block.cells - means[subjects]) * seen) ** 2).sum(axis=0)
         within /= (counts - 1).clip(0).sum(axis=0).clip(1)
-        inflation[j] = max(1.0, (usual * own[sizes > 0].var(axis=0) / (within + 1e-30)).max())
+        factor = (usual * own[sizes > 0].var(axis=0) / (within + 1e-30)).max()
+        inflation[j] += traits**2 * max(factor - 1, 0)
         copies[j] = _copies(block, subjects, windows, means - own, drawn.get(j))
-    return Centred(copies, traits, switching, inflation)
+    if drawn:  # a short series leaves its level in doubt, and with that each slope
+        length = np.median(np.bincount(subjects[windows[0]])[subjects[windows[0]]])
+        inflation *= np.where(np.eye(len(blocks)), 1, (length + 1) / max(length - 1, 1))
+    return copies, np.maximum(inflation, inflation.T)
 
 
-def _switches_once(block: Block, subjects: np.ndarray, ordered: np.ndarray) -> bool:
-    if not block.levels:
+def mostly_alone(subjects: np.ndarray) -> bool:
+    return bool((np.bincount(subjects)[subjects] == 1).mean() > ALONE)
+
+
+def switches_once(block: Block, structure: Structure) -> bool:
+    """Whether it changes at most once in each subject, as a treatment that starts and stays."""
+    subjects, steps = structure.subjects, structure.steps
+    if not block.levels or subjects is None or steps is None:
         return False
-    rows = ordered[complete_mask([block])[ordered]]
-    switches = (np.diff(block.values[rows, 0]) != 0) & (np.diff(subjects[rows]) == 0)
+    rows = np.argsort(steps)
+    rows = rows[complete_mask([block])[rows]]
+    switches = (np.diff(block.cells[rows, 0]) != 0) & (np.diff(subjects[rows]) == 0)
     return bool(np.bincount(subjects[rows[1:]], switches).max(initial=0) <= 1)
 
 
-def _seen(block: Block) -> np.ndarray:
+def seen_cells(block: Block) -> np.ndarray:
     return np.ones(block.raw.shape, bool) if block.gaps is None else ~block.gaps
+
+
+def recorded_curves(block: Block) -> np.ndarray | None:
+    """(rows, curves). An effect bends with the cause as it was recorded, so a number's curves are
+    taken before it loses a level, and lose their own."""
+    if block.curves is not None or block.kind != "numeric" or not block.has_density:
+        return block.curves
+    values, counts = np.unique(block.cells, return_counts=True)
+    axis = Axis(scales_of(values, counts, False)[GIVEN], values, counts, CURVES_PER_COLUMN, False)
+    return axis.curves[:, axis.encode(block.cells[:, 0])[1]].T if len(axis.curves) else None
 
 
 def _drawn(
     blocks: dict[int, Block], subjects: np.ndarray, windows: np.ndarray
 ) -> dict[int, np.ndarray]:
     cells, seen = (
-        np.hstack(parts) for parts in zip(*((b.cells, _seen(b)) for b in blocks.values()))
+        np.hstack(parts) for parts in zip(*((b.cells, seen_cells(b)) for b in blocks.values()))
     )
     ends = np.cumsum([block.raw.shape[1] for block in blocks.values()])
     return dict(zip(blocks, np.split(drawn_levels(cells, seen, subjects, windows), ends, axis=1)))
@@ -103,7 +117,7 @@ def _copies(
     drawn: np.ndarray | None,
 ) -> list[Block]:
     """`kept` is what stays of each subject's level. With lags, the levels have been `drawn`."""
-    seen = _seen(block)
+    seen = seen_cells(block)
     if drawn is None:
         cells, gaps = _less_levels(block.cells, seen, subjects, windows)
     else:
@@ -115,13 +129,7 @@ def _copies(
         )
         for rows, own, unseen in zip(windows, cells, gaps)
     ]
-    if block.kind != "numeric" or not block.has_density:
-        return copies
-    # An effect bends with the cause as it was recorded, so the curves lose their levels apart.
-    values, counts = np.unique(block.cells, return_counts=True)
-    axis = Axis(scales_of(values, counts, False)[GIVEN], values, counts, CURVES_PER_COLUMN, False)
-    curves = axis.curves[:, axis.encode(block.cells[:, 0])[1]].T
-    if not curves.size:
+    if (curves := recorded_curves(block)) is None:
         return copies
     within = _less_levels(curves, seen, subjects, windows)[0]
     bent = [
@@ -149,22 +157,16 @@ def _less_levels(
     return (columns[windows] - level) * ~gaps, gaps
 
 
-def _shared_in_subjects(block: Block, subjects: np.ndarray) -> Block:
+def shared_in_subjects(block: Block, subjects: np.ndarray) -> Block:
     """A trait that was written in only some of a subject's rows is copied to the others."""
-    if block.gaps is None:
+    if block.gaps is None or trait_weight(block, subjects) < 1:
         return block
-    seen = np.flatnonzero(~block.gaps.any(axis=1))
-    if (
-        len(seen) == len(np.unique(subjects[seen]))
-        or likeness(block.values[seen], subjects[seen]).min() > TRAIT
-    ):
-        rows = np.full(subjects.max() + 1, -1)
-        rows[subjects[seen]] = seen
-        return block.take(np.where(rows[subjects] < 0, np.arange(len(subjects)), rows[subjects]))
-    return block
+    seen, rows = complete_mask([block]), np.full(subjects.max() + 1, -1)
+    rows[subjects[seen]] = np.flatnonzero(seen)
+    return block.take(np.where(seen | (rows[subjects] < 0), range(len(seen)), rows[subjects]))
 
 
-def _as_numbers(block: Block) -> Block:
+def as_numbers(block: Block) -> Block:
     """A category as its indicators: of the later level in sorted order, if it has two."""
     raw, gaps = block.raw, block.gaps
     if block.kind == "categorical":
@@ -181,21 +183,5 @@ def _as_numbers(block: Block) -> Block:
         block.labels,
         has_density=shaped,
         gaps=gaps,
+        curves=block.curves,
     )
-
-
-def _left_by_traits(means: np.ndarray, traits: list[np.ndarray]) -> np.ndarray:
-    """The subjects' means, less what those traits explain that pay for an edge among subjects."""
-    n, chosen = len(means), np.zeros((len(means), 0))
-    base_charge, left = base_charge_for(n, len(traits), 0.5), means - means.mean(axis=0)
-    for trait in traits:
-        if chosen.shape[1] + trait.shape[1] < n / 2:
-            other = left_by(wider := np.hstack([chosen, trait]), means)
-            gain = (
-                (n - wider.shape[1])
-                / 2
-                * np.log((left.var(axis=0) + 1e-30) / (other.var(axis=0) + 1e-30)).sum()
-            )
-            if gain > edge_charge(base_charge, trait.shape[1] * means.shape[1], 1.0):
-                chosen, left = wider, other
-    return left

@@ -31,7 +31,12 @@ def drawn_levels(
     stacked = np.hstack([x[rows] for rows in windows])
     means = group_means(stacked, np.searchsorted(np.flatnonzero(used), whose))
     within = stacked.T @ stacked - means.T * lengths[used] @ means
-    starts = x[windows[-1, np.unique(whose, return_index=True)[1]]]
+    # The first row of each unbroken stretch has no past, and lies round its level as any row does.
+    firsts = np.ones(len(x), bool)
+    firsts[windows[:-1]] = False
+    starts = group_sums(x * firsts[:, None], subjects)[used]
+    shapes = np.column_stack([lengths, np.bincount(subjects, firsts)])[used]
+    shapes, kinds = np.unique(shapes, axis=0, return_inverse=True)
     own, lengths = levels[used], lengths[used]
     # Few subjects cannot show how their levels are related, so each level is then taken alone.
     related = len(own) / (len(own) + p)
@@ -49,8 +54,9 @@ def drawn_levels(
         pulls = lengths[:, None] * (means[:, :p] - means[:, p:] @ past) @ noise @ carried.T
         pulls += starts @ usual + own.mean(axis=0) @ prior
         own, information = np.empty(own.shape), carried @ noise @ carried.T
-        for length in np.unique(lengths):
-            at, covariance = lengths == length, np.linalg.inv(prior + usual + length * information)
+        for kind, (length, stretches) in enumerate(shapes):
+            at = kinds == kind
+            covariance = np.linalg.inv(prior + stretches * usual + length * information)
             draws = rng.standard_normal((at.sum(), p)) @ np.linalg.cholesky(covariance).T
             own[at] = pulls[at] @ covariance + draws
     levels[used] = own

@@ -3,22 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from castle_rit.inputs import limits
+from castle_rit.inputs.order import order_inflation
+from castle_rit.mechanisms.charges import base_charge_for
 from castle_rit.mechanisms.design import Design, Regimes
-from castle_rit.rows.lags import SPARE_ROWS, chosen_lags, windows
-from castle_rit.rows.levels import centred
+from castle_rit.rows.experiments import environment_block, with_held_rows
+from castle_rit.rows.lags import (
+    SPARE_ROWS,
+    chosen_lags,
+    lagged_candidates,
+    volatility_inflation,
+    windows,
+)
+from castle_rit.rows.levels import centred, shared_in_subjects, switches_once
+from castle_rit.rows.periods import without_shocks
+from castle_rit.rows.seasons import Cycle, cycles_in
+from castle_rit.rows.traits import trait_weight
 from castle_rit.values.blocks import Block, EncodedTable, complete_mask, standardise, subsample
 from castle_rit.values.evidence import Computation
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import (
     autocorrelations,
+    bartlett_excess,
     left_by,
     left_by_others,
     likeness,
-    serial_inflation,
 )
 from castle_rit.values.structure import Structure
 
@@ -26,15 +39,13 @@ from castle_rit.values.structure import Structure
 # Every concept then chooses its parents on all the rows.
 SAMPLE_ROWS = 2000
 ENVIRONMENT_ROWS = 100
-# A concept is steady if it changes in less than this share of the steps. Levels repeat by chance.
-STEADY_LEVELS, STEADY_NUMBER = 0.1, 0.5
 # An edge out of a computed column pays this much more, so that its inputs win a tie.
 COMPUTED_RELUCTANCE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Nothing causes the context: lagged copies of concepts, then perhaps time, and environment."""
+    """Nothing causes the context: lagged copies of concepts, cycles, time, and environment."""
 
     blocks: tuple[Block, ...]
     """The concepts, then the context."""
@@ -44,6 +55,11 @@ class Sample:
     computed: Sequence[Computation]
     lagged: tuple[tuple[int, int], ...]
     """The concept and the lag of each copy."""
+    candidates: np.ndarray
+    """(copy, concept): the lagged parents that have passed the screen."""
+    choices: int
+    """How many blocks there were before it, among which a parent is chosen."""
+    cycles: tuple[Cycle, ...]
     traits: np.ndarray
     """The blocks that are the same in all of a subject's rows."""
     switching: np.ndarray
@@ -75,7 +91,9 @@ class Sample:
         )
         allowed[d:, :d] = ~self.traits[:d]
         allowed[d : d + len(self.lagged), :d] &= later[[concept for concept, _ in self.lagged]]
-        allowed[d : d + len(self.lagged), :d] &= ~self.switching
+        allowed[d : d + len(self.lagged), :d] &= self.candidates & ~self.switching
+        for at, cycle in enumerate(self.cycles, d + len(self.lagged)):
+            allowed[at, :d] = required[at, :d] = cycle.concepts
         if self.regimes:
             allowed[-1, :d] = True
             required[-1, :d] = [block.kind == "numeric" for block in self.blocks[:d]]
@@ -101,7 +119,12 @@ class Sample:
         reluctance = np.ones(len(blocks))
         reluctance[[computation.child for computation in self.computed]] = COMPUTED_RELUCTANCE
         inflation = 1 + (self.dependence - 1) * len(blocks[0].values) / self.rows
-        return Design(blocks, edge_penalty, reluctance, inflation, self.regimes)
+        return Design(blocks, edge_penalty, reluctance, inflation, self.regimes, self.choices)
+
+    def without_guesses(self) -> "Sample":
+        """With no inflation from the order of the rows, which must not change a slope."""
+        assert self.structure.inflation is not None
+        return replace(self, dependence=np.full_like(self.dependence, self.dependence[0, 0]))
 
     @property
     def explored_rows(self) -> int:
@@ -126,74 +149,91 @@ class Sample:
 
 
 def sample_of(table: EncodedTable, computed: Sequence[Computation]) -> Sample:
-    structure, blocks = table.structure, table.blocks
-    d, lags = len(blocks), chosen_lags(blocks, table.structure)
-    rows = (
-        np.arange(table.rows)[None] if structure.steps is None else windows(structure.steps, lags)
-    )
-    _check_history(table, lags, rows.shape[1])
-    (traits, switching), for_traits = np.zeros((2, d), dtype=bool), np.ones(d)
-    if structure.subjects is not None:
-        copies, traits, switching, for_traits = centred(
-            blocks, structure.subjects, rows, structure.noticed
-        )
-    elif structure.steps is not None:
-        copies = [[block.take(at) for at in rows] for block in blocks]
-    else:
-        copies = [[block] for block in blocks]
-    if structure.subjects is not None or structure.steps is not None:
-        blocks, structure = tuple(block.take(rows[0]) for block in blocks), structure.take(rows[0])
-    # Where time was not named, a column that seldom changes may be a treatment that the rows are
-    # sorted by. Its own past would take its edges.
-    steady = np.array([structure.noticed and _is_steady(block) for block in blocks])
-    skipped = traits | steady | switching
+    structure, recorded, d = table.structure, table.blocks, len(table.blocks)
+    if structure.steps is not None and structure.lags != "auto":
+        _check_size(table, int(structure.lags))
+    weights, subjects = np.zeros(d), structure.subjects
+    if subjects is not None:
+        recorded = tuple(shared_in_subjects(block, subjects) for block in recorded)
+        weights = np.array([trait_weight(block, subjects) for block in recorded])
+    traits = weights > 0
+    switching = ~traits & [switches_once(block, structure) for block in recorded]
+    blocks, inflation = without_shocks(recorded, structure, weights)
+    cycles = cycles_in(blocks, structure)
+    lags = chosen_lags(blocks, structure, [cycle.block for cycle in cycles])
+    _check_size(table, len(lags))
+    copies = [[block] for block in blocks]
+    if subjects is not None or structure.steps is not None:
+        steps = np.arange(table.rows) if structure.steps is None else structure.steps
+        rows = windows(steps, lags)
+        _check_history(subjects, len(lags), rows.shape[1])
+        if subjects is None:
+            copies = [[block.take(at) for at in rows] for block in blocks]
+        else:  # no autoregression describes a switch, so all columns then lose their means
+            is_dynamic = bool(lags) and not switching.any()
+            copies, for_traits = centred(blocks, subjects, rows, weights, is_dynamic)
+            inflation = np.maximum(inflation, for_traits)
+        recorded, structure = tuple(b.take(rows[0]) for b in recorded), structure.take(rows[0])
+        cycles = [cycle._replace(block=cycle.block.take(rows[0])) for cycle in cycles]
+    skipped = traits | switching
     skipped[[c.child for c in computed if c.formula in ("copy", "sum")]] = True
-    lagged = [(j, k) for k in range(1, len(rows)) for j in range(d) if not skipped[j]]
-    joined = [copy[0] for copy in copies] + [copies[j][k] for j, k in lagged]
-    trend = []
-    if structure.times is not None and not (steady & [b.kind == "numeric" for b in blocks]).any():
-        joined += (trend := _trend(structure.times, joined[:d]))
+    lagged = [(j, k) for k in range(len(lags)) for j in range(d) if not skipped[j]]
+    present, past = [copy[0] for copy in copies], [copies[j][k + 1] for j, k in lagged]
+    trend = [] if structure.times is None else _trend(structure.times, present)
+    context = [*(cycle.block for cycle in cycles), *trend]
     if structure.environments is not None:
-        joined.append(_environment(structure))
-    traits = np.pad(traits, (0, len(joined) - d))
+        present = [with_held_rows(block, structure.environments) for block in present]
+        recorded = tuple(replace(one, held=own.held) for one, own in zip(recorded, present))
+        context.append(environment_block(structure))
+    joined = [*present, *past, *context]
     dependence = _dependence(joined, d, structure, trend)
-    dependence[traits, :d] = np.maximum(dependence[traits, :d], for_traits)
-    lagged = [(j, lags[k - 1]) for j, k in lagged]
+    if past:
+        inflation = np.maximum(inflation, volatility_inflation(present, past + context))
+    # A lagged copy is worth what its concept is.
+    sources = np.array([*range(d), *(j for j, _ in lagged)])
+    own = dependence[: len(sources), : len(sources)]
+    np.maximum(own, inflation[np.ix_(sources, sources)], out=own)
+    candidates = np.zeros((0, d), bool)
+    if past:
+        charges = base_charge_for(len(past[0].values), len(joined), 1.0) * own[d:, :d]
+        candidates = lagged_candidates(present, past, context, charges)
+    kept = np.r_[
+        np.ones(d, bool), wanted := candidates.sum(axis=1) > 0, np.ones(len(context), bool)
+    ]
     return Sample(
-        tuple(joined),
-        blocks,
+        tuple(compress(joined, kept)),
+        recorded,
         structure,
         computed,
-        tuple(lagged),
-        traits,
+        tuple((j, lags[k]) for j, k in compress(lagged, wanted)),
+        candidates[wanted],
+        len(joined),
+        tuple(cycles),
+        np.pad(traits, (0, kept.sum() - d)),
         switching,
-        np.maximum(dependence, dependence.T),
+        dependence[np.ix_(kept, kept)],
     )
 
 
-def _check_history(table: EncodedTable, lags: list[int], rows: int) -> None:
-    subjects, width = table.structure.subjects, sum(block.width for block in table.blocks)
-    what = f"encoded columns with {len(lags)} lags"
-    limits.check_limit(width * (len(lags) + 1), limits.MAX_ENCODED_COLUMNS, what, "Use fewer lags.")
-    limits.check_size(rows, width * (len(lags) + 1))
+def _check_size(table: EncodedTable, lags: int) -> None:
+    width, cure = sum(block.width for block in table.blocks) * (lags + 1), "Use fewer lags."
+    limits.check_limit(width, limits.MAX_ENCODED_COLUMNS, f"encoded columns with {lags} lags", cure)
+    limits.check_limit(width * table.rows, limits.MAX_CELLS, f"cells with {lags} lags", cure)
+
+
+def _check_history(subjects: np.ndarray | None, lags: int, rows: int) -> None:
     if lags and rows < limits.MIN_ROWS:
-        raise ValueError(f"Only {rows} rows have all {len(lags)} earlier steps. Use fewer lags.")
+        raise ValueError(f"Only {rows} rows have all {lags} earlier steps. Use fewer lags.")
     if (
         lags
         and subjects is not None
-        and np.median(np.bincount(subjects)[subjects]) <= len(lags) + SPARE_ROWS
+        and np.median(np.bincount(subjects)[subjects]) <= lags + SPARE_ROWS
     ):
         raise ValueError(
-            f"To tell a subject's own level from {len(lags)} lags takes "
-            f"{len(lags) + SPARE_ROWS + 1} rows of it, and most have fewer. Use fewer lags, or "
+            f"To tell a subject's own level from {lags} lags takes "
+            f"{lags + SPARE_ROWS + 1} rows of it, and most have fewer. Use fewer lags, or "
             "give each subject one row, with a column for each time, and order those in tiers."
         )
-
-
-def _is_steady(block: Block) -> bool:
-    changes = np.diff(block.values[:, 0])
-    is_rare = (changes != 0).mean() < (STEADY_LEVELS if block.levels else STEADY_NUMBER)
-    return bool(is_rare or (changes >= 0).all() or (changes <= 0).all())
 
 
 def _trend(times: np.ndarray, blocks: Sequence[Block]) -> list[Block]:
@@ -206,21 +246,14 @@ def _trend(times: np.ndarray, blocks: Sequence[Block]) -> list[Block]:
     return [Block("time", "numeric", standardise(raw), ("time",), raw, ("time",))] * bool(drifts)
 
 
-def _environment(structure: Structure) -> Block:
-    codes, levels = structure.environments, tuple(range(len(structure.conditions)))
-    assert codes is not None
-    raw = (codes[:, None] == levels[1:]).astype(np.float32)
-    return Block(
-        "environment", "categorical", standardise(raw), levels[1:], raw, levels[1:], codes, levels
-    )
-
-
 def _dependence(
     blocks: Sequence[Block], size: int, structure: Structure, trend: list[Block]
 ) -> np.ndarray:
     """From what the context leaves of each concept's likeness to its neighbours."""
     inflation = np.ones((len(blocks),) * 2)
     if structure.subjects is None and structure.steps is None:
+        if structure.inflation is not None:
+            inflation[:size, :size] = structure.inflation
         return inflation
     columns = np.column_stack([block.values[:, 0].clip(-4, 4) for block in blocks])
     if len(blocks) > size:
@@ -228,8 +261,10 @@ def _dependence(
         context += [block.values ** np.arange(2, 5) for block in trend]
         columns[:, :size] = left_by(np.hstack(context), columns[:, :size])
     if structure.steps is not None:
-        left = np.hstack([left_by_others(columns[:100_000, :size]), columns[:100_000, size:]])
-        inflation = np.maximum(inflation, serial_inflation(autocorrelations(left)))
+        inflation[:size, :size] = order_inflation(columns[:, :size])
+        own = autocorrelations(left_by_others(columns[:, :size]))
+        inflation[size:, :size] += bartlett_excess(autocorrelations(columns[:, size:]), own)
+        inflation = np.maximum(inflation, inflation.T)
     if structure.subjects is not None:
         sizes, alike = np.bincount(structure.subjects), likeness(columns, structure.subjects)
         inflation = np.maximum(

@@ -60,7 +60,7 @@ class _FactorScore(PythonScore):
     def cost(self, child: int, parents: tuple[int, ...]) -> float:
         slopes = np.linalg.lstsq(self._factor[:, parents], self._factor[:, child], 1e-15)[0]
         residual = self._columns[child] - slopes @ self._columns[list(parents)]
-        return entropy(residual, 0.0, True, NO_ROWS, NO_ROWS) + self._single * len(parents)
+        return entropy(residual, 0.0, 1.0, NO_ROWS, NO_ROWS) + self._single * len(parents)
 
     def marks(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
         basis = np.linalg.qr(self._factor[:, parents])[0]

@@ -39,6 +39,8 @@ class Block:
     """Whether the number is a date, in seconds."""
     curves: np.ndarray | None = None
     """(n, curves): a number's own, where they are no function of its cells."""
+    held: np.ndarray | None = None
+    """The rows in which an experiment set a number to one value. They say nothing of its causes."""
     units: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """A power of two for each raw column: dividing by it is exact, and keeps squares in range. A
     copy with other rows keeps it, so that their `cells` stay comparable."""
@@ -92,6 +94,7 @@ class Block:
             codes=codes,
             gaps=gaps,
             curves=None if self.curves is None else self.curves[rows],
+            held=None if self.held is None else self.held[rows],
         )
 
     def with_cells(self, cells: np.ndarray) -> "Block":

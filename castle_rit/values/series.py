@@ -3,22 +3,38 @@
 import numpy as np
 from scipy import fft
 
-# An autocorrelation under this many standard errors is taken for 0.
-CHANCE = 3.0
+# A sign of dependence starts to count at the first number of standard errors, and counts in full
+# from the second.
+CHANCE = (3.0, 5.0)
+# An autocorrelation under this may be what an imperfect regression has left of a sort.
+LEFT_OVER = 0.01
+# Two sets of levels are fitted in turn until they move by less than this share of a deviation.
+TOLERANCE, TURNS = 1e-9, 500
 
 
 def autocorrelations(columns: np.ndarray) -> np.ndarray:
-    """(lags from 1, columns), up to a quarter of the rows, and 0 where chance could explain it."""
+    """(lags from 1, columns), up to a quarter of the rows."""
     n, centred = len(columns), (columns - columns.mean(axis=0)).astype(np.float32)
     size = fft.next_fast_len(n + n // 4, real=True)
     sums = fft.irfft(abs(fft.rfft(centred, size, axis=0)) ** 2, size, axis=0)[: n // 4 + 1]
-    found = sums[1:] / (sums[0] + 1e-30)
-    return found * (abs(found) > CHANCE / np.sqrt(n))
+    return sums[1:] / (sums[0] + 1e-30)
 
 
-def serial_inflation(correlations: np.ndarray) -> np.ndarray:
-    """Bartlett's factor on the variance of each pair's correlation, from `autocorrelations`."""
-    return 1 + 2 * correlations.T @ correlations
+def follows_order(correlations: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each column: how clearly its `autocorrelations` are beyond chance.
+
+    They are tested together up to each lag, which finds a faint trend, and one at a time, which
+    finds a cycle. The largest of many is discounted.
+    """
+    lags = np.arange(1, len(correlations) + 1)[:, None]
+    scores = (correlations - LEFT_OVER) * np.sqrt(4 * len(correlations))
+    together, alone = scores.cumsum(axis=0) / np.sqrt(lags), scores - np.sqrt(np.log(lags))
+    return np.interp(np.maximum(together, alone).max(axis=0, initial=0), CHANCE, (0, 1))
+
+
+def bartlett_excess(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """What their `autocorrelations` add to the variance of each pair's correlation, as a share."""
+    return (2 * (ones * follows_order(ones)).T @ (others * follows_order(others))).clip(0)
 
 
 def group_sums(columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -30,12 +46,32 @@ def group_means(columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return group_sums(columns, groups) / np.bincount(groups).clip(1)[:, None]
 
 
+def two_way_levels(
+    columns: np.ndarray, weights: np.ndarray, one: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's level in each group of two crossed groupings, by weighted least squares."""
+    sizes = [group_sums(weights, groups).clip(1e-300) for groups in (one, other)]
+    second, bar = np.zeros((other.max() + 1, columns.shape[1])), TOLERANCE * columns.std(axis=0)
+    for _ in range(TURNS):
+        first = group_sums(weights * (columns - second[other]), one) / sizes[0]
+        second, before = group_sums(weights * (columns - first[one]), other) / sizes[1], second
+        if (abs(second - before) <= bar).all():
+            break
+    return first, second
+
+
 def likeness(columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Each column's correlation between two rows of one group."""
     centred, sizes = columns - columns.mean(axis=0), np.bincount(groups)
     squares = (centred**2).sum(axis=0)
     products = (group_sums(centred, groups) ** 2).sum(axis=0) - squares
     return (products / max(sizes @ (sizes - 1), 1) / (squares / len(groups) + 1e-30)).clip(-1, 1)
+
+
+def has_levels(columns: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether the rows of a group are more alike than chance would make them, in some column."""
+    sizes = np.bincount(groups)
+    return bool(likeness(columns, groups).max() * np.sqrt(sizes @ (sizes - 1) / 2) > CHANCE[0])
 
 
 def left_by(inputs: np.ndarray, columns: np.ndarray) -> np.ndarray:

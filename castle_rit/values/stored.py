@@ -7,7 +7,7 @@ State = dict[str, Any]
 
 # Raise this whenever a stored class gains, loses or reinterprets an attribute, and give that class
 # a step in `_upgraded`. Format 1 is release 0.1.0's, which wrote no version.
-FORMAT = 2
+FORMAT = 3
 KEY = "_format"
 
 

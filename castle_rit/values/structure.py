@@ -1,12 +1,13 @@
 """How a table's rows are related: whose they are, their times, and their conditions."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 Lags = int | Literal["auto"]
+Season = float | Sequence[float] | Literal["auto"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +25,10 @@ class Structure:
     """The environments' names, from the commonest."""
     targets: Mapping[int, tuple[Hashable, ...]] = field(default_factory=dict)
     """The concepts that an environment acts on, where the user has said."""
-    noticed: bool = False
-    """Whether the subjects and steps were inferred from the order of the rows."""
+    cycles: Mapping[float, str] = field(default_factory=dict)
+    """The lengths, in steps, of the seasons to look for; and the calendar's name for each."""
+    inflation: np.ndarray | None = None
+    """By pair of blocks, with no subjects or times: how many rows are worth one."""
 
     def take(self, rows: np.ndarray) -> "Structure":
         names = "subjects", "steps", "times", "environments"

@@ -1,0 +1,105 @@
+"""An outcome's direct and indirect causes, within one time and across lags."""
+
+from collections import defaultdict
+from itertools import islice
+from math import nan
+from typing import TYPE_CHECKING
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from castle_rit.results import tables
+
+if TYPE_CHECKING:
+    from castle_rit.results.causal_graph import CausalGraph
+
+# So many graphs are drawn for the chance that a path exists, and so many paths are listed.
+DRAWS = 1000
+PATHS = 5
+# A pair with less chance of an edge than this is never drawn.
+NEGLIGIBLE = 0.02
+
+
+def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
+    """A row for each cause and each lag at which one of its edges first reaches the outcome."""
+    nodes, routes, spreads = result.nodes, _routes(result, outcome), _spreads(result)
+    now = _chances_of_paths(np.asarray(result.probability_matrix), outcome)
+    chances, end = dict[tuple[int, int], float](), (outcome, 0)
+    for start in reversed(list(nx.topological_sort(routes))):
+        misses = [1 - edge["chance"] * chances[head] for head, edge in routes[start].items()]
+        chances[start] = 1 - np.prod(misses) if start[1] else now[start[0]]
+    responses = _responses(result, outcome, max(lag for _, lag in routes))
+    rows = []
+    for cause, lag in sorted(routes.nodes - {end}, key=lambda start: start[::-1]):
+        strongest = islice(nx.shortest_simple_paths(routes, (cause, lag), end, "length"), PATHS)
+        paths = [tuple(nodes[j] for j, _ in path) for path in strongest]
+        total, is_direct = responses[lag][cause], routes.has_edge((cause, lag), end)
+        sizes = total, total * spreads[cause] / spreads[outcome]
+        rows.append((nodes[cause], lag, is_direct, *sizes, chances[cause, lag], paths))
+    found = tables.typed(rows, tables.DRIVERS).drop(columns=["lag"] * result.lagged_edges.empty)
+    return found.sort_values(
+        "standardised", key=lambda size: -size.abs(), kind="stable", ignore_index=True
+    )
+
+
+def _routes(result: "CausalGraph", outcome: int) -> nx.DiGraph:
+    """Over (concept, steps before the outcome). Each edge ends at its effect's latest place."""
+    at, edges = {name: j for j, name in enumerate(result.nodes)}, defaultdict(list)
+    graph = nx.empty_graph([outcome], nx.MultiDiGraph)
+    for edge in [*result.edges.assign(lag=0).itertuples(), *result.lagged_edges.itertuples()]:
+        if edge.cause != edge.effect or at[edge.cause] == outcome:
+            edges[at[edge.effect]].append(edge)
+            graph.add_edge(at[edge.effect], at[edge.cause], weight=edge.lag)
+    routes = nx.empty_graph([(outcome, 0)], nx.DiGraph)
+    for effect, lag in nx.single_source_dijkstra_path_length(graph, outcome).items():
+        for edge in edges[effect]:
+            # The length of a path is minus the log of its squared partial correlations' product.
+            length = 1e-6 - np.log(1e-9 - np.expm1(-2 * edge.strength))
+            start = at[edge.cause], lag + edge.lag
+            routes.add_edge(start, (effect, lag), length=length, chance=edge.probability)
+    return routes
+
+
+def _responses(result: "CausalGraph", outcome: int, lags: int) -> list[np.ndarray]:
+    """By lag: the outcome's response to a passing change of one unit in each concept."""
+    at = {name: j for j, name in enumerate(result.nodes)}
+    totals = np.asarray(result.total_effects) + np.eye(len(at))
+    responses = [totals[:, outcome]]
+    for lag in range(1, lags + 1):
+        entering = np.zeros(len(at))
+        for edge in result.lagged_edges[result.lagged_edges["lag"] <= lag].itertuples():
+            entering[at[edge.cause]] += (
+                edge.coefficient * responses[lag - edge.lag][at[edge.effect]]
+            )
+        responses.append(totals @ entering)
+    return responses
+
+
+def _spreads(result: "CausalGraph") -> np.ndarray:
+    """Each node's deviation in the data's units; for several columns, their root mean square."""
+    spreads, kept = dict.fromkeys(result.nodes, nan), result.summaries
+    if kept is not None:
+        deviations = abs(kept.units) * np.sqrt(kept.covariance.diagonal().clip(1e-12))
+        for j, name in enumerate(kept.names):
+            own = deviations[kept.owners == j]
+            spreads[name] = np.hypot.reduce(own) / np.sqrt(len(own))
+    return np.array(list(spreads.values()))
+
+
+def _chances_of_paths(chances: np.ndarray, outcome: int) -> np.ndarray:
+    """Of a path from each node to the outcome, if each pair is drawn apart from the others."""
+    if np.isnan(chances).any():
+        return np.full(len(chances), nan)
+    one, other = np.nonzero(np.triu(chances + chances.T > NEGLIGIBLE))
+    draws = np.random.default_rng(0).random((len(one), DRAWS))
+    present = np.vstack([draws < chances[one, other, None], 1 - draws < chances[other, one, None]])
+    causes, effects = np.append(one, other), np.append(other, one)
+    reaches, waiting = np.zeros((len(chances), DRAWS), dtype=bool), {outcome}
+    reaches[outcome] = True
+    while waiting:
+        into = np.flatnonzero(effects == (effect := waiting.pop()))
+        new = present[into] & reaches[effect] & ~reaches[causes[into]]
+        reaches[causes[into]] |= new
+        waiting |= set(causes[into][new.any(axis=1)].tolist())
+    return reaches.mean(axis=1)
