@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from castle_rit._runtime.notices import ConvergenceWarning, DataWarning, UndecidedWarning
     from castle_rit.analysis.comparison import Comparison, compare
     from castle_rit.analysis.confidence import EdgeConfidence, edge_confidence
-    from castle_rit.analysis.effect import Effect, estimate_effect
+    from castle_rit.analysis.effect import Effect
+    from castle_rit.analysis.estimation import estimate_effect
     from castle_rit.host.dag_gnn import DAG_GNN_RIT
     from castle_rit.host.metrics import MetricsConceptDAG
     from castle_rit.host.nonlinear import CDNotears, NotearsNonlinearRIT
@@ -62,7 +63,7 @@ _MODULES = {
     "UndecidedWarning": "_runtime.notices",
     "compare": "analysis.comparison",
     "edge_confidence": "analysis.confidence",
-    "estimate_effect": "analysis.effect",
+    "estimate_effect": "analysis.estimation",
 }
 
 

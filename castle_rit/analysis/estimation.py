@@ -1,166 +1,196 @@
-"""An adjusted mean slope with its error, by statsmodels, on the curves that the mechanisms use."""
+"""`estimate_effect`: checks the question, finds or reads the graph, and gives the answer."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import Any
 
+import networkx as nx
 import numpy as np
-from scipy.linalg import qr
-from scipy.special import ndtri, stdtrit
-from statsmodels.genmod.families import Binomial, Gaussian
-from statsmodels.genmod.generalized_linear_model import GLM
+import pandas as pd
+from pandas.api.types import is_list_like
 
-from castle_rit.evidence.slopes import in_units, neighbours
-from castle_rit.mechanisms.arrays import START, STOP, VOID, WIDTH
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family
-from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.values.series import likeness
-from castle_rit.values.structure import Structure
-
-# A model has at most one term for this many rows; a logit, for this many of the rarer outcome.
-ROWS_PER_TERM = 4
-EVENTS_PER_TERM = 8
-# With this many rows for each, every covariate gets this many curves, whether they pay or not.
-SPARE_ROWS, SPARE_CURVES = 40, 2
-# The chi-square at which the effect is let vary: about the 1% level.
-MODIFIER = 6.0
-# Errors are clustered by subject if there are this many, or if the cause describes the subject.
-CLUSTERS = 15
+from castle_rit._runtime.compiled import compile_notice
+from castle_rit._runtime.notices import kept_notices
+from castle_rit._runtime.progress import progress_bar
+from castle_rit.analysis.effect import Effect
+from castle_rit.analysis.workers import one_quiet_thread
+from castle_rit.effects.adjustment import LearntGraph, Plan, given_plan, known_plan
+from castle_rit.effects.answering import Answers
+from castle_rit.effects.question import AMONG, Question
+from castle_rit.host.given import learner_and_graph
+from castle_rit.host.learner import ConceptLearner
+from castle_rit.host.options import check_choice, check_count, check_number
+from castle_rit.inputs.frames import as_frame
+from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.graphs import digraph
+from castle_rit.values.names import position_of, trimmed
 
 
-class Estimate(NamedTuple):
-    value: float
-    error: float
+def estimate_effect(
+    learner: Any,
+    data: Any,
+    cause: Hashable,
+    effect: Hashable,
+    *,
+    contrast: tuple | None = None,
+    among: str = "all",
+    by: Hashable = None,
+    holding: Iterable[Hashable] = (),
+    lag: int = 0,
+    weights: Hashable = None,
+    level: float = 0.95,
+    **keywords: Any,
+) -> Effect:
+    """How much `cause` changes `effect`: a doubly robust estimate, adjusted as the graph requires.
 
+    Parameters
+    ----------
+    learner : learner object, result, networkx DiGraph, or frame of `cause` and `effect`
+        A copy of a learner learns the graph, with its knowledge and other keywords. One of
+        gCastle's is wrapped in `RIT`. A graph is used as given, and a node that the data lacks is
+        a hidden cause.
+    data : DataFrame or array
+    cause : concept name
+        One number, or a category.
+    effect : concept name
+        One number, or two levels.
+    contrast : (control, treated), optional
+        Two levels or two doses. By default, each level against the first, or a dose's mean slope.
+    among : "all", "treated", "untreated" or "overlap"
+        The rows to average over. The last weighs each by its chance of having either level.
+    by : concept name, optional
+        Also gives the effect in each of its subgroups. It may be the `environment`.
+    holding : list of concept names
+        Mediators to hold fixed, which leaves the direct effect.
+    lag : int
+        The effect so many steps later.
+    weights : column, optional
+        Sampling weights. That column is no node.
+    level : float
+        Of the interval.
+    **keywords
+        The learners' keywords that say how to read the table, such as `time` and `subject`.
 
-def pooled(draws: Sequence[Estimate], seen: float) -> Estimate:
-    """Rubin's rule over tables whose gaps were filled apart, or else the error of the share `seen`
-    of the rows that have both ends, whichever is the larger."""
-    values, errors = np.transpose(draws)
-    between = values.std(ddof=1) * np.sqrt(1 + 1 / len(draws)) if len(draws) > 1 else 0.0
-    within = np.hypot.reduce(errors) / np.sqrt(len(draws))
-    return Estimate(float(values.mean()), float(max(np.hypot(within, between), within / seen**0.5)))
-
-
-def strongest(design: Design, cause: int, effect: int, covariates: Sequence[int]) -> list[int]:
-    """As many as the rows can carry, by how closely they are related to both ends."""
-    related = (design.arrays.correlations[cause] + 0.1) * design.arrays.correlations[effect]
-    ranked = sorted(covariates, key=lambda j: -related[j])
-    widths = np.cumsum(design.arrays.spans[design.views[GIVEN, ranked], WIDTH])
-    return sorted(
-        np.compress(widths < design.seen([cause, effect]).sum() / ROWS_PER_TERM, ranked).tolist()
-    )
-
-
-def adjusted_slope(
-    design: Design,
-    structure: Structure,
-    cause: int,
-    effect: int,
-    covariates: Sequence[int],
-    usable: np.ndarray,
-) -> Estimate:
-    """The mean over the rows in the mask `usable`."""
-    one = design.blocks[cause]
-    other = design.blocks[effect]
-    spans = design.arrays.spans[design.views[GIVEN]]
-    members = [cause, effect, *covariates]
-    rows = np.flatnonzero(
-        usable & (design.arrays.aside[design.views[GIVEN, members]] != VOID).all(axis=0)
-    )
-    of_effect = Family(design, effect, (cause, *covariates)).regression(GIVEN).sizes
-    sizes = np.maximum(
-        of_effect[1:], Family(design, cause, tuple(covariates)).regression(GIVEN).sizes
-    )
-    if len(rows) > SPARE_ROWS * len(covariates):
-        sizes = np.maximum(
-            sizes,
-            np.minimum(
-                spans[covariates, STOP] - spans[covariates, START],
-                spans[covariates, WIDTH] * (1 + SPARE_CURVES),
-            ),
-        )
-    terms = [np.arange(start, start + size) for start, size in zip(spans[covariates, START], sizes)]
-    held = _independent(design.expand(np.concatenate([np.zeros(0, int), *terms]), rows))
-    own_terms = spans[cause, START] + np.arange(
-        of_effect[0] if one.has_density and one.curves is None else 1
-    )
-
-    def own(cells: np.ndarray) -> np.ndarray:
-        return design.expand(own_terms, of=design.encoded(GIVEN, {cause: cells[:, None]}))
-
-    cells, outcome = one.cells[rows, 0], other.cells[rows, 0].astype(float)
-    low, high = (
-        (np.full(len(rows), code) for code in one.sorted_levels)
-        if one.kind == "categorical"
-        else neighbours(cells)
-    )
-    run = np.ones(len(rows)) if one.kind == "categorical" else high - low
-    if other.kind == "categorical":
-        outcome = 1.0 * (outcome == other.sorted_levels[1])
-    line = own(cells)[0]
-    if not (line - line.mean() - held.T @ (held @ line) / len(rows)).std() > 1e-6:
-        raise ValueError(
-            f"{one.name!r} is determined by what must be adjusted for, so its effect "
-            "cannot be told from theirs. If that is its own past, pass lags=0."
-        )
-    modifiers = _modifiers(own(cells), held, outcome)
-
-    def matrix(at: np.ndarray) -> np.ndarray:
-        return np.vstack([np.ones(len(rows)), own(at), held, own(at)[0] * modifiers]).T
-
-    x = matrix(cells)
-    events = min(outcome.sum(), (1 - outcome).sum()) if other.kind == "categorical" else 0
-    family = Binomial() if events > EVENTS_PER_TERM * x.shape[1] else Gaussian()
-    options, widening = _errors(structure.take(rows), line)
-    fit = GLM(outcome, x, family).fit(**options)
-    rises, gradient = np.zeros(len(rows)), np.zeros(x.shape[1])
-    for sign, at in (1, matrix(high)), (-1, matrix(low)):
-        rises += sign * family.link.inverse(at @ fit.params) / run
-        gradient += sign * (family.link.inverse_deriv(at @ fit.params) / run) @ at / len(rows)
-    variance = gradient @ fit.cov_params() @ gradient * len(rows) / fit.df_resid
-    variance = (variance + rises.var() / len(rows)) * widening**2
-    return Estimate(
-        *(in_units(np.array([[size]]), one, other) for size in (rises.mean(), np.sqrt(variance)))
-    )
-
-
-def _independent(features: np.ndarray) -> np.ndarray:
-    """Centred, uncorrelated rows of variance 1 that span the same."""
-    if not len(features):
-        return features
-    basis, factor, _ = qr(
-        (features - features.mean(axis=1, keepdims=True)).T, mode="economic", pivoting=True
-    )
-    return basis[:, abs(factor.diagonal()) > 1e-7 * np.sqrt(features.shape[1])].T * np.sqrt(
-        features.shape[1]
-    )
-
-
-def _modifiers(own: np.ndarray, held: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-    """The blend of covariates that predicts the cause, if the effect's size follows it.
-
-    Least squares weighs rows by how uncertain the cause is in them, and would miss the mean then.
+    Examples
+    --------
+    >>> from castle_rit import NotearsRIT, datasets, estimate_effect
+    >>> data, _ = datasets.simulate_lawn()
+    >>> low, high = estimate_effect(NotearsRIT(), data, "rain", "slips").interval
+    >>> low < 1 < high
+    True
     """
-    if not len(held):
-        return held
-    index = _independent((held @ own[0])[None] @ held)
-    basis = _independent(np.vstack([own, held]))
-    left = np.vstack([outcome, index * own[0]])
-    left -= left.mean(axis=1, keepdims=True) + left @ basis.T @ basis / len(outcome)
-    scores = left[1:] * left[0]
-    return index[scores.sum(axis=1) ** 2 > MODIFIER * (scores**2).sum(axis=1) + 1e-12]
+    check_number("level", level, below=1, strict=True)
+    check_choice("among", among, list(AMONG))
+    check_count("lag", lag, least=0)
+    reader, graph = learner_and_graph(learner, keywords)
+    frame = as_frame(data)
+    with kept_notices() as notices:
+        table = reader.read(frame, weights=weights)
+    names = [*(block.name for block in table.blocks), trimmed(reader.environment)]
+    is_site = (
+        by is not None and trimmed(by) == names[-1] and table.structure.environments is not None
+    )
+    categories = {
+        j: list(frame[name].cat.categories)
+        for j, name in enumerate(names)
+        if name in frame and isinstance(frame[name].dtype, pd.CategoricalDtype)
+    }
+    question = Question(
+        names,
+        _position(table, cause, "cause"),
+        _position(table, effect, "effect"),
+        _two(contrast),
+        among,
+        len(names) - 1 if is_site else None if by is None else _position(table, by, "by"),
+        tuple(_position(table, name, "holding") for name in _listed(holding)),
+        int(lag),
+        weights,
+        categories,
+    )
+    _check(question, table)
+    with compile_notice(reader.progress):
+        plan, doubts = _plan(reader, graph, table, question, isinstance(learner, CausalGraph))
+        with one_quiet_thread(), progress_bar(reader.progress) as tick:
+            answers = Answers(table, question, plan, doubts, tick)
+            (quoted, rows), sensitivity = answers.tables(level), answers.sensitivity()
+            notes = [*notices, *answers.notes()]
+    return Effect(
+        cause=names[question.cause],
+        effect=names[question.effect],
+        estimate=float(quoted["estimate"]),
+        interval=(float(quoted["low"]), float(quoted["high"])),
+        adjusted_for=tuple(names[j] for j in sorted(answers.adjusted, key=table.positions.item)),
+        notes=tuple(notes),
+        question=answers.words,
+        contrast=answers.contrast,
+        standard_error=float(quoted["standard_error"]),
+        level=level,
+        rows=answers.study.rows,
+        overlap=float(quoted["overlap"]),
+        sensitivity=sensitivity,
+        table=rows,
+    )
 
 
-def _errors(structure: Structure, cause: np.ndarray) -> tuple[dict[str, Any], float]:
-    """statsmodels's options, and how much wider than a normal interval Student's is."""
-    subjects = structure.subjects
-    if subjects is not None and (count := len(np.unique(subjects))) > 2:
-        is_trait = likeness(cause[:, None], subjects)[0] > 0.97
-        if count >= CLUSTERS or is_trait:
-            options = {"cov_type": "cluster", "cov_kwds": {"groups": subjects}}
-            return options, float(stdtrit(count - 2, 0.975) / ndtri(0.975))
-    if structure.steps is not None:
-        lags = round(len(structure.steps) ** (1 / 3))
-        return {"cov_type": "HAC", "cov_kwds": {"maxlags": lags}}, 1.0
-    return {"cov_type": "HC0"}, 1.0
+def _plan(
+    learner: ConceptLearner,
+    graph: nx.DiGraph | None,
+    table: EncodedTable,
+    question: Question,
+    is_sparse: bool,
+) -> tuple[Plan, LearntGraph | None]:
+    if graph is not None:
+        # What is constant, or only says how the rows are related, needs no adjustment.
+        idle = {*table.names, *map(trimmed, (learner.time, learner.subject, question.weights))}
+        idle = idle - {*question.names} | {question.names[-1]}
+        return given_plan(nx.restricted_view(graph, idle, []), question, is_sparse), None
+    rules = learner.constraints(table)
+    if known := known_plan(rules.allowed | rules.later * bool(question.lag), question):
+        return known, None
+    # What the cause cannot reach is adjusted for in any case, so its own causes need no search.
+    earlier = np.ones(len(table.blocks), bool)
+    earlier[[question.cause, *nx.descendants(digraph(rules.allowed), question.cause)]] = False
+    outcome = learner.learn_encoded(table, rules=rules.with_given(earlier))
+    doubts = LearntGraph(question, outcome.findings, rules.allowed)
+    return doubts.plan(), doubts
+
+
+def _position(table: EncodedTable, name: Hashable, role: str) -> int:
+    name = table.names[position_of(table.names, "concept", role)(name)]
+    for j, block in enumerate(table.blocks):
+        if block.name != name:
+            continue
+        if role == "effect" and not (block.is_scalar or len(block.levels) == 2):
+            raise ValueError(
+                f"The effect must be one number or have two levels, and {name!r} has more. Choose "
+                "one column, or make a yes/no column of one level."
+            )
+        if role != "holding" and not (block.is_scalar or block.levels):
+            raise ValueError(f"{role} names {name!r}, which has several columns. Choose one.")
+        return j
+    raise ValueError(f"{role} names {name!r}, which is constant, empty or an identifier.")
+
+
+def _listed(names: Any) -> list:
+    return list(dict.fromkeys(names)) if is_list_like(names) else [names] * (names is not None)
+
+
+def _two(contrast: Any) -> tuple | None:
+    if contrast is None:
+        return None
+    if isinstance(contrast, set | dict) or len(both := _listed(contrast)) != 2:
+        raise ValueError(
+            f"contrast must be two different values, (control, treated), not {contrast!r}."
+        )
+    return tuple(map(trimmed, both))
+
+
+def _check(q: Question, table: EncodedTable) -> None:
+    if q.cause == q.effect and not q.lag:
+        raise ValueError(f"The cause and the effect are both {q.quoted(q.cause)}.")
+    if both := {q.cause, q.effect} & {q.by, *q.holding}:
+        raise ValueError(
+            f"{q.quoted(*both)} is the cause or the effect, so by and holding cannot name it."
+        )
+    if q.lag and table.structure.steps is None:
+        raise ValueError("lag needs rows in time. Name their column in time=.")

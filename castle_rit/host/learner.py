@@ -162,14 +162,31 @@ class ConceptLearner(Stored, BaseLearner):
                 )
         self.result = replace(self.result, notices=tuple(notices))
 
-    def read(self, data: Any, columns: Sequence[Hashable] | None = None) -> EncodedTable:
-        rows = RowOptions(**{f.name: getattr(self, f.name) for f in fields(RowOptions)})
+    def read(
+        self, data: Any, columns: Sequence[Hashable] | None = None, weights: Hashable = None
+    ) -> EncodedTable:
+        rows = RowOptions(
+            self.time,
+            self.subject,
+            self.environment,
+            self.interventions,
+            self.lags,
+            self.season,
+            weights,
+        )
         options = TableOptions(self.concepts, self.column_types, self.encoders, rows)
         return read_table(data, columns, options, keywords.drawn_seed(self.seed))
 
-    def learn_encoded(self, table: EncodedTable, settings: Settings | None = None) -> Outcome:
+    def learn_encoded(
+        self,
+        table: EncodedTable,
+        settings: Settings | None = None,
+        rules: Constraints | None = None,
+    ) -> Outcome:
+        """`rules` stand in for the prior knowledge."""
+        rules = rules or self.constraints(table)
         with progress_bar(self.progress) as tick:
-            outcome = self._discover(table, settings or self._settings_for({}), tick)
+            outcome = self._discover(table, rules, settings or self._settings_for({}), tick)
         if not outcome.solution.converged:
             warn(
                 f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. "
@@ -215,8 +232,10 @@ class ConceptLearner(Stored, BaseLearner):
     def _knowledge(self, names: Sequence[Hashable]) -> Constraints:
         return keywords.constraints_from(self.priori_knowledge, names)
 
-    def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
-        return discover(table, self.constraints(table), settings, tick)
+    def _discover(
+        self, table: EncodedTable, rules: Constraints, settings: Settings, tick: Tick
+    ) -> Outcome:
+        return discover(table, rules, settings, tick)
 
     def _settings_for(self, arguments: dict[str, Any]) -> Settings:
         """`arguments` are those that `learn` got beside the data."""

@@ -71,9 +71,11 @@ class RIT(ConceptLearner):
     def _knowledge(self, names: Sequence[Hashable]) -> Constraints:
         return super()._knowledge(names).joined(own_knowledge(self.learner, names), names)
 
-    def _discover(self, table: EncodedTable, settings: Settings, tick: Tick) -> Outcome:
+    def _discover(
+        self, table: EncodedTable, rules: Constraints, settings: Settings, tick: Tick
+    ) -> Outcome:
         """Each of DirectLiNGAM's rules on paths that the graph breaks becomes one on an edge."""
-        rules, names = self.constraints(table), [block.name for block in table.blocks]
+        names = [block.name for block in table.blocks]
         at = np.ix_(table.positions, table.positions)
         paths = stated_paths(self.learner, len(table.names))[at]
         while True:

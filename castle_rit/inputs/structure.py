@@ -1,4 +1,4 @@
-"""Reads the columns that are no nodes: each row's time, subject and environment."""
+"""Reads the columns that are no nodes: each row's time, subject, environment and weight."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from pandas.api.types import is_list_like
 
 from castle_rit._runtime.notices import DataWarning, warn
 from castle_rit.inputs import text
+from castle_rit.inputs.columns import read_column
 from castle_rit.inputs.concepts import check_mapping
 from castle_rit.inputs.limits import MAX_ENVIRONMENTS, check_limit
 from castle_rit.inputs.times import grid_places
@@ -19,7 +20,7 @@ from castle_rit.values.structure import Lags, Season, Structure
 
 @dataclass(frozen=True)
 class RowOptions:
-    """The learners' keywords of the same names."""
+    """The keywords of the same names, of the learners and of `estimate_effect`."""
 
     time: Hashable = None
     subject: Hashable = None
@@ -27,6 +28,7 @@ class RowOptions:
     interventions: Mapping[Hashable, Any] | None = None
     lags: Lags = "auto"
     season: Season = "auto"
+    weights: Hashable = None
 
 
 def split_roles(
@@ -35,7 +37,7 @@ def split_roles(
     """The table less the columns that `options` names; and those, or index levels, by keyword."""
     names = [*frame.columns, *(n for n in frame.index.names if n is not None and n not in frame)]
     roles = {}
-    for role in "time", "subject", "environment":
+    for role in "time", "subject", "environment", "weights":
         if (name := getattr(options, role)) is not None:
             name = names[position_of(names, "column", role)(name)]
             cells = frame[name] if name in frame else frame.index.get_level_values(name)
@@ -50,6 +52,8 @@ def read_structure(
     structure, by_calendar = Structure(lags=options.lags), isinstance(options.season, str)
     if not by_calendar and options.season is not None:
         structure = replace(structure, cycles=dict.fromkeys(np.ravel(options.season).tolist(), ""))
+    if "weights" in roles:
+        structure = replace(structure, weights=_weights(roles["weights"]))
     if "subject" in roles:
         subjects = _coded(roles["subject"])[0]
         if (subjects < 0).any():
@@ -82,6 +86,15 @@ def read_structure(
         )
         return structure.timed(pd.Series(series).groupby(series).cumcount().to_numpy(), series)
     return structure
+
+
+def _weights(cells: pd.Series) -> np.ndarray:
+    weights = read_column(cells, "numeric", checked=False).cells
+    if weights.ndim > 1 or not ((weights >= 0).all() and weights.any()):
+        raise ValueError(
+            f"weights={cells.name!r} needs a number, 0 or more, in every row, and not all 0."
+        )
+    return weights / weights.max()
 
 
 def _with_times(structure: Structure, times: pd.Series, by_calendar: bool) -> Structure:

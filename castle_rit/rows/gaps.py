@@ -3,7 +3,7 @@
 A draw, unlike a best guess, leaves each relation as strong as the cells that are seen make it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from castle_rit.rows.sample import Sample
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.stages import rough_graph
 from castle_rit.values.blocks import Block
-from castle_rit.values.graphs import parents_of
+from castle_rit.values.graphs import Edge, grow_dag, parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
 
@@ -45,12 +45,19 @@ def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sam
     return sample
 
 
-def fillings(sample: Sample, dag: np.ndarray, count: int) -> Iterator[tuple[Block, ...]]:
-    """So many in turn, each from `dag` as fitted on the last. A whole table has only one."""
+def fillings(sample: Sample, links: Iterable[Edge], count: int) -> Iterator[tuple[Block, ...]]:
+    """So many in turn, each from a graph as fitted on the last. A whole table has only one.
+
+    The graph has the `links`, since a relation that it lacked would fade in the filled rows.
+    """
     if not sample.has_gaps:
         yield sample.blocks
         return
-    sample, rng = _first_drawn(sample)
+    (sample, rng), free = _first_drawn(sample), Constraints.none(sample.size)
+    required = grow_dag(free.required, links)
+    rules = Constraints.checked(required, free.required, free.linked, range(sample.size))
+    design = sample.design(LENIENCE, whole=False)
+    dag = rough_graph(design, sample.constraints(rules, rules.later), None, ALONE)
     for turn in range(-SETTLING, count):
         score = FullScore(sample.design(LENIENCE, whole=False))
         sample = _redrawn(sample, score, dag, rng, ALONE)

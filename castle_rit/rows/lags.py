@@ -35,7 +35,7 @@ def windows(steps: np.ndarray, lags: Sequence[int]) -> np.ndarray:
     order = np.argsort(steps, kind="stable")
     ordered = steps[order]
     wanted = ordered - np.array([0, *lags])[:, None]
-    found = np.searchsorted(ordered, wanted)
+    found = np.searchsorted(ordered[:-1], wanted)
     return order[found[:, (ordered[found] == wanted).all(axis=0)]]
 
 

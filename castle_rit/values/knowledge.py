@@ -76,6 +76,11 @@ class Constraints:
             self.required | other.required, forbidden, self.linked | other.linked, names, later
         )
 
+    def with_given(self, concepts: np.ndarray) -> "Constraints":
+        """With no edge into those in the mask `concepts`."""
+        linked = self.linked & ~concepts & ~concepts[:, None]
+        return Constraints(self.allowed & ~concepts, self.required & ~concepts, linked, self.later)
+
     def nearest_dag(self, strength: np.ndarray, turn: bool) -> np.ndarray:
         """A DAG that obeys the constraints, with as many of the edges as fit, strongest first.
 

@@ -12,7 +12,7 @@ Season = float | Sequence[float] | Literal["auto"] | None
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """Each array has a whole number for each row. With none of them, the rows are independent."""
+    """With no subjects, times or environments, the rows are independent."""
 
     subjects: np.ndarray | None = None
     steps: np.ndarray | None = None
@@ -29,9 +29,11 @@ class Structure:
     """The lengths, in steps, of the seasons to look for; and the calendar's name for each."""
     inflation: np.ndarray | None = None
     """By pair of blocks, with no subjects or times: how many rows are worth one."""
+    weights: np.ndarray | None = None
+    """How many of the population each row stands for. Only an effect uses them."""
 
     def take(self, rows: np.ndarray) -> "Structure":
-        names = "subjects", "steps", "times", "environments"
+        names = "subjects", "steps", "times", "environments", "weights"
         arrays = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
         return replace(self, **arrays)
 

@@ -1,0 +1,186 @@
+"""What to adjust for: in a graph that is given, or in one that was learnt and has doubts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from castle_rit._runtime.notices import listing
+from castle_rit.effects.question import Question
+from castle_rit.values.evidence import Findings
+from castle_rit.values.graphs import Edge, digraph, edges_of, grow_dag
+
+
+@dataclass(frozen=True)
+class Plan:
+    adjusted: frozenset[int] = frozenset()
+    mediators: frozenset[int] = frozenset()
+    """The concepts between the cause and the effect."""
+    entangled: frozenset[int] = frozenset()
+    """Those of them that lead to a held one, and are not held."""
+    is_zero: bool = False
+    is_blocked: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def given_plan(graph: nx.DiGraph, question: Question, is_sparse: bool) -> Plan:
+    """A node that is no concept of the table is hidden. A learnt graph `is_sparse`: it omits weak
+    confounders, so everything is adjusted for that the cause does not lead to."""
+    q, names = question, list(question.names)
+    if absent := [j for j in (q.cause, q.effect, *q.holding) if names[j] not in graph]:
+        raise ValueError(f"The graph has no node {q.quoted(absent[0])}. Add its edges.")
+    hidden = [name for name in graph if name not in names]
+    graph = nx.relabel_nodes(graph, {name: j for j, name in enumerate([*names, *hidden])})
+    seen, mediators = set(graph) & set(range(len(names) - 1)), _mediators(graph, q)
+    earlier = seen - nx.descendants(graph, q.cause) - {q.cause}
+    free = nx.restricted_view(graph, q.holding, [])
+    if not (q.lag or nx.has_path(free, q.cause, q.effect)):
+        note = f"The graph has no path from {q.quoted(q.cause)} to {q.quoted(q.effect)}"
+        return Plan(is_zero=True, notes=[f"{note}{' but the held ones' * bool(mediators)}."])
+    entangled = _entangled(graph, q, mediators) & seen
+    ancestors = set().union(*(nx.ancestors(graph, end) for end in (q.cause, q.effect)))
+    # The parents of the effect and of its mediators give the least variance (Henckel and others).
+    parents = {j for node in {q.effect, *mediators} for j in graph.pred[node]}
+    widest = earlier - (set() if q.lag else nx.descendants(graph, q.effect))
+    for adjusted in widest if is_sparse or q.lag else parents & earlier, ancestors & earlier:
+        if _closes_back_doors(graph, q, adjusted, entangled):
+            return Plan(frozenset(adjusted), mediators & seen, entangled)
+    unseen = listing(name for j, name in enumerate(hidden, len(names)) if j in ancestors)
+    note = (
+        f"Nothing in the data closes the back doors through {unseen}, so the estimate is only an "
+        "association. Measure that, experiment, or use an instrument."
+    )
+    return Plan(frozenset(adjusted), mediators & seen, entangled, is_blocked=True, notes=[note])
+
+
+def _closes_back_doors(graph: nx.DiGraph, q: Question, adjusted: set, entangled: frozenset) -> bool:
+    for source in q.cause, *q.holding:
+        given = adjusted if source == q.cause else adjusted | entangled | {q.cause, *q.holding}
+        rest = nx.restricted_view(graph, [], graph.out_edges(source))
+        ends = {source}, {q.effect}
+        if q.effect not in {source, *given} and not nx.is_d_separator(
+            rest, *ends, given - {source}
+        ):
+            return False
+    return True
+
+
+def _mediators(graph: nx.DiGraph, q: Question) -> frozenset[int]:
+    return frozenset(nx.descendants(graph, q.cause) & nx.ancestors(graph, q.effect))
+
+
+def _entangled(graph: nx.DiGraph, q: Question, mediators: frozenset[int]) -> frozenset[int]:
+    return mediators.intersection(j for m in q.holding for j in nx.ancestors(graph, m)) - {
+        *q.holding
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class LearntGraph:
+    """A sparse graph omits weak confounders, so everything is adjusted for that the cause does not
+    lead to."""
+
+    question: Question
+    findings: Findings
+    allowed: np.ndarray
+    """By the knowledge, among the concepts."""
+
+    @cached_property
+    def dag(self) -> np.ndarray:
+        return self.findings.dag[: len(self.allowed), : len(self.allowed)]
+
+    @cached_property
+    def doubtful(self) -> list[Edge]:
+        return [(e.cause, e.effect) for e in self.findings.edges if e.direction == "undecided"]
+
+    def plan(self) -> Plan:
+        q, graph, notes = self.question, digraph(self.dag), list[str]()
+        cause, effect, mediators = q.quoted(q.cause), q.quoted(q.effect), _mediators(graph, q)
+        if self.is_backwards():
+            notes.append(
+                f"The data leans the other way: in the graph, {effect} leads to {cause}. The "
+                "estimate takes your reading, and the interval also covers the graph's, which is 0."
+            )
+        elif not (q.lag or nx.has_path(graph, q.cause, q.effect)):
+            notes.append(
+                f"The graph has no path from {cause} to {effect}. The estimate takes any weak one "
+                "to run that way."
+            )
+        if any(
+            e.poor_fit and {e.cause, e.effect} == {q.cause, q.effect} for e in self.findings.edges
+        ):
+            notes.append(
+                "The edge between the two fits poorly, which a hidden cause or an interaction "
+                "would explain."
+            )
+        blocking = [
+            f"A hidden common cause of {q.quoted(i)} and {q.quoted(j)} (probability {chance:.2f}) "
+            "blocks the answer: the estimate is only an association. Measure that cause, or "
+            "experiment."
+            for i, j, chance in self.findings.confounded
+            if {i, j} & {q.cause, *q.holding} and {i, j} <= {q.cause, q.effect, *mediators}
+        ]
+        entangled = _entangled(graph, q, mediators)
+        return Plan(self.adjusted(), mediators, entangled, False, bool(blocking), notes + blocking)
+
+    def adjusted(self, turned: Sequence[Edge] = ()) -> frozenset[int]:
+        graph = digraph(self._turning(turned))
+        return frozenset(
+            self._candidates.difference(*(nx.descendants(graph, j) for j in self._ends))
+        )
+
+    def is_backwards(self, turned: Sequence[Edge] = ()) -> bool:
+        """Whether the effect leads to the cause, which then has no effect on it."""
+        q = self.question
+        return not q.lag and nx.has_path(digraph(self._turning(turned)), q.effect, q.cause)
+
+    @cached_property
+    def loose(self) -> frozenset[int]:
+        """What is adjusted for, though only the lack of an edge says that it is no mediator."""
+        cause = self.question.cause
+        later = nx.descendants(digraph(self.allowed), cause)
+        return self.adjusted() & later - nx.ancestors(digraph(self.dag), cause)
+
+    @property
+    def _ends(self) -> set[int]:
+        """Those of the two that lie in the cause's time."""
+        q = self.question
+        return {q.cause} if q.lag else {q.cause, q.effect}
+
+    @cached_property
+    def _candidates(self) -> set[int]:
+        """Those that may come before the cause, less the colliders of two hidden causes."""
+        q, ends = self.question, list(self._ends)
+        after = (self.allowed & ~self.allowed.T)[ends].any(axis=0)
+        hidden = nx.Graph([(q.cause, q.effect), *(pair[:2] for pair in self.findings.confounded)])
+        colliders = nx.common_neighbors(hidden, q.cause, q.effect)
+        return set(np.flatnonzero(~after).tolist()).difference(ends, colliders)
+
+    def _turning(self, edges: Sequence[Edge]) -> np.ndarray:
+        """With `edges` turned, and those doubtful ones that would otherwise be new colliders."""
+        if not edges:
+            return self.dag
+        joined, turned = self.dag | self.dag.T, list(edges)
+        for head, tail in turned:
+            turned += [
+                (p, c)
+                for p, c in self.doubtful
+                if c == head and not joined[p, tail] and (p, c) not in turned
+            ]
+        settled = self.dag.copy()
+        settled[tuple(np.transpose(self.doubtful))] = False
+        return grow_dag(
+            settled,
+            [e[::-1] for e in turned] + edges_of(self.dag) + [e[::-1] for e in self.doubtful],
+        )
+
+
+def known_plan(allowed: np.ndarray, question: Question) -> Plan | None:
+    """An effect of 0, if the knowledge leaves no path."""
+    q = question
+    if nx.has_path(nx.restricted_view(digraph(allowed), q.holding, []), q.cause, q.effect):
+        return None
+    note = f"The knowledge leaves no path from {q.quoted(q.cause)} to {q.quoted(q.effect)}."
+    return Plan(is_zero=True, notes=[note])

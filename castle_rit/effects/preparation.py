@@ -1,0 +1,139 @@
+"""From a question and its rows to the studies that answer it: one for each filling of the gaps."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from castle_rit.effects.columns import covariate_columns, restored, subgroups_of
+from castle_rit.effects.question import Question
+from castle_rit.effects.rows import Rows
+from castle_rit.effects.study import Study
+from castle_rit.effects.treatment import MAX_LEVELS, Treatment, code_of, ordered_codes
+from castle_rit.inputs.limits import check_limit
+from castle_rit.rows.gaps import fillings
+from castle_rit.values.blocks import Block, standardise
+
+# Gaps are filled this many times.
+DRAWS = 8
+# A few whole numbers are taken level by level if a line is rejected at the first level, and
+# explains less than the second share of the differences between them.
+CROOKED = (1e-3, 0.9)
+
+
+class Preparation:
+    def __init__(self, question: Question, rows: Rows, adjusted: frozenset[int]) -> None:
+        self._question, self._rows, self._adjusted = question, rows, adjusted
+        self.context = range(rows.sample.size, len(rows.sample.blocks))
+        self.event = None
+        """The level of a yes/no effect whose chance is meant."""
+        if rows.effect.kind == "categorical":
+            self.event = ordered_codes(rows.effect, question.categories.get(question.effect, ()))[1]
+        self.notes, self.subgroups = list[str](), list[Hashable]()
+        if rows.switches and question.lag:
+            self.notes.append("The cause starts once and stays, so steps count from its start.")
+
+    def studies(self) -> Iterator[Study]:
+        q, sample, is_crooked = self._question, self._rows.sample, None
+        has_gaps = [block.gaps is not None for block in sample.recorded]
+        links = [(q.cause, q.effect)] * (not q.lag) + [
+            (j, end)
+            for j in sorted(self._adjusted)
+            for end in (q.cause, q.effect)
+            if j != end and (has_gaps[j] or has_gaps[end])
+        ]
+        for filled in fillings(sample, links, DRAWS):
+            blocks = [restored(*pair, sample.structure) for pair in zip(sample.recorded, filled)]
+            cause = self._rows.cause if self._rows.within else blocks[q.cause]
+            study = self._study([*blocks, *filled[sample.size :]], cause)
+            if cause.kind == "ordered" and not study.treatment.levels and q.contrast is None:
+                stepped = replace(study, treatment=self._levels(cause))
+                is_crooked = self._is_crooked(study, stepped) if is_crooked is None else is_crooked
+                study = stepped if is_crooked else study
+            yield study
+
+    def _study(self, blocks: Sequence[Block], cause: Block) -> Study:
+        q, rows, effect = self._question, self._rows, blocks[self._question.effect]
+        outcome: Any = effect.raw[:, 0].astype(float)
+        if effect.kind == "categorical":
+            outcome = 1.0 * (effect.codes == self.event)
+        elif self.event not in (None, *rows.effect.sorted_levels[1:2]):  # filled in as a share
+            outcome = 1 - outcome
+        wanted = [j for j in range(len(blocks)) if j != q.cause and (q.lag or j != q.effect)]
+        covariates = {j: covariate_columns(blocks[j], rows.now) for j in wanted}
+        for j in self.context[len(rows.sample.lagged) :]:
+            if blocks[j].kind == "numeric":  # a trend
+                covariates[j] = standardise(covariates[j] ** np.arange(1, 4))
+        return Study(
+            self._treatment(cause),
+            outcome[rows.later],
+            {j: columns for j, columns in covariates.items() if columns.size},
+            self._subgroups(blocks),
+            rows.levels,
+            bool(rows.within),
+            rows.clusterings,
+            np.zeros((len(rows.now), 0)),
+        )
+
+    def _treatment(self, cause: Block) -> Treatment:
+        q, rows = self._question, self._rows
+        if rows.switches and q.lag:
+            return self._since_start(self._levels(cause))
+        named = q.contrast and all(code_of(cause, level) is not None for level in q.contrast)
+        is_worded = cause.kind == "categorical" or bool(cause.spelling)
+        if cause.levels and (is_worded or named or q.among != "all"):
+            return self._levels(cause)
+        if q.among != "all":
+            raise ValueError(
+                f"among={q.among!r} needs a cause with levels, and {cause.name!r} is a dose. Leave "
+                "it out, or cut the dose into levels."
+            )
+        return Treatment.of_doses(cause, rows.now, q.contrast, with_curve=q.by is None)
+
+    def _levels(self, cause: Block) -> Treatment:
+        q = self._question
+        order = ordered_codes(cause, q.categories.get(q.cause, ()))
+        return Treatment.of_levels(cause, self._rows.now, q.contrast, order)
+
+    def _is_crooked(self, straight: Study, stepped: Study) -> bool:
+        adjusted = straight.strongest({*self._adjusted, *self.context})
+        idle = replace(straight, treatment=Treatment(np.zeros(straight.rows), (), 2))
+        none, line, steps = (
+            study.levels.weights @ study.line(adjusted).residual ** 2 + 1e-300
+            for study in (idle, straight, stepped)
+        )
+        chance = chdtrc(stepped.treatment.levels - 2, straight.rows * np.log(line / steps))
+        if is_crooked := chance < CROOKED[0] and none - line < CROOKED[1] * (none - steps):
+            self.notes.append("The effects are far from a line, so each value is taken as a level.")
+        return is_crooked
+
+    def _since_start(self, treatment: Treatment) -> Treatment:
+        """An event study: a level for each step after the start, up to one beyond the lag."""
+        lag, structure, is_on = self._question.lag, self._rows.structure, treatment.values == 1
+        steps = pd.Series(structure.steps)
+        since = steps - steps.where(is_on).groupby(structure.subjects).transform("min")
+        if treatment.levels > 2 or (since[~is_on] > 0).any():
+            raise ValueError(
+                f"lag= counts from the start of {self._rows.cause.name!r}, which must go from the "
+                "control to one other level and stay there. Name the two in contrast=."
+            )
+        codes = np.where(is_on, 1 + since.fillna(0).clip(0, lag + 1), 0).astype(int)
+        return Treatment(codes, [treatment.comparisons[0]._replace(treated=lag + 1)], lag + 3)
+
+    def _subgroups(self, blocks: Sequence[Block]) -> np.ndarray:
+        q, sample = self._question, self._rows.sample
+        if q.by is None:
+            return np.zeros(len(self._rows.now), int)
+        if q.by == sample.size and sample.structure.environments is not None:
+            codes, labels = sample.structure.environments, list(sample.structure.conditions)
+        else:
+            codes, labels = subgroups_of(
+                sample.recorded[q.by], blocks[q.by], q.categories.get(q.by, ())
+            )
+        present, codes = np.unique(codes[self._rows.now], return_inverse=True)
+        check_limit(len(present), MAX_LEVELS, f"subgroups in {q.quoted(q.by)}", "Merge them.")
+        self.subgroups = [labels[code] for code in present]
+        return codes

@@ -1,0 +1,81 @@
+"""The first argument of an analysis: a learner, or a graph to use as it is given."""
+
+from ast import literal_eval
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+import pandas as pd
+from castle.common import BaseLearner
+
+from castle_rit.host.learner import ConceptLearner
+from castle_rit.host.notears import NotearsRIT
+from castle_rit.host.wrapper import RIT
+from castle_rit.inputs.frames import as_pandas
+from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.values.names import trimmed
+
+# The learners' keywords that say how a table is read.
+READING = ["concepts", "column_types", "encoders", "time", "subject", "lags", "season"]
+READING += ["environment", "interventions"]
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A common cause that is not in the data."""
+
+    effects: tuple
+
+    def __repr__(self) -> str:
+        return "a hidden cause of {!r} and {!r}".format(*self.effects)
+
+
+def learner_and_graph(
+    source: Any, keywords: dict[str, Any]
+) -> tuple[ConceptLearner, nx.DiGraph | None]:
+    """A learner of our own, which reads the table; and the graph of one time, if one is given."""
+    if strange := [name for name in keywords if name not in (*READING, "progress")]:
+        raise TypeError(f"{strange[0]!r} is no keyword here, and none of {', '.join(READING)}.")
+    if isinstance(source, BaseLearner):
+        learner = copy(source) if isinstance(source, ConceptLearner) else RIT(source)
+        learner.__dict__.update(keywords, orientation="search")
+        learner._check()
+        return learner, None
+    if not isinstance(source, CausalGraph):
+        return NotearsRIT(**keywords), _dag(source)
+    graph = nx.DiGraph(zip(source.edges["cause"], source.edges["effect"]))
+    graph.add_nodes_from(source.nodes)
+    for ends in zip(source.confounded["one"], source.confounded["other"]):
+        graph.add_edges_from((Hidden(ends), end) for end in ends)
+    kept = [name for name in READING if name in source.settings and name not in keywords]
+    return NotearsRIT(**{name: _setting(source, name) for name in kept}, **keywords), graph
+
+
+def _setting(result: CausalGraph, name: str) -> Any:
+    try:
+        return literal_eval(result.settings[name])
+    except (SyntaxError, ValueError):
+        raise ValueError(f"The result keeps its {name} only as text. Pass {name}= again.") from None
+
+
+def _dag(source: Any) -> nx.DiGraph:
+    source = as_pandas(source)
+    if isinstance(source, pd.DataFrame) and {"cause", "effect"} <= set(source.columns):
+        edges = source[source["lag"].fillna(0) == 0] if "lag" in source else source
+        source = nx.from_pandas_edgelist(
+            edges[["cause", "effect"]].dropna(), "cause", "effect", create_using=nx.DiGraph
+        )
+        source.add_nodes_from(edges["cause"].dropna())
+    if not isinstance(source, nx.DiGraph):
+        raise TypeError(
+            "Pass a learner, a result, a networkx DiGraph, or a frame with the columns cause and "
+            f"effect, not {type(source).__name__}."
+        )
+    graph = nx.relabel_nodes(nx.DiGraph(source), trimmed)
+    if cycle := next(nx.simple_cycles(graph), None):
+        path = " -> ".join(map(repr, [*cycle, cycle[0]]))
+        raise ValueError(f"The graph has a cycle: {path}. Remove one of its edges.")
+    for one, other, *_ in graph.graph.get("confounded", ()):
+        graph.add_edges_from((Hidden((one, other)), end) for end in (one, other))
+    return graph
