@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from castle.algorithms import PC
 from graphs import DIAMOND, arrows, found, learnt, skeleton, with_direction
+from scipy.signal import lfilter
 
 from castle_rit import (
     RIT,
@@ -110,6 +111,8 @@ DEPENDENT = {
         "time=",
         lambda rng: np.outer(np.linspace(0, 6, 500) ** 1.3, [1, -1, 2]) + rng.normal(size=(500, 3)),
     ),
+    "rising series": ("time=", lambda rng: (rng.normal(size=(300, 4)) + 2).cumsum(axis=0)),
+    "rounded walks": ("time=", lambda rng: (rng.normal(size=(700, 3)).cumsum(axis=0) / 4).round()),
     "equal runs": ("subject=", lambda rng: runs(rng, [12] * 60)),
     "unequal runs": ("subject=", lambda rng: runs(rng, rng.integers(8, 30, 50), 8)),
     "copies": ("repeat", lambda rng: rng.permutation(rng.normal(size=(150, 5)).repeat(6, axis=0))),
@@ -143,6 +146,28 @@ def test_rows_that_agree_by_chance_are_no_copies():
         data.duplicated().mean() > 0.3
         and learnt(data.sort_values(list(data))).result.rows_used == 3000
     )
+
+
+@pytest.mark.parametrize("disturbance", ["one cell edited", "rows appended", "in bands"])
+def test_a_table_that_is_nearly_sorted_by_its_outcome_keeps_its_graph(disturbance, diamond):
+    data = diamond.sort_values(
+        "d", key=np.round if disturbance == "in bands" else None, kind="stable"
+    )
+    if disturbance == "one cell edited":
+        data.loc[data.index[400], "d"] += 1
+    if disturbance == "rows appended":
+        data = pd.concat([data[data.index < 760], diamond[760:]])
+    model = learnt(data)
+    assert arrows(model.causal_matrix) == DIAMOND and model.result.rows_used == 800
+    np.testing.assert_allclose(model.result.edges["coefficient"], [1.2, -0.9, 0.8, 1.5], rtol=0.1)
+
+
+def test_equal_rows_of_a_rare_event_are_all_kept(rng):
+    load = rng.integers(40, size=30_000)
+    data = pd.DataFrame({"load": load, "fault": rng.random(30_000) < 4e-4 * load})
+    result = learnt(data, priori_knowledge=Knowledge(sinks=["fault"])).result
+    assert result.rows_used == 30_000
+    assert result.edges["coefficient"].item() == pytest.approx(4e-4, rel=0.3)
 
 
 def test_a_column_for_every_level_makes_no_copies(rng):
@@ -316,6 +341,109 @@ def test_the_answers_of_a_series_take_in_its_lags(rng):
     assert (driver.cause, driver.lag, round(driver.total_effect)) == ("x", 1, 3)
     assert "x -> y at lag 1" in str(result.pair("y", "x"))
     assert "within one time" in str(estimate_effect(NotearsRIT(lags=1), data, "x", "y"))
+
+
+def test_drivers_follow_paths_across_lags(rng):
+    x, m, y = rng.normal(size=(3, 1500))
+    m[1:] += 2 * x[:-1]
+    y = lfilter([1], [1, -0.5], y - np.r_[0, 0, m[:-2]])
+    drivers = learnt(pd.DataFrame({"x": x, "m": m, "y": y}), lags=2).result.drivers("y")
+    found = {
+        (d.cause, d.lag): (round(d.total_effect, 1), d.direct, d.paths)
+        for d in drivers.itertuples()
+    }
+    assert found == {
+        ("y", 1): (0.5, True, [("y", "y")]),
+        ("m", 2): (-1, True, [("m", "y")]),
+        ("x", 3): (-2, False, [("x", "m", "y")]),
+    }
+
+
+def test_too_many_lags_are_refused_before_any_is_built(monkeypatch, rng):
+    monkeypatch.delattr("castle_rit.rows.sample.windows")
+    with pytest.raises(ValueError, match="with 365 lags"):
+        learnt(rng.normal(size=(100_000, 7)), lags=365)
+
+
+def test_series_that_are_turbulent_together_get_no_edge(rng):
+    volatility = np.exp(lfilter([0.4], [1, -0.9], rng.normal(size=(1500, 1)), axis=0))
+    values = lfilter([1], [1, -0.6], volatility * rng.normal(size=(1500, 6)), axis=0)
+    result = learnt(pd.DataFrame(values).assign(t=range(1500)), time="t").result
+    assert result.edges.empty and lagged(result.lagged_edges) == {(j, j, 1) for j in range(6)}
+
+
+SEASONS = {
+    "a week": ("D", 500, lambda at: at.dayofweek == 2),
+    "a day": ("30min", 2000, lambda at: (at.hour > 8) & (at.hour < 17)),
+    "a year": ("MS", 180, lambda at: np.cos(at.month * np.pi / 6) + (at.month == 7)),
+}
+
+
+@pytest.mark.parametrize("name", SEASONS)
+def test_a_season_of_any_shape_is_named_and_makes_no_edge(name, rng):
+    frequency, n, shape = SEASONS[name]
+    at = pd.date_range("2003", periods=n, freq=frequency)
+    a, b, c = np.outer([3, -2, 0], shape(at)) + rng.normal(size=(3, n))
+    data = pd.DataFrame({"a": a, "b": b, "c": c}, at)
+    result = learnt(data).result
+    assert result.edges.empty and not result.lagged_edges.eval("cause != effect").any()
+    assert [name in detail for detail in result.columns["detail"]] == [True, True, False]
+    assert len(learnt(data, season=None, lags=0).result.edges) == 1
+
+
+def test_a_season_can_be_given_in_steps_and_hides_no_true_edge(rng):
+    a, b, c = 3 * (np.arange(900) % 11 < 3) + rng.uniform(-1, 1, (3, 900))
+    assert found(pd.DataFrame({"a": a, "b": b + a, "c": c}), season=11) == {("a", "b")}
+
+
+def test_a_slow_column_loses_its_level_and_a_trait_with_a_slip_keeps_its_edge(rng):
+    who = np.arange(1500) // 5
+    build, arm = rng.normal(size=300)[who], (rng.random(300) < 0.5)[who]
+    data = pd.DataFrame({"who": who, "arm": arm, "size": 40 * build + rng.normal(size=1500)})
+    data["y"] = data["size"] - 42 * build + 6 * arm + rng.normal(size=1500)
+    data.loc[7, "arm"] = not arm[7]
+    edges = learnt(data, subject="who", priori_knowledge=Knowledge(sinks=["y"])).result.edges
+    slopes = edges[edges["effect"] == "y"].set_index("cause")["coefficient"]
+    assert slopes["size"] == pytest.approx(1, abs=0.1) and "arm" in slopes
+
+
+def test_two_rows_a_subject_invent_no_hidden_cause(rng):
+    values = rng.exponential(size=(8000, 3)).cumsum(axis=1)
+    result = learnt(pd.DataFrame(values).assign(who=np.arange(8000) // 2), subject="who").result
+    assert result.confounded.empty and len(result.edges) == 2
+
+
+@pytest.mark.parametrize("visits", [2, 25])
+def test_a_periods_shock_makes_no_edge(visits, rng):
+    data = panel(*3 * rng.normal(size=visits) + rng.normal(size=(2, 80, visits)))
+    result = learnt(data, subject="who", time="time").result
+    assert result.edges.empty and result.lagged_edges.empty
+
+
+def test_a_skipped_wave_keeps_the_lags(rng):
+    x, y = rng.normal(size=(2, 500, 7))
+    y[:, 1:] += x[:, :-1]
+    result = learnt(panel(x, y).query("time != 4"), subject="who", time="time").result
+    assert ("x", "y", 1) in lagged(result.lagged_edges) and result.edges.empty
+
+
+@pytest.mark.parametrize("value", [0, -30])
+def test_a_concept_held_at_one_value_is_an_intervention(value, rng):
+    held = rng.choice(["none", "q", "r"], 1200)
+    data, before = pd.DataFrame({"held": held}), 0
+    for name in "pqrs":
+        before = data[name] = np.where(
+            held == name, value, 2 + 0.7 * before + rng.normal(size=1200)
+        )
+    model = learnt(data, environment="held")
+    assert with_direction(model, "decided") == {("p", "q"), ("q", "r"), ("r", "s")}
+    assert sorted(model.result.shifts.iloc[:, :3].to_numpy().tolist()) == [
+        [name, name, "causes"] for name in "qr"
+    ]
+    effect = estimate_effect(model.result, data, "p", "s")
+    assert (
+        effect.estimate == pytest.approx(0.7**3, abs=0.15) and effect.rows == (held == "none").sum()
+    )
 
 
 def test_what_describes_a_subject_can_still_be_a_cause(rng):

@@ -81,8 +81,10 @@ class Effect(Stored):
         """
         from castle_rit.plotting.effect_plot import draw_effect
 
-        title = f"Effect of {self.cause} on {self.effect}, against its median dose"
-        title = title if self._is_curve else self.question
+        title = self.question
+        if self.table.index.names[0] == self.cause and len(self.table) > 1:
+            control = self.contrast[0] if self.contrast else "its median"
+            title = f"Effect of {self.cause} on {self.effect}, against {control}"
         return draw_effect(self.table, title, str(self.effect), self._is_curve, ax)
 
     def __repr__(self) -> str:

@@ -19,11 +19,13 @@ from castle_rit.effects.question import AMONG, Question
 from castle_rit.host.given import learner_and_graph
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_choice, check_count, check_number
+from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.frames import as_frame
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import digraph
 from castle_rit.values.names import position_of, trimmed
+from castle_rit.values.structure import Lags
 
 
 def estimate_effect(
@@ -39,7 +41,11 @@ def estimate_effect(
     lag: int = 0,
     weights: Hashable = None,
     level: float = 0.95,
-    **keywords: Any,
+    concepts: Concepts | None = None,
+    time: Hashable = None,
+    subject: Hashable = None,
+    lags: Lags | None = None,
+    environment: Hashable = None,
 ) -> Effect:
     """How much `cause` changes `effect`: a doubly robust estimate, adjusted as the graph requires.
 
@@ -68,8 +74,8 @@ def estimate_effect(
         Sampling weights. That column is no node.
     level : float
         Of the interval.
-    **keywords
-        The learners' keywords that say how to read the table, such as `time` and `subject`.
+    concepts, time, subject, lags, environment : optional
+        As for a learner, to read the table for a graph that is given. A result keeps its own.
 
     Examples
     --------
@@ -82,7 +88,9 @@ def estimate_effect(
     check_number("level", level, below=1, strict=True)
     check_choice("among", among, list(AMONG))
     check_count("lag", lag, least=0)
-    reader, graph = learner_and_graph(learner, keywords)
+    reader, graph = learner_and_graph(
+        learner, concepts=concepts, time=time, subject=subject, lags=lags, environment=environment
+    )
     frame = as_frame(data)
     with kept_notices() as notices:
         table = reader.read(frame, weights=weights)

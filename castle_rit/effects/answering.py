@@ -130,7 +130,7 @@ class Answers:
     @cached_property
     def _unsupported(self) -> np.ndarray:
         shares = [[one.unsupported for one in draw] for draw in self._draws]
-        return np.mean(shares or [[0.0]], axis=0)
+        return np.mean(shares, axis=0) if shares else np.zeros(len(self._readings[0].found))
 
     def _notes_on_rows(self) -> Iterator[str]:
         study, rows = self.study, self._rows
@@ -138,7 +138,7 @@ class Answers:
             yield "The rows are too few to adjust for all, so the least related are left out."
         if rows.sample.lagged:
             yield (
-                "The cause changes for one step, and the earlier times are held fixed."
+                "The cause changes within one time, with the earlier times held fixed."
                 + " Pass lag= for the effect that comes later." * (not self._question.lag)
             )
         if (inflation := study.clusterings[-1].inflation) > NOTICED:

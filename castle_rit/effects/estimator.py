@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import ndtri, stdtr
 
 from castle_rit._runtime.progress import Tick
 from castle_rit.effects.flexible import FlexibleModel
@@ -16,8 +16,9 @@ from castle_rit.effects.overlap import Population, by_density, by_propensity
 from castle_rit.effects.study import Study
 from castle_rit.effects.treatment import Comparison
 
-# At this chi-square against the line, the two estimates count the same.
-EVEN = 6.0
+# Up to the first chi-square against the line the estimate is the line's, and from the second on
+# wholly the doubly robust one.
+AGAINST_LINE = (2.0, 10.0)
 
 
 class Answer(NamedTuple):
@@ -73,7 +74,12 @@ class Estimator:
             balanced * model.residual + shares * (effects - shares @ effects),
         )
         gap = values[1] - values[0]
-        share = expit((max(self._misfit, self._chi_square(gap, scores[1] - scores[0])) - EVEN) / 2)
+        plain = with_error(
+            values[0], line, straight, (scores[0], 0 * scores[0]), study.clusterings[:1]
+        )
+        chi_square = max(self._misfit, self._chi_square(gap, scores[1] - scores[0]))
+        against = ndtri(stdtr(plain.freedom, -np.sqrt(chi_square))) ** 2  # fewer clusters say less
+        share = np.interp(against, AGAINST_LINE, (0, 1))
         blended = (1 - share) * scores[0], share * scores[1]
         found = with_error(values[0] + share * gap, line, straight, blended, study.clusterings)
         weights = (1 - share) * straight + share * balanced
@@ -81,7 +87,8 @@ class Estimator:
         unsupported = population.unsupported if line.can_balance(target) else np.inf
         # Where nothing shows the other outcome, its mean may be as far off as one row's outcome.
         doubts = np.sqrt(share * (1 - share)) * gap, unsupported * line.outcome.std()
-        error = np.hypot.reduce([found.error, *doubts, *weights @ study.mediated])
+        shrinkage = share * model.ridge.shrinkage(shares @ moves, balanced) * residual.std()
+        error = np.hypot.reduce([found.error, shrinkage, *doubts, *weights @ study.mediated])
         estimate = with_skew(found._replace(error=error), weights, study.outcome, residual)
         exposure = np.hypot.reduce(weights) * np.hypot.reduce(residual)
         return Answer(estimate, min(unsupported, 1), exposure, target)
@@ -98,7 +105,7 @@ class Estimator:
         likelihood = self.study.rows * np.log((before.sum() + 1e-300) / (after.sum() + 1e-300))
         # Between nested models, the ratio of likelihoods is four times Vuong's chi-square.
         gains = before - after
-        return min(likelihood, 4 * self._chi_square(gains.sum(), gains - gains.mean()))
+        return np.clip(likelihood, 0, 4 * self._chi_square(gains.sum(), gains - gains.mean()))
 
     @cached_property
     def _propensities(self) -> np.ndarray:

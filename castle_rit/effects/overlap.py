@@ -41,7 +41,7 @@ def by_propensity(
         inverse += sign * rows * np.minimum(tilt / chance, most)
         reached = np.minimum(reached, most * chance / tilt)
     shares = weights * members / total
-    return Population(shares, weights * inverse / total, float(1 - shares @ reached))
+    return Population(shares, weights * inverse / total, float(shares @ (1 - reached)))
 
 
 def by_density(
@@ -51,11 +51,12 @@ def by_density(
     shares, reached = weights / weights.sum(), np.ones(len(doses))
     spread = (doses - expected).std() + 1e-300
     for dose in (comparison.control, comparison.treated) if comparison.labels else ():
+        if not doses.min() <= dose <= doses.max():
+            return Population(shares, None, np.inf)
         logs = -(((dose - expected) / spread) ** 2) / 2
         densities = np.exp(logs - logs.max())
         reached = np.minimum(reached, _largest_ratio(len(doses)) * densities / (shares @ densities))
-        reached *= doses.min() <= dose <= doses.max()
-    return Population(shares, None, float(1 - shares @ reached))
+    return Population(shares, None, float(shares @ (1 - reached)))
 
 
 def _largest_ratio(rows: float) -> float:

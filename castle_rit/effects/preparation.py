@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,29 +46,28 @@ class Preparation:
         ]
         for filled in fillings(sample, links, DRAWS):
             blocks = [restored(*pair, sample.structure) for pair in zip(sample.recorded, filled)]
-            cause = self._rows.cause if self._rows.within else blocks[q.cause]
-            study = self._study([*blocks, *filled[sample.size :]], cause)
+            if sample.structure.subjects is not None:
+                blocks[q.cause], blocks[q.effect] = self._rows.cause, self._rows.effect
+            study, cause = self._study([*blocks, *filled[sample.size :]]), blocks[q.cause]
             if cause.kind == "ordered" and not study.treatment.levels and q.contrast is None:
                 stepped = replace(study, treatment=self._levels(cause))
                 is_crooked = self._is_crooked(study, stepped) if is_crooked is None else is_crooked
                 study = stepped if is_crooked else study
             yield study
 
-    def _study(self, blocks: Sequence[Block], cause: Block) -> Study:
+    def _study(self, blocks: Sequence[Block]) -> Study:
         q, rows, effect = self._question, self._rows, blocks[self._question.effect]
-        outcome: Any = effect.raw[:, 0].astype(float)
-        if effect.kind == "categorical":
-            outcome = 1.0 * (effect.codes == self.event)
-        elif self.event not in (None, *rows.effect.sorted_levels[1:2]):  # filled in as a share
-            outcome = 1 - outcome
+        outcome = (
+            effect.raw[:, 0] if self.event is None else np.equal(effect.cells[:, 0], self.event)
+        )
         wanted = [j for j in range(len(blocks)) if j != q.cause and (q.lag or j != q.effect)]
         covariates = {j: covariate_columns(blocks[j], rows.now) for j in wanted}
         for j in self.context[len(rows.sample.lagged) :]:
             if blocks[j].kind == "numeric":  # a trend
                 covariates[j] = standardise(covariates[j] ** np.arange(1, 4))
         return Study(
-            self._treatment(cause),
-            outcome[rows.later],
+            self._treatment(blocks[q.cause]),
+            1.0 * outcome[rows.later],
             {j: columns for j, columns in covariates.items() if columns.size},
             self._subgroups(blocks),
             rows.levels,

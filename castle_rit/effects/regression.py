@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
+from castle_rit.mechanisms.charges import CURVE
 from castle_rit.values.series import group_sums, two_way_levels
 
 # Every feature gets this ridge, as a share of the rows, so that one which repeats others is idle.
@@ -79,6 +80,14 @@ class Regression:
         missing = self._padded(target) - (weights * start) @ self.features
         return weights * (start + self.features @ self.solve(missing))
 
+    def shrinkage(self, target: np.ndarray, weights: np.ndarray) -> float:
+        """The likely bias from what `weights` leave unbalanced, in deviations of the noise.
+
+        A ridge is a normal prior on a slope.
+        """
+        missed = self._padded(target) - weights @ self.features
+        return float(np.sqrt(missed**2 @ (1 / self.ridges)))
+
     def can_balance(self, target: np.ndarray) -> bool:
         """No weights can, if the other features or the levels determine the first ones."""
         missed = self.ridges * self.solve(self._padded(target))
@@ -104,7 +113,8 @@ class Regression:
         return np.linalg.solve(gram, self.cross - weighted @ self.outcome[rows])
 
     def tune(self, blocks: Sequence[slice]) -> None:
-        """Give each block of features the ridge with the greatest marginal likelihood."""
+        """Give each block of features the ridge with the greatest marginal likelihood, if that pays
+        a curve's charge. Otherwise it is all but left out."""
         n, squares = len(self.outcome), self.levels.weights @ self.outcome**2
 
         def cost(ridges: np.ndarray) -> float:
@@ -119,4 +129,5 @@ class Regression:
         for block in blocks * 2:
             tried = np.tile(self.ridges, (8, 1))
             tried[:, block] = np.geomspace(1e-3, 100 * n, 8)[:, None]
-            self.ridges = min(tried, key=cost)
+            costs = [cost(ridges) for ridges in tried]
+            self.ridges = tried[np.argmin(costs) if min(costs) < costs[-1] - 2 * CURVE else -1]

@@ -47,7 +47,8 @@ class Rows:
         )
         usable = ~self._coded(self.cause)[now] & ~self._coded(self.effect)[later]
         usable &= ~self._acted_on({question.effect, *mediators} - {*question.holding})[later]
-        usable &= has_cause | (not self.within)
+        # A filled-in cause or effect would carry the error of its subject's level.
+        usable &= has_cause & has_effect | (subjects is None)
         if sample.structure.weights is not None:
             usable &= sample.structure.weights[now] > 0
         self.now, self.later = now[usable], later[usable]

@@ -16,8 +16,8 @@ from castle_rit.inputs.text import tidied
 from castle_rit.values.blocks import Block
 
 # A dose's curve is a cubic spline with knots at these quantiles, and is reported at those.
-KNOTS = np.linspace(0, 1, 5)
-REPORTED = np.linspace(0.05, 0.95, 11)
+KNOTS = np.linspace(0, 1, 7)
+REPORTED = np.linspace(0.05, 0.95, 10)
 # At most this many levels are compared at once, in at most as many subgroups.
 MAX_LEVELS = 50
 

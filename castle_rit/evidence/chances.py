@@ -10,7 +10,15 @@ from scipy.special import expit
 
 from castle_rit.evidence.leads import BACKWARDS
 from castle_rit.evidence.measures import Measures
-from castle_rit.evidence.terms import FIT, MISFIT, Terms, absent_terms, terms_of
+from castle_rit.evidence.terms import (
+    FIT,
+    MISFIT,
+    MODEST,
+    Terms,
+    absent_terms,
+    is_strongest,
+    terms_of,
+)
 
 Coefficients = dict[str, dict[str, float]]
 # Equal noises may be an accident of the units, so they make no direction likelier than this.
@@ -65,4 +73,6 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     has_sign = (m["link"] > 0) | (m["sizes"] > SHARED_SIZES) | (m["p_forward"] < FIT)
     hidden = p["hidden"] * can_tell * has_sign
     # Whatever suggests a hidden cause also discredits the evidence of direction.
-    return Chances(p["edge"], direction + hidden * (0.5 - direction), hidden, p["holds"][0], absent)
+    # Rival graphs may each explain a concept by other links. They do not leave it with none.
+    edge = np.maximum(p["edge"], 0.5 * (is_strongest(measures) & (m["margin"] > MODEST[0])))
+    return Chances(edge, direction + hidden * (0.5 - direction), hidden, p["holds"][0], absent)

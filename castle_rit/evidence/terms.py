@@ -112,13 +112,21 @@ def _holds(edges: _Edges) -> Terms:
     }
 
 
+def is_strongest(measures: Measures) -> np.ndarray:
+    """For each edge: whether one of its ends has no stronger link within one time."""
+    (causes, effects), strongest = measures.cells, np.zeros(len(measures.dag))
+    strengths, is_now = measures.by_edge["strength"], causes < measures.concepts
+    np.maximum.at(strongest, np.append(causes, effects), np.tile(strengths * is_now, 2))
+    return strengths >= np.where(
+        is_now, np.minimum(strongest[causes], strongest[effects]), strongest[effects]
+    )
+
+
 def _edge(edges: _Edges) -> Terms:
     measures, m, gain = edges.measures, edges.measures.by_edge, edges.gain
-    (causes, effects), strongest = measures.cells, np.zeros(len(measures.dag))
-    np.maximum.at(strongest, np.append(causes, effects), np.tile(gain, 2))
     blur = np.exp(measures.by_concept["related"]).mean() * edges.altered * (1 - edges.leads)
-    # No blur explains away a concept's strongest link.
-    blur *= gain < np.minimum(strongest[causes], strongest[effects])
+    # Noisy readings create indirect links, but never one stronger than the direct link.
+    blur *= ~is_strongest(measures)
     straight = (m["line"] > gain / 2) & (len(measures.dag) == measures.concepts)
     margin = _soft(m["margin"]).clip(0, LARGEST_LOG)
     return {

@@ -31,12 +31,12 @@ class Hidden:
         return "a hidden cause of {!r} and {!r}".format(*self.effects)
 
 
-def learner_and_graph(
-    source: Any, keywords: dict[str, Any]
-) -> tuple[ConceptLearner, nx.DiGraph | None]:
-    """A learner of our own, which reads the table; and the graph of one time, if one is given."""
-    if strange := [name for name in keywords if name not in (*READING, "progress")]:
-        raise TypeError(f"{strange[0]!r} is no keyword here, and none of {', '.join(READING)}.")
+def learner_and_graph(source: Any, **keywords: Any) -> tuple[ConceptLearner, nx.DiGraph | None]:
+    """A learner of our own, which reads the table; and the graph of one time, if one is given.
+
+    The `keywords` that are not None replace those of a learner or a result.
+    """
+    keywords = {name: value for name, value in keywords.items() if value is not None}
     if isinstance(source, BaseLearner):
         learner = copy(source) if isinstance(source, ConceptLearner) else RIT(source)
         learner.__dict__.update(keywords, orientation="search")
@@ -56,7 +56,9 @@ def _setting(result: CausalGraph, name: str) -> Any:
     try:
         return literal_eval(result.settings[name])
     except (SyntaxError, ValueError):
-        raise ValueError(f"The result keeps its {name} only as text. Pass {name}= again.") from None
+        raise ValueError(
+            f"A result cannot give back its {name}. Pass the learner instead."
+        ) from None
 
 
 def _dag(source: Any) -> nx.DiGraph:

@@ -34,7 +34,8 @@ class Pair:
     cause, effect
         The two in the order of the graph, which is that of `slope`.
     slope : float
-        Of `effect` in `cause`, in the data's units, with the concepts in `given` held fixed.
+        Of the direct link, in the data's units, with the concepts in `given` held fixed. NaN if
+        either is in `wide`.
     interval : (float, float)
         The slope's 95% interval, if the graph is right.
     given : tuple
@@ -43,6 +44,8 @@ class Pair:
     lagged : tuple or None
         In a series, each (cause, effect, lag) between the two. All the rest is then of one time,
         with the earlier times held fixed.
+    wide : tuple
+        Those of the two that have several columns or more than two levels.
 
     Examples
     --------
@@ -65,6 +68,7 @@ class Pair:
     given: tuple[Hashable, ...]
     separated_by: tuple[Hashable, ...] | None
     lagged: tuple[tuple[Hashable, Hashable, int], ...] | None = None
+    wide: tuple[Hashable, ...] = ()
 
     def __str__(self) -> str:
         lines = [f"{cause} -> {effect} at lag {lag}" for cause, effect, lag in self.lagged or ()]
@@ -76,13 +80,22 @@ class Pair:
             )
         if self.hidden_cause:
             lines.append(f"A hidden common cause: {self.hidden_cause:.2f}")
-        if not isnan(self.slope):
-            given = f", given {listing(self.given)}" * bool(self.given)
+        low, high = self.interval
+        if self.wide:
             lines.append(
-                f"Slope of {self.effect} in {self.cause}: {self.slope:.3g} "
-                f"(95% interval {self.interval[0]:.3g} to {self.interval[1]:.3g}){given}"
+                f"{self.wide[0]} has several levels or columns, so there is no one slope. "
+                "estimate_effect compares levels."
             )
-        if self.separated_by:
+        elif not isnan(self.slope):
+            given = f", with {listing(self.given)} held fixed" * bool(self.given)
+            lines.append(
+                f"Direct slope of {self.effect} in {self.cause}: {self.slope:.3g} "
+                f"(95% interval {low:.3g} to {high:.3g}){given}"
+            )
+            lines.append("That is this link alone. For the effect to quote, use estimate_effect.")
+        if self.separated_by is not None and (low > 0 or high < 0):
+            lines.append("The graph has no edge, since the slope is too faint to pay for one")
+        elif self.separated_by:
             lines.append(f"Separated by {listing(self.separated_by)}")
         elif self.separated_by is not None:
             lines.append("Unrelated" + ", with nothing held fixed" * (self.lagged is None))
@@ -106,6 +119,8 @@ def pair(result: "CausalGraph", a: int, b: int) -> Pair:
     for edge in result.edges.itertuples():
         if (edge.cause, edge.effect) == (nodes[cause], nodes[effect]):
             slope = edge.coefficient
+    wide = tuple(name for name in (nodes[a], nodes[b]) if name in wide_concepts(result))
+    slope = nan if wide else slope
     past = result.lagged_edges.iloc[:, :3].itertuples(index=False, name=None)
     lagged = tuple(edge for edge in past if {*edge[:2]} == {nodes[a], nodes[b]})
     forward, backward = float(chances[a, b]), float(chances[b, a])
@@ -120,10 +135,18 @@ def pair(result: "CausalGraph", a: int, b: int) -> Pair:
         effect=nodes[effect],
         slope=slope,
         interval=(slope - Z_95 * error, slope + Z_95 * error),
+        wide=wide,
         given=tuple(given),
         separated_by=None if separator is None else tuple(nodes[j] for j in sorted(separator)),
         lagged=lagged if len(result.lagged_edges) else None,
     )
+
+
+def wide_concepts(result: "CausalGraph") -> set[Hashable]:
+    """Those that have a block of slopes, of which the tables hold only the norm."""
+    if (kept := result.summaries) is None:
+        return set()
+    return {name for name, width in zip(kept.names, np.bincount(kept.owners)) if width > 1}
 
 
 def fitted_line(result: "CausalGraph", cause: Hashable, effect: Hashable) -> tuple[float, float]:

@@ -19,6 +19,20 @@ DRAWS = 1000
 PATHS = 5
 # A pair with less chance of an edge than this is never drawn.
 NEGLIGIBLE = 0.02
+CAPTION = (
+    "Slopes along all the graph's paths, for ranking; unsigned for a cause with several levels.\n"
+    "They omit weak confounders. For an effect to quote, use estimate_effect."
+)
+
+
+class Drivers(pd.DataFrame):
+    """A frame that says what its figures are when it is shown. Any part of it is a plain one."""
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{CAPTION}"
+
+    def _repr_html_(self) -> str:
+        return tables.html_table(self, CAPTION)
 
 
 def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
@@ -38,8 +52,10 @@ def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
         sizes = total, total * spreads[cause] / spreads[outcome]
         rows.append((nodes[cause], lag, is_direct, *sizes, chances[cause, lag], paths))
     found = tables.typed(rows, tables.DRIVERS).drop(columns=["lag"] * result.lagged_edges.empty)
-    return found.sort_values(
-        "standardised", key=lambda size: -size.abs(), kind="stable", ignore_index=True
+    return Drivers(
+        found.sort_values(
+            "standardised", key=lambda size: -size.abs(), kind="stable", ignore_index=True
+        )
     )
 
 

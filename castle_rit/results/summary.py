@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from castle_rit.results.answers import wide_concepts
+
 if TYPE_CHECKING:
     from castle_rit.results.causal_graph import CausalGraph
 
@@ -49,8 +51,9 @@ def objection(conflicts: pd.DataFrame) -> str:
 
 
 def text(result: "CausalGraph") -> str:
+    wide = wide_concepts(result)
     edges = [
-        (f"{e.cause} {ARROWS[e.direction]} {e.effect}", _sizes(e), verdict(e))
+        (f"{e.cause} {ARROWS[e.direction]} {e.effect}", _sizes(e, wide), verdict(e))
         for e in result.edges.nlargest(SHOWN_EDGES, "strength").itertuples()
     ]
     confounded = [
@@ -58,7 +61,7 @@ def text(result: "CausalGraph") -> str:
         for c in result.confounded.head(SHOWN_OTHERS).itertuples()
     ]
     lagged = [
-        (f"{e.cause} -> {e.effect}", f"lag {e.lag}", _sizes(e))
+        (f"{e.cause} -> {e.effect}", f"lag {e.lag}", _sizes(e, wide))
         for e in result.lagged_edges.nlargest(SHOWN_OTHERS, "strength").itertuples()
     ]
     shifts = [
@@ -85,11 +88,11 @@ def verdict(edge: Any) -> str:
     return edge.direction + ", poor fit" * edge.poor_fit
 
 
-def _sizes(edge: tuple) -> str:
+def _sizes(edge: Any, wide: set) -> str:
     forms = {
         "probability": "probability {:.2f}",
         "strength": "strength {:.3f}",
-        "coefficient": "slope {:+.3g}",
+        "coefficient": "several slopes" if {edge.cause, edge.effect} & wide else "slope {:+.3g}",
     }
     return "  ".join(
         form.format(value) for name, form in forms.items() if pd.notna(value := getattr(edge, name))

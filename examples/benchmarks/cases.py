@@ -18,6 +18,7 @@ from joblib import Memory
 from castle_rit import datasets
 
 NETWORKS = ["alarm", "barley", "carpo", "hailfinder", "mildew"]
+SERIES = ["danube_daily", "it_antivirus"]
 SCRATCH = Path(os.environ.get("BENCHMARK_STORE", Path(__file__).parents[2] / ".benchmarks"))
 # An unseen table with more rows than this is sampled.
 MOST_ROWS = 5000
@@ -67,11 +68,13 @@ def public(*parts):
 
 
 def public_keys():
-    """A case for each truth in each folder, less the experiments that have several conditions."""
+    """A case for each true graph in each folder, less the series, experiments and incidents."""
     return [
         ("public", path.parent.name, path.stem)
         for path in sorted(public().glob("*/truth*.csv"))
-        if not path.with_name("targets.json").exists()
+        if path.read_text().startswith("cause,effect")
+        and path.parent.name not in SERIES
+        and not any(path.with_name(name).exists() for name in ("targets.json", "cases.csv"))
     ]
 
 
@@ -148,6 +151,15 @@ def with_conditions(name, told):
         data,
         truth,
         keywords={"environment": data.columns[-1], "interventions": targets if told else None},
+    )
+
+
+def real_series(name):
+    """The truth has an edge for a link at any lag. A river's discharge is taken in logs."""
+    data = pd.read_csv(public(name, "data.csv"), index_col="time")
+    truth = with_truth(name).truth[1:, 1:]
+    return Case(
+        (np.log(data) if "danube" in name else data).reset_index(), truth, keywords={"time": "time"}
     )
 
 
@@ -246,6 +258,7 @@ BUILDERS = {
     "related": simulated(simulations.closely_related),
     "gaps": gappy,
     "series": series,
+    "real series": real_series,
     "subjects": subjects,
     "experiments": experiments,
     "conditions": with_conditions,

@@ -1,6 +1,5 @@
-"""Tables for `estimate_effect`, and the times of a result's answers."""
+"""Tables for `estimate_effect` on simulations, and the times of a result's answers."""
 
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ import statsmodels.api as sm
 from ours import ONE_THREAD
 from pages import markdown, percent, table
 from records import measure
+from studies import STUDIES
 
 from castle_rit import Knowledge, NotearsRIT, estimate_effect
 
@@ -21,6 +21,7 @@ TIERS = [CONFOUNDERS, ["cause"], ["mediator"], ["effect"], ["collider"]]
 # Along the direct edge, and through the mediator.
 TRUE_EFFECT = 0.5 + 0.7 * 0.6
 TRIALS = 100
+QUESTION_SEEDS = 300
 
 
 def study(kind, seed, n=1000):
@@ -74,16 +75,36 @@ def coverage(full):
     return markdown([*header, "the learnt parents"], rows)
 
 
+def answers_to(name):
+    def method(case):
+        found = []
+        for seed in range(QUESTION_SEEDS):
+            study = STUDIES[name](seed)
+            tiers = [..., ["t"], *[["m"]] * ("m" in study.data), ["y"]]
+            learner = NotearsRIT(
+                priori_knowledge=Knowledge(tiers=tiers), **study.rows, **ONE_THREAD
+            )
+            effect = estimate_effect(learner, study.data, "t", "y", **study.question)
+            ends = (
+                effect.interval
+                if study.row is None
+                else effect.table.iloc[study.row][["low", "high"]]
+            )
+            found.append((np.array([ends, study.right_interval()]) - study.truth).tolist())
+        return {"intervals": found}
+
+    method.__name__ = f"answers, {name}"
+    return method
+
+
 @table
-def real_effects(full):
+def questions(full):
     rows = []
-    for name, cause, effect in ("nhefs", "qsmk", "wt82_71"), ("rct_nsw", "treat", "re78"):
-        tiers = json.loads(cases.public("ordered", name, "tiers.json").read_text())
-        learner = NotearsRIT(priori_knowledge=Knowledge(tiers=tiers), **ONE_THREAD)
-        found = estimate_effect(learner, cases.load(("ordered", name)).data, cause, effect)
-        ends = " to ".join(f"{end:.4g}" for end in found.interval)
-        rows.append([name, f"`{cause}` on `{effect}`", f"{found.estimate:.4g}", ends])
-    return markdown(["table", "effect", "estimate", "95% interval"], rows)
+    for name in STUDIES:
+        low, high = np.transpose(measure(answers_to(name), cases.SACHS)["intervals"])
+        covered = [percent(n, QUESTION_SEEDS) for n in ((low <= 0) & (high >= 0)).sum(axis=1)]
+        rows.append([name, *covered, np.median((high - low)[0] / (high - low)[1])])
+    return markdown(["question", "we cover", "the right regression covers", "times as wide"], rows)
 
 
 def answer_times(case):

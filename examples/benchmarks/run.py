@@ -8,8 +8,18 @@ from importlib import import_module
 import command
 from pages import TABLES, write_into_docs
 
-MODULES = ["boards", "accuracy", "honesty", "chances", "row_tables", "effects", "speed", "papers"]
-MODULES += ["cd_protocol", "slow_tables"]
+MODULES = [
+    "boards",
+    "accuracy",
+    "honesty",
+    "chances",
+    "row_tables",
+    "series_tables",
+    "effects",
+    "speed",
+    "papers",
+]
+MODULES += ["real_effects", "cd_protocol", "slow_tables"]
 
 
 def main():

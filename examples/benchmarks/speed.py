@@ -23,7 +23,7 @@ from pages import markdown, percent, table
 from records import measure, run, seconds, total
 
 from castle_rit import NotearsRIT, edge_confidence
-from castle_rit.inputs.dependence import allowed_for
+from castle_rit.inputs.dependence import with_inflation
 from castle_rit.inputs.limits import MAX_CONCEPTS
 from castle_rit.rows.sample import sample_of
 
@@ -139,7 +139,7 @@ def limit(full):
 
 def noticing_and_learning(case):
     encoded, start = NotearsRIT().read(case.data), time.process_time()
-    sample_of(allowed_for(encoded), [])
+    sample_of(with_inflation(encoded), [])
     return {"times": [time.process_time() - start, OURS["NotearsRIT"](case)["seconds"]]}
 
 

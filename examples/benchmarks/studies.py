@@ -102,11 +102,12 @@ def slope(rng):
     return Study(data.assign(y=data.y + 0.5 * data.t), 0.5, "y ~ t + a + b + c")
 
 
-@study("two doses on a curve")
-def doses(rng):
+@study("two doses, on a faint bend", bend=0.05)
+@study("two doses, on a curve", bend=0.5)
+def doses(rng, bend):
     data = confounded(rng).assign(t=lambda data: 0.5 * data.a + rng.normal(size=len(data)))
-    data["y"] += data.t + 0.5 * data.t**2
-    return Study(data, 1.5, "y ~ t + I(t**2 - t) + a + b + c", {"contrast": (0, 1)})
+    data["y"] += data.t + bend * data.t**2
+    return Study(data, 1 + bend, "y ~ t + I(t**2 - t) + a + b + c", {"contrast": (0, 1)})
 
 
 @study("a mediator held fixed")
