@@ -8,12 +8,13 @@ from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "castle_rit"
 # A layer is a folder of the package, with all that is below it, or a module at its top.
-LAYERS = ["_plugin", "_runtime", "values", "inputs", "gradient", "mechanisms", "search"]
+LAYERS = ["_plugin", "_runtime", "kernels", "values", "inputs", "gradient", "mechanisms", "search"]
 LAYERS += ["scoring", "rows", "evidence", "effects", "pipeline"]
 LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
 # The first layer that may use each library.
@@ -47,6 +48,32 @@ def test_a_layer_imports_only_from_those_before_it(layer):
             package, inside, *_ = *name.split("."), "__init__"
             needs = inside if package == PACKAGE.name else FIRST_USE.get(package, LAYERS[0])
             assert needs in LAYERS[: LAYERS.index(layer) + 1], f"{file} imports {name}"
+
+
+def test_compiled_code_is_all_in_the_kernels_which_need_nothing_else():
+    """So their sources alone can key the cache of machine code."""
+    for file in FILES:
+        names = set(imports(file))
+        if layer_of(file) == "kernels":
+            outside = {
+                name.split(".")[0] for name in names if not name.startswith("castle_rit.kernels.")
+            }
+            assert outside <= {"numpy", "numba", "llvmlite", *sys.stdlib_module_names}, file
+        else:
+            assert not [
+                name for name in names if re.search(r"^numba|compiling\.(compiled|inner)", name)
+            ], file
+
+
+def test_no_files_import_each_other_in_a_circle():
+    modules = {".".join([PACKAGE.name, *file.with_suffix("").parts]): file for file in FILES}
+    graph = nx.DiGraph(
+        (module, other)
+        for module, file in modules.items()
+        for name in imports(file)
+        for other in {name, name.rpartition(".")[0]} & modules.keys()
+    )
+    assert len(graph) > 100 and next(nx.simple_cycles(graph), None) is None
 
 
 def test_the_search_knows_no_mechanism_and_no_table():

@@ -17,9 +17,10 @@ import castle_rit
 from castle_rit import datasets
 from castle_rit._runtime.threads import Workers
 from castle_rit.inputs.table import read_table
+from castle_rit.kernels.table_savings import table_savings
+from castle_rit.kernels.tables import tabulate
 from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.table import tabulate
-from castle_rit.mechanisms.table_savings import table_savings
+from castle_rit.scoring.quick import QuickScore
 from castle_rit.scoring.stages import best_graph
 from castle_rit.values.graphs import parents_of
 from castle_rit.values.knowledge import Constraints
@@ -78,28 +79,71 @@ def test_the_seed_and_the_order_of_the_rows_change_nothing(survey):
 
 FIRST_RUN = """
 import numpy as np
-from castle_rit import NotearsRIT
-from castle_rit._runtime.compiled import compile_notice
-from castle_rit.evidence import hsic
+from castle_rit.kernels.compiling import compile_notice
+from castle_rit.kernels.noise import noise_cost
 
-with compile_notice(NotearsRIT().progress):
-    print(hsic.__file__, hsic.hsic(np.arange(50.0), np.arange(50.0)).p_value < 0.01)
+rows, nothing = np.random.default_rng(0).uniform(size=(1, 500)), np.zeros(0)
+with compile_notice(True):
+    cost = noise_cost(rows, rows, 0.0, 1.0, np.inf, nothing, nothing)
+print(noise_cost.py_func.__code__.co_filename, cost)
+"""
+PLAIN_RUN = """
+from castle_rit import NotearsRIT, datasets
+model = NotearsRIT(n_jobs=1)
+model.learn(datasets.simulate_mixed(datasets.random_dag(4, 4), 150)[0])
+print(*model.result.probability_matrix.ravel())
 """
 
 
-def test_an_install_with_nowhere_to_keep_machine_code_works_and_says_that_it_compiles(tmp_path):
-    """A file in the place of each folder stops even root from writing there."""
+def python(code, **changes):
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | changes
+    command = [sys.executable, "-P", "-W", "error::RuntimeWarning", "-c", code]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    return done.stdout.split(), done.stderr.count("is compiling")
+
+
+@pytest.fixture
+def installed(tmp_path):
     package = tmp_path / "castle_rit"
     shutil.copytree(Path(castle_rit.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
-    for folder in {file.parent for file in package.rglob("*.py")}:
+    return package
+
+
+def test_an_upgrade_that_changes_only_a_callee_runs_the_new_code(installed):
+    first, again = (python(FIRST_RUN, PYTHONPATH=str(installed.parent)) for _ in range(2))
+    assert first[0][0] == str(installed / "kernels" / "noise.py") and (first[1], again) == (
+        1,
+        (first[0], 0),
+    )
+    callee = installed / "kernels" / "entropy.py"
+    callee.write_text(callee.read_text("utf-8").replace("SHAPE = 3.0", "SHAPE = 4.0"), "utf-8")
+    (_, cost), _ = python(FIRST_RUN, PYTHONPATH=str(installed.parent))
+    assert float(cost) == pytest.approx(float(first[0][1]) + 1)
+
+
+def test_an_install_with_nowhere_to_keep_machine_code_works_and_says_that_it_compiles(installed):
+    """A file in the place of each folder stops even root from writing there."""
+    for folder in {file.parent for file in installed.rglob("*.py")}:
         (folder / "__pycache__").touch()
-    nowhere = str(package / "__pycache__" / "home")
-    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
-    environment |= {"HOME": nowhere, "XDG_CACHE_HOME": nowhere, "PYTHONPATH": str(tmp_path)}
-    command = [sys.executable, "-P", "-c", FIRST_RUN]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.stdout.split() == [str(package / "evidence" / "hsic.py"), "True"], done.stderr
-    assert done.stderr.count("is compiling") == 1
+    nowhere = str(installed / "__pycache__" / "home")
+    (file, _), notices = python(
+        FIRST_RUN, HOME=nowhere, XDG_CACHE_HOME=nowhere, PYTHONPATH=str(installed.parent)
+    )
+    assert file == str(installed / "kernels" / "noise.py") and notices == 1
+
+
+def test_with_nothing_compiled_the_result_is_the_same():
+    plain = np.array(python(PLAIN_RUN, NUMBA_DISABLE_JIT="1")[0], float)
+    model = learnt(datasets.simulate_mixed(datasets.random_dag(4, 4), 150)[0])
+    np.testing.assert_allclose(plain, model.result.probability_matrix.ravel(), atol=0.01)
+
+
+def test_compiled_code_is_given_no_array_of_another_type(diamond):
+    arrays = Design(read_table(diamond).blocks, 1.0).arrays
+    for wrong in arrays.spans.astype(np.int32), np.asfortranarray(arrays.spans):
+        with pytest.raises(TypeError, match="spans must be"):
+            QuickScore(arrays._replace(spans=wrong))
 
 
 @pytest.mark.parametrize("levels", [(2, 4, 2), (2, 2, 2, 4)])

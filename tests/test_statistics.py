@@ -16,14 +16,14 @@ from castle_rit import datasets
 from castle_rit.evidence.hsic import bandwidth, hsic
 from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
+from castle_rit.kernels.arrays import GIVEN
+from castle_rit.kernels.charges import edge_charge
+from castle_rit.kernels.entropy import entropy
 from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.charges import edge_charge
 from castle_rit.mechanisms.design import NO_ROWS, Design
-from castle_rit.mechanisms.entropy import entropy
 from castle_rit.mechanisms.family import Family
 from castle_rit.mechanisms.logit import Logit
 from castle_rit.mechanisms.probit import Probit
-from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.values.graphs import cpdag, reversible_edges
 from castle_rit.values.series import autocorrelations, bartlett_excess, likeness

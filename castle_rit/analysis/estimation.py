@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from castle_rit._runtime.compiled import compile_notice
 from castle_rit._runtime.notices import kept_notices
 from castle_rit._runtime.progress import progress_bar
 from castle_rit.analysis.effect import Effect
@@ -21,6 +20,7 @@ from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_choice, check_count, check_number
 from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.frames import as_frame
+from castle_rit.kernels.compiling import compile_notice
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import digraph

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from castle_rit.mechanisms.charges import CURVE
+from castle_rit.kernels.charges import CURVE
 from castle_rit.values.series import group_sums, two_way_levels
 
 # Every feature gets this ridge, as a share of the rows, so that one which repeats others is idle.

@@ -6,9 +6,10 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.slopes import in_units, local_slopes, total_slopes
-from castle_rit.mechanisms.charges import edge_charge
+from castle_rit.kernels.charges import edge_charge
+from castle_rit.kernels.shifts import CHANGE, EVIDENCE
 from castle_rit.mechanisms.family import Mechanism
-from castle_rit.mechanisms.shifted import CHANGE, GAIN, Shifted, shift_charges
+from castle_rit.mechanisms.shifted import Shifted, shift_charges
 from castle_rit.rows.sample import Sample
 from castle_rit.scoring.full import Fitter
 from castle_rit.values.evidence import Computation, Description, Shift
@@ -58,7 +59,7 @@ def _shifts(score: Fitter, best: Mechanism) -> Iterator[Shift]:
                 code,
                 child,
                 ("level", "spread", "causes")[int(found[code, CHANGE]) - 1],
-                found[code, GAIN],
+                found[code, EVIDENCE],
             )
         return
     codes, others = design.codes(design.levels[-1]), family.parents[:-1]

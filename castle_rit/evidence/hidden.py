@@ -7,7 +7,7 @@ only to subtract them from it again.
 import numpy as np
 from scipy.special import ndtri
 
-from castle_rit.mechanisms.charges import CURVE, edge_charge
+from castle_rit.kernels.charges import CURVE, edge_charge
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family
 from castle_rit.scoring.full import Fitter

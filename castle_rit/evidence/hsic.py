@@ -7,12 +7,10 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
-from castle_rit._runtime.compiled import compiled
+from castle_rit.kernels.hsic import centred_factor
 from castle_rit.values.evidence import Dependence
 
-# The factor grows until it misses this share of the kernel's trace. Scalars need a rank of 10 to
-# 30; vectors of over four columns reach the cap.
-TOLERANCE = 3e-4
+# Scalars need a rank of 10 to 30; vectors of over four columns reach this cap.
 MAX_RANK = 80
 BANDWIDTH_ROWS = 40
 
@@ -38,7 +36,7 @@ def bandwidth(x: np.ndarray) -> float:
 def kernel_factor(x: np.ndarray, max_rank: int = MAX_RANK) -> np.ndarray:
     """Fᵀ, (rank, n), with centred rows."""
     x = np.asarray(x, dtype=float).reshape(len(x), -1)
-    return _centred_factor(np.array(x.T / np.sqrt(bandwidth(x)), order="C"), max_rank)
+    return centred_factor(np.array(x.T / np.sqrt(bandwidth(x)), order="C"), max_rank)
 
 
 def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
@@ -56,44 +54,3 @@ def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     scale = 2 * (norm / n) ** 2 / null_mean
     p_value = float(gammaincc(null_mean / scale, statistic / scale))
     return Dependence(statistic, p_value, max(0.0, statistic - null_mean) / norm)
-
-
-@compiled
-def _centred_factor(points: np.ndarray, max_rank: int) -> np.ndarray:
-    """By pivoted Cholesky."""
-    width, n = points.shape
-    factor, missed = np.empty((min(n, max_rank), n)), np.empty(n)
-    rank, pivot, total = 0, 0, 1.0 * n
-    while rank < len(factor) and total > TOLERANCE * n:
-        row, total = factor[rank], 0.0
-        for c in range(width):
-            column = points[c]
-            centre = column[pivot]
-            for i in range(n):
-                row[i] = (row[i] if c else 0.0) + (column[i] - centre) ** 2
-        for i in range(n):  # exp(-d) as the 256th power of a series, which unlike exp is vectorised
-            small = (row[i] if row[i] < 40 else 40.0) / 256
-            value = 1 - small * (1 - small / 2 * (1 - small / 3 * (1 - small / 4)))
-            for _ in range(8):
-                value *= value
-            row[i] = value
-        for earlier in factor[:rank]:
-            weight = earlier[pivot]
-            for i in range(n):
-                row[i] -= weight * earlier[i]
-        scale, largest = row[pivot] ** -0.5, 0.0
-        for i in range(n):
-            row[i] *= scale
-            missed[i] = (missed[i] if rank else 1.0) - row[i] ** 2
-            total += missed[i]
-        for i in range(n):
-            if missed[i] > largest:
-                pivot, largest = i, missed[i]
-        rank += 1
-    for row in factor[:rank]:
-        total = 0.0
-        for i in range(n):
-            total += row[i]
-        for i in range(n):
-            row[i] -= total / n
-    return factor[:rank]

@@ -6,8 +6,8 @@ import numpy as np
 
 from castle_rit.evidence.binning import spelt
 from castle_rit.evidence.hsic import hsic
+from castle_rit.kernels.arrays import RANKS
 from castle_rit.mechanisms.family import Mechanism
-from castle_rit.mechanisms.scales import RANKS
 from castle_rit.scoring.full import Fitter, losses
 from castle_rit.values.evidence import Dependence, ResidualView
 

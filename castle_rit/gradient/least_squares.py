@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled
+from castle_rit.kernels.notears import quadratic
 
 ROWS_AT_ONCE = 20_000
 
@@ -41,7 +41,7 @@ class LeastSquares:
         self.start = np.zeros(p * size)
 
     def loss(self, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        value, gradient = _quadratic(x.reshape(self._cross.shape), self._gram, self._cross)
+        value, gradient = quadratic(x.reshape(self._cross.shape), self._gram, self._cross)
         return self._constant + value, gradient.ravel(), self._curvature.copy()
 
 
@@ -49,22 +49,3 @@ def sobolev_basis(terms: int) -> Callable[[np.ndarray], np.ndarray]:
     """gCastle's expansion: μ·sin(x/μ) for μ = 2/((2k + 1)π)."""
     scales = 2 / ((2 * np.arange(terms) + 1) * np.pi)
     return lambda columns: np.hstack([scale * np.sin(columns / scale) for scale in scales])
-
-
-@compiled
-def _quadratic(w: np.ndarray, gram: np.ndarray, cross: np.ndarray) -> tuple[float, np.ndarray]:
-    """tr(W·G·Wᵀ)/2 - tr(W·Cᵀ) and its gradient, in time proportional to W's non-zero entries."""
-    p, size = w.shape
-    gradient = np.empty((p, size))
-    value = 0.0
-    for j in range(p):
-        for c in range(size):
-            gradient[j, c] = -cross[j, c]
-        for i in range(size):
-            if w[j, i] != 0:
-                weight = w[j, i]
-                for c in range(size):
-                    gradient[j, c] += weight * gram[i, c]
-        for c in range(size):
-            value += 0.5 * w[j, c] * (gradient[j, c] - cross[j, c])
-    return value, gradient

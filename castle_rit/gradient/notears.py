@@ -4,11 +4,11 @@ from typing import Protocol
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled
 from castle_rit._runtime.progress import Tick
 from castle_rit.gradient.dual_ascent import Schedule, dual_ascent
 from castle_rit.gradient.lbfgs import MAX_STEPS, minimise
 from castle_rit.gradient.problem import Problem, Solution
+from castle_rit.kernels.notears import add_constraint, summed_squares
 
 # Two standardised columns explain each other equally well, and descent from there shrinks both
 # weights to nothing. Tilting one direction by this share at each round leaves that saddle.
@@ -52,47 +52,17 @@ def solve(
 
         def lagrangian(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             w = weights(point)
-            h, slope = problem.acyclicity(_squares(w))
+            h, slope = problem.acyclicity(summed_squares(w))
             loss, gradient, curvature = model.loss(point)
             pull = rho * h + alpha
-            _add_constraint(w, slope, pull, problem.free, weights(gradient), weights(curvature))
+            add_constraint(w, slope, pull, problem.free, weights(gradient), weights(curvature))
             return loss + (0.5 * rho * h + alpha) * h, gradient, curvature
 
         weights(x)[:] *= tilt
         with np.errstate(over="ignore", invalid="ignore"):  # such a trial step is just rejected
             x = minimise(lagrangian, x, l1, model.tolerance, steps)
-        return problem.acyclicity(_squares(weights(x)))[0]
+        return problem.acyclicity(summed_squares(weights(x)))[0]
 
     h = dual_ascent(descend, schedule, tick)
-    found = weights(x)[:, 0] if model.terms == 1 else np.sqrt(_squares(weights(x)))
+    found = weights(x)[:, 0] if model.terms == 1 else np.sqrt(summed_squares(weights(x)))
     return Solution(found.T, h, h <= schedule.h_tol)
-
-
-@compiled
-def _squares(weights: np.ndarray) -> np.ndarray:
-    p, terms, _ = weights.shape
-    squares = np.zeros((p, p))
-    for j in range(p):
-        for k in range(terms):
-            for i in range(p):
-                squares[j, i] += weights[j, k, i] ** 2
-    return squares
-
-
-@compiled
-def _add_constraint(
-    weights: np.ndarray,
-    slope: np.ndarray,
-    pull: float,
-    free: np.ndarray,
-    gradient: np.ndarray,
-    curvature: np.ndarray,
-) -> None:
-    """Add the constraint's share in place: it acts on each weight as a ridge of 2·pull·slope."""
-    p, terms, _ = weights.shape
-    for j in range(p):
-        for k in range(terms):
-            for i in range(p):
-                ridge = 2 * pull * slope[j, i]
-                gradient[j, k, i] = (gradient[j, k, i] + ridge * weights[j, k, i]) * free[j, i]
-                curvature[j, k, i] += ridge

@@ -10,7 +10,6 @@ import numpy as np
 from castle.common import BaseLearner
 from castle.common.priori_knowledge import PrioriKnowledge
 
-from castle_rit._runtime.compiled import compile_notice
 from castle_rit._runtime.notices import ConvergenceWarning, UndecidedWarning, kept_notices, warn
 from castle_rit._runtime.progress import Tick, progress_bar
 from castle_rit.gradient.acyclicity import Aggregation
@@ -22,6 +21,7 @@ from castle_rit.inputs.concepts import Concepts
 from castle_rit.inputs.encoding import seeded_clone
 from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
+from castle_rit.kernels.compiling import compile_notice
 from castle_rit.pipeline import Outcome, Settings, discover
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.results.summary import objection

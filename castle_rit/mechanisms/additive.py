@@ -6,58 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.arrays import (
+from castle_rit.kernels.arrays import (
     APART,
     COPIES,
     CURVED,
     DISCRETE,
-    PARAMETER,
-    ROOT,
+    RANKS,
     STEP,
-    opened,
 )
+from castle_rit.kernels.entropy import entropy
+from castle_rit.kernels.noise import noise_cost, noise_costs
+from castle_rit.kernels.rows import least_squares
 from castle_rit.mechanisms.design import CHUNK, NO_ROWS, Inputs
-from castle_rit.mechanisms.entropy import entropy
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
 from castle_rit.mechanisms.hurdle import Hurdle
-from castle_rit.mechanisms.noise import noise_cost
-from castle_rit.mechanisms.rows import least_squares
-from castle_rit.mechanisms.scales import LOGS, RANKS
 from castle_rit.values.series import left_by
 
-# Another scale than the given one pays for this many parameters: an origin and a power.
-SCALE_PARAMETERS = 2
 # Above this kurtosis, a few far rows sway least squares: they tilt a line, or pay for a curve.
 HEAVY_TAILS = 7.0
 # A prediction averages over this many quantiles of the noise.
 NOISE_QUANTILES = (np.arange(16) + 0.5) / 16
-
-
-@compiled
-def noise_costs(
-    handle: int, view: int, target: int, own: np.ndarray, residual: np.ndarray
-) -> tuple[float, float]:
-    """The cost of `residual`, and `root_cost`."""
-    arrays = opened(handle)
-    step, copies = arrays.noises[target, STEP], arrays.noises[target, COPIES]
-    parameter, nothing = arrays.numbers[0, PARAMETER], arrays.noises[0, :0]
-    if not own.size:
-        return np.inf, 0.0
-    return noise_cost(own, residual, step, copies, parameter, nothing, nothing), root_cost(
-        handle, view, target, own
-    )
-
-
-@inner
-def root_cost(handle: int, view: int, target: int, own: np.ndarray) -> float:
-    """The cost of the fitted rows with no parents, less the scale's charge."""
-    arrays = opened(handle)
-    root, nothing = arrays.noises[target, ROOT], arrays.noises[0, :0]
-    if own.shape[1] < arrays.aside.shape[1] - arrays.spans[target, APART]:
-        copies = arrays.noises[target, COPIES]
-        root = noise_cost(own, own, arrays.noises[target, STEP], copies, np.inf, nothing, nothing)
-    return root - SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view >= LOGS)
 
 
 class Fitted(NamedTuple):

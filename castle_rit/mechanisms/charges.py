@@ -4,19 +4,11 @@ from math import log, sqrt
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled
-
-# Paid once by an edge that is not linear, so that chance curvature seldom breaks a tie.
-CURVE = 2.0
 # Up to this many rows, sampling noise hides what a model that is only nearly right leaves behind.
 TRUSTED_ROWS = 1000
 # A shorter table misses far more edges than it invents, so its charge falls by this power of its
 # rows: to 0.85 at 200. The probabilities discount the weak edges that this lets in.
 SHORT = 0.1
-# Misfit does not grow with the coefficients, so only this many base charges are surcharged.
-SURCHARGED = 5
-# What each further coefficient pays: a little over the half nat that it gains by chance.
-PER_COEFFICIENT = 0.6
 
 
 def base_charge_for(rows: int, concepts: int, edge_penalty: float) -> float:
@@ -38,14 +30,3 @@ def surcharges(rows: int, correlations: np.ndarray) -> np.ndarray:
     their root, as far as it is correlated. An otherwise unrelated pair keeps all its power.
     """
     return 1 + correlations * (sqrt(max(1.0, rows / TRUSTED_ROWS)) - 1)
-
-
-@compiled
-def edge_charge(base_charge: float, coefficients: int, surcharge: float) -> float:
-    """The charge that a false edge with this many coefficients passes as rarely as one with one.
-
-    It follows the chi-square quantile, a little above it for wide blocks, whose tails are heavier.
-    """
-    q = max(coefficients, 1)
-    charge = base_charge + PER_COEFFICIENT * (q - 1) + (sqrt(q) - 1) * sqrt(base_charge)
-    return charge + (surcharge - 1) * min(charge, SURCHARGED * base_charge)

@@ -6,14 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from castle_rit._runtime.native import directory_of
-from castle_rit.mechanisms import arrays as layout
-from castle_rit.mechanisms.arrays import ATOM, CURVED, LINE, VOID, Arrays
+from castle_rit.kernels import arrays as layout
+from castle_rit.kernels.addresses import Directory
+from castle_rit.kernels.arrays import (
+    ATOM,
+    BULK,
+    COUNTED_LEVELS,
+    CURVED,
+    DTYPES,
+    GIVEN,
+    LINE,
+    RANKS,
+    VOID,
+    Arrays,
+)
+from castle_rit.kernels.noise import noise_cost
 from castle_rit.mechanisms.axes import BINS
 from castle_rit.mechanisms.charges import base_charge_for, parameter_charge, surcharges
 from castle_rit.mechanisms.memory import Keeping
-from castle_rit.mechanisms.noise import noise_cost
-from castle_rit.mechanisms.scales import BULK, GIVEN, RANKS
 from castle_rit.mechanisms.versions import Version, versions_of
 from castle_rit.values.blocks import Block
 
@@ -21,8 +31,6 @@ from castle_rit.values.blocks import Block
 CHUNK = 2_000_000
 # A state with fewer rows than this is not worth predicting.
 STATE_ROWS = 5
-# A category with more levels than this is too costly a parent to act by an interaction alone.
-COUNTED_LEVELS = 32
 NO_ROWS = np.zeros(0)
 
 Inputs = Mapping[int, np.ndarray]
@@ -88,8 +96,8 @@ class Design(Keeping):
             surcharges(self.rows, self.arrays.correlations) * reluctance * self.inflation
         )
         self._cost_roots()
-        self._directory = directory_of(self.arrays)
-        self.handle = self._directory.ctypes.data
+        self._directory = Directory(self.arrays, DTYPES)
+        self.handle = self._directory.address
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""

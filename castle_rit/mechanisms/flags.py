@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from castle_rit.kernels.noise import noise_cost
 from castle_rit.mechanisms.design import NO_ROWS, Design, Inputs
 from castle_rit.mechanisms.family import Family, Mechanism, Regression, drawn_noise
-from castle_rit.mechanisms.noise import noise_cost
 from castle_rit.mechanisms.softmax import fit_softmax, softmax
 
 

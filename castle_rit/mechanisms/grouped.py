@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from castle_rit.kernels.entropy import entropy
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.design import NO_ROWS, Inputs
-from castle_rit.mechanisms.entropy import entropy
 from castle_rit.mechanisms.family import Family, Mechanism
 
 # Levels with fewer rows than this share one noise: a variance of fewer is mostly chance.

@@ -1,16 +1,15 @@
-"""Score tests for interactions, from the mean residual in each cell of a small two-way table."""
+"""Which pairs of parents may interact, and how much of a residual they explain."""
 
 from itertools import combinations, product
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled
+from castle_rit.kernels.arrays import RANKS
+from castle_rit.kernels.interactions import GROUPS, pair_tests
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family, Mechanism
-from castle_rit.mechanisms.scales import RANKS
 
-# Each column is cut into this many groups, at these normal scores.
-GROUPS = 4
+# The groups of a number are cut at these normal scores.
 CUTS = (-0.8, 0.0, 0.8)
 # More products than this could not pay for their parameters in a table of ordinary length.
 MAX_PRODUCTS = 40
@@ -48,35 +47,3 @@ def interaction_share(fit: Mechanism) -> float:
         total += pair_tests(groups, columns[one], columns[other], row).sum(axis=0)
     excess = total[0] - total[1]
     return excess / residual.size if excess > 3 * np.sqrt(2 * total[1]) else 0.0
-
-
-@compiled
-def pair_tests(
-    groups: np.ndarray, ones: np.ndarray, others: np.ndarray, residual: np.ndarray
-) -> np.ndarray:
-    """For each pair of columns, a chi-square and its degrees of freedom.
-
-    The residual is taken to be free of the first column already.
-    """
-    tests, table = np.empty((len(ones), 2)), np.empty((GROUPS * GROUPS, 2))
-    n, variance = len(residual), 1e-300
-    for i in range(n):
-        variance += residual[i] ** 2 / n
-    for pair in range(len(ones)):
-        one, other = groups[ones[pair]], groups[others[pair]]
-        for cell in range(len(table)):
-            table[cell, 0] = table[cell, 1] = 0.0
-        for i in range(n):
-            at = np.uint64(one[i] * np.uint8(GROUPS) + other[i])
-            table[at, 0] += residual[i]
-            table[at, 1] += residual[i] ** 2 + 0.1 * variance
-        statistic, freedom = 0.0, 0
-        for a in range(GROUPS):
-            filled = 0
-            for cell in range(a * GROUPS, (a + 1) * GROUPS):
-                if table[cell, 1] > 0:
-                    statistic += 1.1 * table[cell, 0] ** 2 / table[cell, 1]
-                    filled += 1
-            freedom += max(filled - 1, 0)
-        tests[pair, 0], tests[pair, 1] = statistic, freedom
-    return tests

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from castle_rit.kernels.charges import CURVE
 from castle_rit.mechanisms.additive import Additive, Fitted
-from castle_rit.mechanisms.charges import CURVE
 from castle_rit.mechanisms.design import Design, Inputs
 from castle_rit.mechanisms.family import Family, Mechanism
 from castle_rit.mechanisms.interactions import interaction_share

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from castle_rit.kernels.arrays import RANKS
 from castle_rit.mechanisms.design import Inputs
 from castle_rit.mechanisms.discrete import Discrete
 from castle_rit.mechanisms.family import Family, Mechanism, Regression
 from castle_rit.mechanisms.interactions import product_pairs
-from castle_rit.mechanisms.scales import RANKS
 from castle_rit.mechanisms.softmax import fit_softmax, softmax
 
 

@@ -5,11 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
-State = TypeVar("State")
+from castle_rit.kernels.tables import MAX_TRIALS, PRECISION
 
-# Once a step promises less than this many nats, the promise is close enough to be taken on trust.
-PRECISION = 0.5
-MAX_TRIALS = 40
+State = TypeVar("State")
 
 
 def maximise(

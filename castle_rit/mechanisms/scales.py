@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-GIVEN, BULK, LOGS, RANKS = VIEWS = range(4)
 # An atom holds this share of the rows, and this many times more than any of the values near it.
 ATOM_SHARE = 0.01
 ATOM_HEIGHT = 3

@@ -3,17 +3,14 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from math import isnan, nan
-from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 
 from castle_rit._runtime.notices import listing
+from castle_rit.results.record import Record
 from castle_rit.values.graphs import digraph, parents_of
 from castle_rit.values.summaries import Bins
-
-if TYPE_CHECKING:
-    from castle_rit.results.causal_graph import CausalGraph
 
 # A 95% interval reaches this many standard errors each way.
 Z_95 = 1.96
@@ -104,7 +101,7 @@ class Pair:
     __repr__ = __str__
 
 
-def pair(result: "CausalGraph", a: int, b: int) -> Pair:
+def pair(result: Record, a: int, b: int) -> Pair:
     nodes, chances, dag = result.nodes, np.asarray(result.probability_matrix), _dag(result)
     graph = digraph(dag)
     cause, effect = (b, a) if nx.has_path(graph, b, a) else (a, b)
@@ -142,14 +139,14 @@ def pair(result: "CausalGraph", a: int, b: int) -> Pair:
     )
 
 
-def wide_concepts(result: "CausalGraph") -> set[Hashable]:
+def wide_concepts(result: Record) -> set[Hashable]:
     """Those that have a block of slopes, of which the tables hold only the norm."""
     if (kept := result.summaries) is None:
         return set()
     return {name for name, width in zip(kept.names, np.bincount(kept.owners)) if width > 1}
 
 
-def fitted_line(result: "CausalGraph", cause: Hashable, effect: Hashable) -> tuple[float, float]:
+def fitted_line(result: Record, cause: Hashable, effect: Hashable) -> tuple[float, float]:
     """The slope given the effect's other parents, and its standard error; NaN if unknown."""
     kept = result.summaries
     if kept is None or not {cause, effect} <= set(kept.names):
@@ -158,9 +155,7 @@ def fitted_line(result: "CausalGraph", cause: Hashable, effect: Hashable) -> tup
     return kept.line(i, j, [k for k in parents_of(kept.dag, j) if k != i])
 
 
-def relation(
-    result: "CausalGraph", a: Hashable, b: Hashable
-) -> tuple[Bins, Bins, np.ndarray] | None:
+def relation(result: Record, a: Hashable, b: Hashable) -> tuple[Bins, Bins, np.ndarray] | None:
     """Each concept's bins and the rows in each two, if the result holds any."""
     kept = result.summaries
     if kept is None or not {a, b} <= set(kept.names):
@@ -170,7 +165,7 @@ def relation(
     return None if counts is None or not counts.any() else (kept.bins[i], kept.bins[j], counts)
 
 
-def _dag(result: "CausalGraph") -> np.ndarray:
+def _dag(result: Record) -> np.ndarray:
     at = {name: j for j, name in enumerate(result.nodes)}
     dag = np.zeros((len(result.nodes),) * 2, dtype=bool)
     for cause, effect in zip(result.edges["cause"], result.edges["effect"]):

@@ -1,7 +1,6 @@
 """`CausalGraph`: a learner's `result`."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -12,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from castle_rit.inputs.graphs import truth_over
-from castle_rit.results import answers, exports, scene, summary, tables
+from castle_rit.results import answers, exports, summary, tables
+from castle_rit.results.drawing import scene_of
 from castle_rit.results.drivers import drivers
 from castle_rit.results.page import page_of
-from castle_rit.values.evidence import ResidualView
+from castle_rit.results.record import Record
 from castle_rit.values.names import members_of, position_of
-from castle_rit.values.stored import State, Stored
-from castle_rit.values.summaries import Summaries
+from castle_rit.values.stored import State
 
 if TYPE_CHECKING:
     from causallearn.graph.GeneralGraph import GeneralGraph
@@ -26,8 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class CausalGraph(Stored):
+class CausalGraph(Record):
     """A DAG over concepts with the evidence for each edge. It holds no rows of the data.
 
     docs/evidence.md explains the tables. In each matrix, rows are causes.
@@ -61,27 +59,6 @@ class CausalGraph(Stored):
     1  sprinkler    wet   decided
     2        wet  slips   decided
     """
-
-    nodes: tuple[Hashable, ...]
-    edges: pd.DataFrame
-    dropped: pd.DataFrame
-    columns: pd.DataFrame
-    column_weights: pd.DataFrame
-    partial_matrix: np.ndarray
-    orientation: str | None
-    rows: int
-    rows_used: int
-    views: dict[tuple[Hashable, Hashable], ResidualView]
-    probability_matrix: np.ndarray
-    total_effects: np.ndarray
-    confounded: pd.DataFrame
-    lagged_edges: pd.DataFrame
-    shifts: pd.DataFrame
-    conflicts: pd.DataFrame
-    cells_missing: int
-    summaries: Summaries | None
-    settings: dict[str, str]
-    notices: tuple[str, ...] = ()
 
     def pair(self, a: Hashable, b: Hashable) -> answers.Pair:
         """The evidence on any two concepts, joined or not.
@@ -139,7 +116,7 @@ class CausalGraph(Stored):
         """
         from castle_rit.plotting.graph_plot import draw_graph
 
-        picture = scene.scene_of(self)
+        picture = scene_of(self)
         if truth is not None:
             concepts = members_of(zip(self.columns["concept"], self.columns["column"]))
             picture = picture.against(truth_over(self.nodes, truth, concepts))

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from itertools import islice
 from math import nan
-from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from castle_rit.results import tables
-
-if TYPE_CHECKING:
-    from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.results.record import Record
 
 # So many graphs are drawn for the chance that a path exists, and so many paths are listed.
 DRAWS = 1000
@@ -35,7 +32,7 @@ class Drivers(pd.DataFrame):
         return tables.html_table(self, CAPTION)
 
 
-def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
+def drivers(result: Record, outcome: int) -> pd.DataFrame:
     """A row for each cause and each lag at which one of its edges first reaches the outcome."""
     nodes, routes, spreads = result.nodes, _routes(result, outcome), _spreads(result)
     now = _chances_of_paths(np.asarray(result.probability_matrix), outcome)
@@ -59,7 +56,7 @@ def drivers(result: "CausalGraph", outcome: int) -> pd.DataFrame:
     )
 
 
-def _routes(result: "CausalGraph", outcome: int) -> nx.DiGraph:
+def _routes(result: Record, outcome: int) -> nx.DiGraph:
     """Over (concept, steps before the outcome). Each edge ends at its effect's latest place."""
     at, edges = {name: j for j, name in enumerate(result.nodes)}, defaultdict(list)
     graph = nx.empty_graph([outcome], nx.MultiDiGraph)
@@ -77,7 +74,7 @@ def _routes(result: "CausalGraph", outcome: int) -> nx.DiGraph:
     return routes
 
 
-def _responses(result: "CausalGraph", outcome: int, lags: int) -> list[np.ndarray]:
+def _responses(result: Record, outcome: int, lags: int) -> list[np.ndarray]:
     """By lag: the outcome's response to a passing change of one unit in each concept."""
     at = {name: j for j, name in enumerate(result.nodes)}
     totals = np.asarray(result.total_effects) + np.eye(len(at))
@@ -92,7 +89,7 @@ def _responses(result: "CausalGraph", outcome: int, lags: int) -> list[np.ndarra
     return responses
 
 
-def _spreads(result: "CausalGraph") -> np.ndarray:
+def _spreads(result: Record) -> np.ndarray:
     """Each node's deviation in the data's units; for several columns, their root mean square."""
     spreads, kept = dict.fromkeys(result.nodes, nan), result.summaries
     if kept is not None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from importlib.resources import files
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,9 @@ import pandas as pd
 from castle_rit.plotting.lettering import shortened
 from castle_rit.plotting.scene import Scene
 from castle_rit.results import summary
-from castle_rit.results.scene import scene_of
+from castle_rit.results.drawing import scene_of
+from castle_rit.results.record import Record
 from castle_rit.values.graphs import edges_of
-
-if TYPE_CHECKING:
-    from castle_rit.results.causal_graph import CausalGraph
 
 # A pair that the graph leaves apart is on the page if its chance of an edge is at least this.
 POSSIBLE = 0.1
@@ -28,7 +26,7 @@ LETTER, SMALL_LETTER, LINE, PADDING = 7.0, 5.2, 14.0, 14.0
 WIDE = 0x2E80
 
 
-def page_of(result: "CausalGraph") -> str:
+def page_of(result: Record) -> str:
     chances, scene = np.asarray(result.probability_matrix), scene_of(result)
     shown = np.zeros(chances.shape, dtype=bool)
     for arrow in scene.arrows:

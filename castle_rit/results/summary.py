@@ -1,14 +1,12 @@
 """A result in a few lines of text."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from castle_rit.results.answers import wide_concepts
-
-if TYPE_CHECKING:
-    from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.results.record import Record
 
 SHOWN_EDGES, SHOWN_OTHERS = 20, 8
 ARROWS = {"decided": "->", "known": "=>", "undecided": "-?"}
@@ -20,7 +18,7 @@ CONFLICTS = {
 }
 
 
-def headline(result: "CausalGraph") -> list[str]:
+def headline(result: Record) -> list[str]:
     edges = result.edges
     rows = f"{result.rows_used:,} of " * (result.rows_used < result.rows) + f"{result.rows:,}"
     gaps = f" with {result.cells_missing:,} cells missing" * bool(result.cells_missing)
@@ -50,7 +48,7 @@ def objection(conflicts: pd.DataFrame) -> str:
     )
 
 
-def text(result: "CausalGraph") -> str:
+def text(result: Record) -> str:
     wide = wide_concepts(result)
     edges = [
         (f"{e.cause} {ARROWS[e.direction]} {e.effect}", _sizes(e, wide), verdict(e))

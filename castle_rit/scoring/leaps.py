@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from castle_rit.kernels.arrays import RANKS
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.joint import MAX_COLUMNS
-from castle_rit.mechanisms.scales import RANKS
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.suggestions import CANDIDATES, white
 

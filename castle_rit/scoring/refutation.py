@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.kernels.arrays import DISCRETE, GIVEN
+from castle_rit.kernels.shifts import EVIDENCE
 from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.arrays import DISCRETE
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Family
-from castle_rit.mechanisms.scales import GIVEN
-from castle_rit.mechanisms.shifted import GAIN, Shifted
+from castle_rit.mechanisms.shifted import Shifted
 from castle_rit.scoring.searched import Search, Searched
 from castle_rit.search.climb import offer_later_concepts, offer_parents
 from castle_rit.search.climber import Climber
@@ -94,4 +94,4 @@ def _shift_gains(design: Design, child: int, parents: tuple[int, ...]) -> np.nda
     base = Additive.of(family, family.regression(GIVEN))
     if not base.own.size:
         return np.zeros(len(design.blocks[-1].levels))
-    return Shifted(family, base).found[:, GAIN]
+    return Shifted(family, base).found[:, EVIDENCE]

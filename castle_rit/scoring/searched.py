@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.kernels.moves import Ordering
 from castle_rit.scoring.split import SplitScore
 from castle_rit.search.climb import Graph
 from castle_rit.search.climber import Climber
-from castle_rit.search.moves import Ordering
 
 # An edge is crowded if its two ends have more parents than this between them.
 CROWD = 6

@@ -9,18 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.kernels.arrays import DISCRETE, GIVEN
+from castle_rit.kernels.families import TRIES
+from castle_rit.kernels.marks import TIE
+from castle_rit.kernels.moves import Ordering
 from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.arrays import DISCRETE
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.family import Mechanism
-from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.mechanisms.shifted import Shifted
 from castle_rit.mechanisms.versions import is_stepped
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.quick import QuickScore
-from castle_rit.search.families import TRIES
-from castle_rit.search.moves import Ordering
-from castle_rit.search.score import TIE
 
 
 @dataclass(frozen=True, eq=False)

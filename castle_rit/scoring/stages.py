@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
-from castle_rit.mechanisms.arrays import WIDTH
+from castle_rit.kernels.arrays import GIVEN, WIDTH
+from castle_rit.kernels.moves import Ordering
+from castle_rit.kernels.rows import least_squares
 from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.rows import least_squares
-from castle_rit.mechanisms.scales import GIVEN
 from castle_rit.scoring.full import FullScore
 from castle_rit.scoring.leaps import leap
 from castle_rit.scoring.quick import QuickScore
@@ -24,7 +24,6 @@ from castle_rit.search.climb import (
     shake,
 )
 from castle_rit.search.climber import Climber
-from castle_rit.search.moves import Ordering
 from castle_rit.values.graphs import descendants, edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 

@@ -2,21 +2,17 @@
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled
+from castle_rit.kernels.arrays import GIVEN, RANKS
+from castle_rit.kernels.gram import GAIN, NOVELTY, SAVING
+from castle_rit.kernels.interactions import pair_tests
+from castle_rit.kernels.marks import PARENT, write_marks
+from castle_rit.kernels.rows import covariances
 from castle_rit.mechanisms.additive import Additive
 from castle_rit.mechanisms.design import Design
 from castle_rit.mechanisms.discrete import RESIDUAL_LEVELS
 from castle_rit.mechanisms.family import NO_MATRIX, Family, Mechanism
-from castle_rit.mechanisms.gram import GAIN, NOVELTY, SAVING
-from castle_rit.mechanisms.interactions import groups_of, pair_tests
-from castle_rit.mechanisms.rows import covariances
-from castle_rit.mechanisms.scales import GIVEN, RANKS
-from castle_rit.search.score import PARENT, WITH_ANOTHER, promise
+from castle_rit.mechanisms.interactions import groups_of
 
-# A step is tried if a score test puts it within this share of an edge's charge of paying.
-LENIENCE = 0.3
-# A parent whose edge gains fewer times its charge than this by least squares is also tried without.
-DOUBT = 4.0
 # A concept that the parents explain all but this share of may do better in the place of one.
 NEAR_COPY = 0.15
 # Other concepts are tested as partners of the parents, if those have at most this many columns.
@@ -59,7 +55,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     savings[members] = drops
     marks = np.zeros(len(savings), np.int8)
     marks[members] = PARENT
-    _write_marks(marks, savings, bars, together)
+    write_marks(marks, savings, bars, together)
     marks[child] = 0
     return marks
 
@@ -104,17 +100,3 @@ def _other_savings(
 
 def _discrete(design: Design) -> np.ndarray:
     return np.array([block.codes is not None for block in design.blocks])
-
-
-@compiled
-def _write_marks(
-    marks: np.ndarray, savings: np.ndarray, bars: np.ndarray, together: np.ndarray
-) -> None:
-    for j in range(len(marks)):
-        if marks[j] < 0:
-            if savings[j] > -DOUBT * bars[j]:
-                marks[j] = -promise(savings[j], False)
-        elif savings[j] > -LENIENCE * bars[j]:
-            marks[j] = promise(savings[j], False)
-        elif together[j]:
-            marks[j] = WITH_ANOTHER

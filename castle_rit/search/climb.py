@@ -12,10 +12,10 @@ from typing import TypeVar
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.kernels.families import TRIES
+from castle_rit.kernels.marks import TIE, WITH_ANOTHER
+from castle_rit.kernels.moves import Ordering
 from castle_rit.search.climber import Climber
-from castle_rit.search.families import TRIES
-from castle_rit.search.moves import Ordering
-from castle_rit.search.score import TIE, WITH_ANOTHER
 from castle_rit.values.graphs import descendants, edges_of
 
 Move = TypeVar("Move")

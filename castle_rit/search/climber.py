@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from castle_rit._runtime.threads import ALONE, Workers
-from castle_rit.search.families import REQUIRED, Workspace
-from castle_rit.search.moves import Ordering, rearrange, settle, tuck
-from castle_rit.search.score import PARENT, Score
+from castle_rit.kernels.families import FREE, LINKED, REQUIRED, Workspace
+from castle_rit.kernels.marks import PARENT
+from castle_rit.kernels.moves import Ordering, rearrange, settle, tuck
+from castle_rit.search.score import Score
 from castle_rit.values.graphs import reversible_edges
 from castle_rit.values.knowledge import Constraints
 
@@ -24,7 +25,7 @@ class Climber:
         self.size = len(constraints.allowed)
         self._ties = np.ascontiguousarray(PARENT * constraints.required.T, np.int8)
         self._has_ties = bool(self._ties.any())
-        self._shared = shared or Workspace.of(score, constraints)
+        self._shared = shared or Workspace.of(score.entries, _rules(constraints))
         self._given = constraints.is_given
         self._local = threading.local()
         self._classes: tuple[Ordering, np.ndarray] | None = None
@@ -142,6 +143,11 @@ class Climber:
                 "A mechanism's cost is not a number. Please report this table."
             )
         return state
+
+
+def _rules(constraints: Constraints) -> np.ndarray:
+    rules = np.where(constraints.linked, LINKED, FREE) * constraints.allowed
+    return np.where(constraints.required, REQUIRED, rules).T
 
 
 def _leaving(source: int, ordering: Ordering, reversible: np.ndarray) -> np.ndarray:

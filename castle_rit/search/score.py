@@ -1,8 +1,4 @@
-"""What the search asks of a score.
-
-A family is a child and a row of marks, one for each concept: negative for a parent. The size of a
-mark says how promising it is to drop that parent, or to add that other concept.
-"""
+"""What the search asks of a score. kernels/marks.py says how a family is written."""
 
 import ctypes
 import weakref
@@ -12,16 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from castle_rit._runtime.compiled import inner
-
-PARENT = -1
-"""A parent that is not worth trying without."""
-WITH_ANOTHER = 1
-"""A concept that may pay only together with one more step: an exchange, or a second addition."""
-SURE = 60
-"""From this mark up, a concept gains so much that it is added without working out the cost."""
-# Cost differences below this many nats are ties, whatever the rounding errors make of them.
-TIE = 1e-3
+from castle_rit.kernels.addresses import C_FUNCTION
 
 
 class Score(Protocol):
@@ -39,13 +26,6 @@ class Score(Protocol):
         """Raise whatever went wrong in a call from compiled code."""
 
 
-@inner
-def promise(saving: float, sure: bool) -> int:
-    """The size of a mark for a step that is expected to save this many nats."""
-    size = min(5 * np.log(1 + abs(saving)), 127.0 - SURE)
-    return int(SURE + size if sure else max(2.0, 16 + 0.6 * (size if saving > 0 else -size)))
-
-
 class PythonScore(ABC):
     """A `Score` that is written in Python."""
 
@@ -53,7 +33,7 @@ class PythonScore(ABC):
         self._row, self._errors = ctypes.c_int8 * size, list[BaseException]()
         # Without a cycle, a score and its data are freed as soon as the search is done.
         answer = partial(PythonScore._answer, weakref.proxy(self))
-        self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(answer)
+        self._callback = C_FUNCTION(answer)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         self.entries = np.tile([address, 0], (size, 1))
 

@@ -21,7 +21,7 @@ TIERS = [CONFOUNDERS, ["cause"], ["mediator"], ["effect"], ["collider"]]
 # Along the direct edge, and through the mediator.
 TRUE_EFFECT = 0.5 + 0.7 * 0.6
 TRIALS = 100
-QUESTION_SEEDS = 300
+QUESTION_SEEDS = 200
 
 
 def study(kind, seed, n=1000):

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit._runtime.compiled import inner
-from castle_rit._runtime.native import call
-from castle_rit.search.score import PARENT, SURE, TIE, WITH_ANOTHER, Score
-from castle_rit.values.knowledge import Constraints
+from castle_rit.kernels.addresses import call
+from castle_rit.kernels.compiling import inner
+from castle_rit.kernels.marks import PARENT, SURE, TIE, WITH_ANOTHER
 
 FORBIDDEN, FREE, LINKED, REQUIRED = range(4)
 # How many of the marked concepts a child tries to add before it gives up.
@@ -37,13 +36,11 @@ class Workspace(NamedTuple):
     answer: np.ndarray
 
     @classmethod
-    def of(cls, score: Score, constraints: Constraints) -> "Workspace":
-        size = len(constraints.allowed)
-        rules = np.where(constraints.linked, LINKED, FREE) * constraints.allowed
-        rules = np.where(constraints.required, REQUIRED, rules).T
+    def of(cls, entries: np.ndarray, rules: np.ndarray) -> "Workspace":
+        size = len(rules)
         rows = min(CACHED_MARKS // size, 64 * size * size, CACHED_FAMILIES)
         return cls(
-            score.entries,
+            entries,
             np.ascontiguousarray(rules, np.int8),
             np.random.default_rng(0).integers(1, 2**62, 2 * size),
             np.zeros(2 * CACHED_FAMILIES + rows, np.int64),
@@ -170,5 +167,5 @@ def _mark(work: Workspace, child: int, row: np.ndarray, key: int) -> None:
 def _checksum(codes: np.ndarray, row: np.ndarray) -> int:
     total = 0
     for j in range(len(row)):
-        total += codes[j] * row[j]
+        total ^= (codes[j] >> 8) * row[j]
     return total

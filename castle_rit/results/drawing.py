@@ -1,21 +1,19 @@
 """A result as a scene to draw."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from castle_rit.plotting.scene import Arrow, Scene
 from castle_rit.results.answers import Z_95, fitted_line
-
-if TYPE_CHECKING:
-    from castle_rit.results.causal_graph import CausalGraph
+from castle_rit.results.record import Record
 
 # Of two levels, these need no note to say that they are the higher.
 PLAINLY_HIGHER = "yes", "y", "true"
 
 
-def scene_of(result: "CausalGraph") -> Scene:
+def scene_of(result: Record) -> Scene:
     at, signed = {name: j for j, name in enumerate(result.nodes)}, _signed(result)
     strongest = max([*result.edges["strength"], *result.lagged_edges["strength"], 1e-9])
 
@@ -51,7 +49,7 @@ def scene_of(result: "CausalGraph") -> Scene:
     )
 
 
-def _signed(result: "CausalGraph") -> dict[Hashable, str]:
+def _signed(result: Record) -> dict[Hashable, str]:
     """The concepts that are one number or two levels, each with any note on which way is up.
 
     Lists or vectors that are compressed to one column have no way up.

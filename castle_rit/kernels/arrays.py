@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit._runtime.native import opener
+from castle_rit.kernels.addresses import opener
 
+# The scales on which a family may take its numbers.
+GIVEN, BULK, LOGS, RANKS = VIEWS = range(4)
 # A feature's form is one of these two, or the level that it indicates.
 LINE, CURVED = -1, -2
 # In `aside`: a row that the concept leaves out as an effect, and one that it always leaves out.
@@ -16,6 +18,8 @@ DISCRETE, NORMAL, SHAPED = range(3)
 # The entries of `numbers`, and the columns of `noises`.
 ROWS, BASE_CHARGE, PARAMETER, CELLS = range(4)
 STEP, COPIES, ROOT = range(3)
+# A category with more levels than this is too costly a parent to act by an interaction alone.
+COUNTED_LEVELS = 32
 
 
 class Arrays(NamedTuple):
@@ -50,24 +54,10 @@ class Arrays(NamedTuple):
     """(rows, levels): 0 or 1, for each level of each category that has few."""
 
 
-opened = opener(
-    Arrays,
-    [
-        float,
-        int,
-        int,
-        float,
-        float,
-        int,
-        float,
-        float,
-        float,
-        np.uint16,
-        np.int8,
-        float,
-        int,
-        float,
-        np.uint8,
-    ],
-)
+DTYPES = [
+    {"bins": np.uint16, "aside": np.int8, "indicators": np.uint8}.get(name)
+    or (np.int64 if name in ("spans", "views", "features", "levels") else np.float64)
+    for name in Arrays._fields
+]
+opened = opener(Arrays, DTYPES)
 """The arrays whose directory is at a given address."""

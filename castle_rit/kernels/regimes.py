@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from castle_rit._runtime.native import array_at, call
-from castle_rit.mechanisms.additive import root_cost
-from castle_rit.mechanisms.arrays import DISCRETE, FORM, WIDTH, opened
-from castle_rit.mechanisms.gram import regress
-from castle_rit.mechanisms.rows import least_squares
-from castle_rit.mechanisms.shifted import shifted_cost
-from castle_rit.scoring.rows_of_marks import gather_parents, view_differs
-from castle_rit.search.score import promise
+from castle_rit.kernels.addresses import array_at, call
+from castle_rit.kernels.arrays import DISCRETE, FORM, WIDTH, opened
+from castle_rit.kernels.gram import regress
+from castle_rit.kernels.marks import gather_parents, promise, view_differs
+from castle_rit.kernels.noise import root_cost
+from castle_rit.kernels.rows import least_squares
+from castle_rit.kernels.shifts import shifted_cost
 
 
 def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:

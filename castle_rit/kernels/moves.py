@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.search.families import LINKED, REQUIRED, Workspace, choose, copy
-from castle_rit.search.score import TIE
+from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.families import LINKED, REQUIRED, Workspace, choose, copy
+from castle_rit.kernels.marks import TIE
 
 # A slide ends once this many more stops have raised its cost than lowered it. Further on, a concept
 # has turned so many edges that its fits are slow, and they all but never pay.

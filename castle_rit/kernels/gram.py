@@ -7,9 +7,9 @@ given the earlier terms, and given those and the target.
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.arrays import BASE_CHARGE, ROWS, START, STOP, WIDTH, opened
-from castle_rit.mechanisms.charges import CURVE, edge_charge
+from castle_rit.kernels.arrays import BASE_CHARGE, ROWS, START, STOP, WIDTH, opened
+from castle_rit.kernels.charges import CURVE, edge_charge
+from castle_rit.kernels.compiling import compiled, inner
 
 # A feature with less variance than this, given those before it, repeats them.
 COLLINEAR = 1e-13

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.arrays import (
+from castle_rit.kernels.arrays import (
     APART,
+    BULK,
     CELLS,
     CURVED,
     LINE,
@@ -15,8 +15,8 @@ from castle_rit.mechanisms.arrays import (
     WIDTH,
     opened,
 )
-from castle_rit.mechanisms.gram import extend
-from castle_rit.mechanisms.scales import BULK
+from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.gram import extend
 
 # A residual is wild beyond this many times the mean size: 4 deviations, if they are normal.
 WILD = 5.0

@@ -1,13 +1,20 @@
 """Decorators for compiled code. Nothing is compiled until it is first called."""
 
+import ctypes
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from numba import cfunc, njit
+from numba import njit, types
+from numba.core.ccallback import CFunc
 from numba.core.event import Event, Listener, install_listener
-from numba.core.types import unliteral
+
+from castle_rit.kernels.addresses import C_FUNCTION, IS_PLAIN
 
 # The two fast-math flags let sums be vectorised; the full set would assume away infinities and NaN.
 OPTIONS: dict[str, Any] = {
@@ -19,21 +26,20 @@ OPTIONS: dict[str, Any] = {
 
 
 def compiled(function: Callable) -> Any:
-    """For a function that Python calls. Its machine code is kept if any folder can be written."""
-    try:
-        return _once(njit(cache=True, **OPTIONS)(function))
-    except RuntimeError:
-        return _once(njit(**OPTIONS)(function))
+    """For a function that Python calls."""
+    return function if IS_PLAIN else _kept(_once(njit(**OPTIONS)(function)))
 
 
+@cache
 def callback(function: Callable) -> Any:
-    """Compile a C function of four int64 now. Its `address` is good while the result is kept."""
+    """Compile a C function of four int64 now. The result has its `address`."""
+    if IS_PLAIN:
+        plain = C_FUNCTION(function)
+        return SimpleNamespace(address=ctypes.cast(plain, ctypes.c_void_p).value, kept=plain)
     options = {name: OPTIONS[name] for name in ("fastmath", "error_model")}
-    signature = "void(int64, int64, int64, int64)"
-    try:
-        return cfunc(signature, cache=True, **options)(function)
-    except RuntimeError:
-        return cfunc(signature, **options)(function)
+    native = _kept(CFunc(function, ((types.int64,) * 4, types.void), {}, options))
+    native.compile()
+    return native
 
 
 def inner(function: Callable) -> Any:
@@ -42,7 +48,7 @@ def inner(function: Callable) -> Any:
     Without a wrapper for Python or reference counts, it compiles in half of the time.
     """
     options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
-    return _once(njit(**options)(function))
+    return function if IS_PLAIN else _once(njit(**options)(function))
 
 
 class _Notice(Listener):
@@ -72,10 +78,27 @@ def compile_notice(enabled: bool) -> Iterator[None]:
         yield
 
 
+@cache
+def sources_digest() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def _kept(kernel: Any) -> Any:
+    """With its machine code kept on disk, if any folder can be written, until any source changes.
+
+    numba alone watches only the function's own file, and not those of its callees and constants.
+    """
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+        kernel._cache._cache_file._source_stamp = sources_digest()
+    return kernel
+
+
 def _once(dispatcher: Any) -> Any:
     """numba would compile a callee anew for each constant that an argument might be at first."""
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, keywords: template(
-        tuple(map(unliteral, args)), keywords
+        tuple(map(types.unliteral, args)), keywords
     )
     return dispatcher

@@ -7,7 +7,7 @@ kernels and needs only square roots.
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled, inner
+from castle_rit.kernels.compiling import compiled, inner
 
 GRID = 192
 # Kernel widths tried, as multiples of n^(-1/5): sharp edges want the first, near-normal the last.

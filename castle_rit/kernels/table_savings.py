@@ -4,17 +4,15 @@ A parent may act only through an interaction, so no margin can screen the candid
 """
 
 import numpy as np
-from scipy.special import xlogy
 
-from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.arrays import BASE_CHARGE, PARAMETER, opened
-from castle_rit.mechanisms.charges import edge_charge
-from castle_rit.mechanisms.design import COUNTED_LEVELS
-from castle_rit.mechanisms.table import extend_cells, level_count
+from castle_rit.kernels.arrays import BASE_CHARGE, COUNTED_LEVELS, PARAMETER, opened
+from castle_rit.kernels.charges import edge_charge
+from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.tables import extend_cells, level_count
 
 # A table with more entries than this gets no further parent but those that least squares offers.
 MAX_ENTRIES = 4096
-_X_LOG_X = xlogy(np.arange(2048.0), np.arange(2048.0))
+_X_LOG_X = np.arange(2048) * np.log(np.arange(2048).clip(1))
 
 
 @compiled

@@ -4,23 +4,42 @@ numba otherwise copies a callee into every caller and optimises it again, which 
 run minutes.
 """
 
-from collections.abc import Sequence
+import ctypes
+from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, types
+from numba import config, from_dtype, types
 from numba.extending import intrinsic
 
 INT64 = ir.IntType(64)
-# Callers do not pass the first argument, which a type checker cannot know.
-_intrinsic: Any = intrinsic
+C_FUNCTION = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
+IS_PLAIN = vars(config)["DISABLE_JIT"]
+"""Whether NUMBA_DISABLE_JIT=1 has everything run as Python, for a debugger."""
+_DIRECTORIES = WeakValueDictionary[int, "Directory"]()
 
 
-def directory_of(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    """Each contiguous matrix's address and shape. The caller must keep the matrices alive."""
-    assert all(array.flags.c_contiguous for array in arrays)
-    return np.array([(array.ctypes.data, *array.shape) for array in arrays], dtype=np.int64)
+class Directory:
+    """The addresses and shapes of a named tuple's matrices, which it keeps alive.
+
+    Compiled code trusts them, so each is checked against its entry in `dtypes`.
+    """
+
+    def __init__(self, record: Any, dtypes: Sequence[type]) -> None:
+        for name, array, dtype in zip(record._fields, record, dtypes, strict=True):
+            if array.dtype != dtype or array.ndim != 2 or not array.flags.c_contiguous:
+                raise TypeError(f"{name} must be a contiguous matrix of {np.dtype(dtype)}.")
+        self.record = record
+        self._entries = np.array([(one.ctypes.data, *one.shape) for one in record], np.int64)
+        self.address = self._entries.ctypes.data
+        _DIRECTORIES[self.address] = self
+
+
+def _natively(plain: Callable) -> Callable[[Callable], Any]:
+    """Makes an intrinsic. Where nothing is compiled, `plain` does its work in Python."""
+    return lambda typing: plain if IS_PLAIN else intrinsic(typing)
 
 
 def opener(record: type, dtypes: Sequence[type]) -> Any:
@@ -37,10 +56,16 @@ def opener(record: type, dtypes: Sequence[type]) -> Any:
             arrays.append(_array(context, builder, member, address, shape))
         return context.make_tuple(builder, kind, arrays)
 
-    return intrinsic(lambda typing, address: (kind(types.int64), generate))
+    make = _natively(lambda address: _DIRECTORIES[address].record)
+    return make(lambda typing, address: (kind(types.int64), generate))
 
 
-@_intrinsic
+def _plain_array_at(address: int, length: int, dtype: type) -> np.ndarray:
+    cells = (np.ctypeslib.as_ctypes_type(dtype) * int(length)).from_address(int(address))
+    return np.ctypeslib.as_array(cells)
+
+
+@_natively(_plain_array_at)
 def array_at(typing: Any, address: Any, length: Any, dtype: Any) -> Any:
     """The vector at an address."""
     kind = types.Array(dtype.instance_type, 1, "C")
@@ -51,7 +76,7 @@ def array_at(typing: Any, address: Any, length: Any, dtype: Any) -> Any:
     return kind(types.int64, types.int64, dtype), generate
 
 
-@_intrinsic
+@_natively(lambda address, *arguments: C_FUNCTION(int(address))(*arguments))
 def call(typing: Any, address: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
     """Call the C function `void f(int64, int64, int64, int64)` at `address`."""
 

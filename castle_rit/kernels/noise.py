@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from castle_rit._runtime.compiled import compiled, inner
-from castle_rit.mechanisms.entropy import entropy
+from castle_rit.kernels.arrays import APART, COPIES, LOGS, PARAMETER, ROOT, STEP, opened
+from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.entropy import entropy
 
 # The spread is a smooth function of the fitted value, which is cut into this many cells.
 SPREAD_CELLS = 48
 # The share of its gain that a varying spread is credited with. Backwards, an additive model can
 # look just like one with a varying spread; the simpler account should then win.
 SPREAD_TRUST = 0.8
+# Another scale than the given one pays for this many parameters: an origin and a power.
+SCALE_PARAMETERS = 2
 
 
 @compiled
@@ -119,3 +122,29 @@ def _fit_spread(
             logs[cell] += (a * first[cell] + b * second[cell]) / mean
             logs[cell] = min(5.0, max(lowest, logs[cell]))
     return True
+
+
+@compiled
+def noise_costs(
+    handle: int, view: int, target: int, own: np.ndarray, residual: np.ndarray
+) -> tuple[float, float]:
+    """The cost of `residual`, and `root_cost`."""
+    arrays = opened(handle)
+    step, copies = arrays.noises[target, STEP], arrays.noises[target, COPIES]
+    parameter, nothing = arrays.numbers[0, PARAMETER], arrays.noises[0, :0]
+    if not own.size:
+        return np.inf, 0.0
+    return noise_cost(own, residual, step, copies, parameter, nothing, nothing), root_cost(
+        handle, view, target, own
+    )
+
+
+@inner
+def root_cost(handle: int, view: int, target: int, own: np.ndarray) -> float:
+    """The cost of the fitted rows with no parents, less the scale's charge."""
+    arrays = opened(handle)
+    root, nothing = arrays.noises[target, ROOT], arrays.noises[0, :0]
+    if own.shape[1] < arrays.aside.shape[1] - arrays.spans[target, APART]:
+        copies = arrays.noises[target, COPIES]
+        root = noise_cost(own, own, arrays.noises[target, STEP], copies, np.inf, nothing, nothing)
+    return root - SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view >= LOGS)
