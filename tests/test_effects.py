@@ -243,6 +243,10 @@ def test_what_may_be_weak_mediators_reaches_the_interval_unless_it_comes_first(r
     unsure = estimate_effect(NotearsRIT(priori_knowledge=Knowledge(sinks=["y"])), data, "x", "y")
     assert covers(unsure, 1, 2) and covers(unsure, 0, 2) and "mediators" in str(unsure)
     assert covers(effect_of(data), 0, 0.25)
+    told = Knowledge([("x", "y")], tiers=[["x"], ..., ["y"]])
+    assert covers(
+        estimate_effect(learnt(data, priori_knowledge=told).result, data, "x", "y"), 1, 0.8
+    )
 
 
 def test_sensitivity_is_the_robustness_value_beside_the_strongest_covariate(lines):
@@ -316,6 +320,50 @@ def test_a_treatment_that_starts_once_has_two_way_fixed_effects(units, waves, st
     assert 0.65 < effect.standard_error / fit.bse["x"] < 1.15 and effect.overlap == 1
 
 
+def test_an_effect_that_grows_after_a_staggered_start_is_not_biased(rng):
+    data = panel(rng, 120, 12, [3, 6, 9, 99])
+    data["y"] += data.groupby("who")["x"].cumsum()
+    on_treated = 1.5 + data.groupby("who")["x"].cumsum()[data["x"] > 0].mean()
+    assert covers(effect_of(data, PANEL, among="treated"), on_treated, 1.6)
+    assert covers(effect_of(data, PANEL, lag=1), 1.5 + 2, 1)
+
+
+def test_within_subjects_an_effect_is_among_those_asked_for(rng):
+    who = np.arange(3000) // 10
+    old = (rng.random(300) < 0.5)[who]
+    x = rng.random(3000) < np.where(old, 0.8, 0.2)
+    data = pd.DataFrame({"who": who, "old": old, "x": x, "y": 3 * x * old + rng.normal(size=3000)})
+    for among, rows in ("treated", x), ("untreated", ~x):
+        assert covers(effect_of(data, {"subject": "who"}, among=among), 3 * old[rows].mean(), 0.7)
+
+
+@pytest.mark.parametrize("changing", [20, 70, 400])
+def test_a_treatment_that_few_subjects_change_is_not_taken_for_a_trait(changing, rng):
+    who, when = np.divmod(np.arange(6000), 2)
+    level = rng.normal(size=3000)[who]
+    x = (level > 0) ^ ((who < changing) & (when == 1))
+    data = pd.DataFrame(
+        {"who": who, "when": when, "x": x, "y": 2 * level + x + rng.normal(size=6000) / 2}
+    )
+    effect = effect_of(data, PANEL)
+    assert covers(effect, 1, np.inf) and ("Few subjects" in str(effect)) == (changing < 400)
+
+
+def test_subjects_with_one_row_do_not_undo_the_others_levels(rng):
+    assert covers(
+        effect_of(panel(rng, 900, 2, [1, 9]).sample(frac=0.35, random_state=0), PANEL), 1.5, 1.2
+    )
+
+
+def test_a_straight_trait_is_not_split_into_levels_by_its_subjects_noise(rng):
+    who = np.arange(1200) // 15
+    x = rng.integers(6, size=80)[who]
+    y = 0.3 * x + rng.normal(size=80)[who] + rng.normal(size=1200)
+    assert (
+        effect_of(pd.DataFrame({"who": who, "x": x, "y": y}), {"subject": "who"}).contrast is None
+    )
+
+
 def test_a_lag_counts_from_the_start_of_a_treatment_that_stays(rng):
     data = panel(rng, 200, 10, [3, 5, 99])
     data["y"] += data.groupby("who")["x"].cumsum()
@@ -349,11 +397,13 @@ def test_a_season_that_two_series_share_is_no_effect(rng):
     )
 
 
-def test_a_code_for_a_gap_is_no_value_and_a_zero_is(lines, rng):
+def test_a_code_for_a_gap_is_no_value_and_a_zero_or_a_price_is(lines, rng):
     coded = lines.assign(y=lines["y"].mask(rng.random(900) < 0.05, -999))
     assert covers(effect_of(coded), 2, 0.35) and effect_of(coded).rows < 880
     paid = rng.random(900) < 0.2 + 0.3 * lines["x"]
     assert covers(effect_of(lines.assign(y=paid * rng.normal(100, 3, 900))), 30, 16)
+    priced = effect_of(lines.assign(y=np.where(paid, 99, rng.integers(4, size=900))))
+    assert covers(priced, 29, 16) and priced.rows == 900 and "99 lies apart" in str(priced)
 
 
 @pytest.mark.filterwarnings("ignore::castle_rit.DataWarning")
@@ -393,6 +443,18 @@ def test_the_order_of_the_rows_changes_no_slope_and_no_effect(seed, n, key, is_e
         ({"by": "regoin"}, "Did you mean 'region'"),
         ({"holding": ["income"]}, "is the cause or the effect"),
         ({"lag": 1}, "time="),
+        ({"lag": 1, "holding": "owner"}, "within one time"),
+        (
+            {"learner": nx.path_graph(["age", "income", "owner"], nx.DiGraph), "by": "owner"},
+            "follows from",
+        ),
+        (
+            {
+                "learner": NotearsRIT(priori_knowledge=Knowledge(sinks=["owner"])),
+                "holding": "owner",
+            },
+            "follows the effect",
+        ),
         ({"weights": "region"}, "'region'"),
         ({"learner": nx.DiGraph([("age", "income"), ("income", "age")])}, "has a cycle"),
         ({"learner": nx.DiGraph([("age", "owner")])}, "no node 'income'"),

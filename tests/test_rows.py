@@ -382,7 +382,7 @@ SEASONS = {
 @pytest.mark.parametrize("name", SEASONS)
 def test_a_season_of_any_shape_is_named_and_makes_no_edge(name, rng):
     frequency, n, shape = SEASONS[name]
-    at = pd.date_range("2003", periods=n, freq=frequency)
+    at = pd.date_range("2003-03-01", periods=n, freq=frequency, tz="Europe/Berlin")
     a, b, c = np.outer([3, -2, 0], shape(at)) + rng.normal(size=(3, n))
     data = pd.DataFrame({"a": a, "b": b, "c": c}, at)
     result = learnt(data).result

@@ -1,6 +1,6 @@
 """`estimate_effect`: checks the question, finds or reads the graph, and gives the answer."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -15,6 +15,8 @@ from castle_rit.analysis.workers import one_quiet_thread
 from castle_rit.effects.adjustment import LearntGraph, Plan, given_plan, known_plan
 from castle_rit.effects.answering import Answers
 from castle_rit.effects.question import AMONG, Question
+from castle_rit.effects.readings import NEAR
+from castle_rit.effects.rows import chance_of_within
 from castle_rit.host.given import learner_and_graph
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_choice, check_count, check_number
@@ -25,7 +27,7 @@ from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import digraph
 from castle_rit.values.names import position_of, trimmed
-from castle_rit.values.structure import Lags
+from castle_rit.values.structure import Lags, Season
 
 
 def estimate_effect(
@@ -44,8 +46,10 @@ def estimate_effect(
     concepts: Concepts | None = None,
     time: Hashable = None,
     subject: Hashable = None,
-    lags: Lags | None = None,
+    lags: Lags = "auto",
+    season: Season = "auto",
     environment: Hashable = None,
+    interventions: Mapping[Hashable, Any] | None = None,
 ) -> Effect:
     """How much `cause` changes `effect`: a doubly robust estimate, adjusted as the graph requires.
 
@@ -74,7 +78,7 @@ def estimate_effect(
         Sampling weights. That column is no node.
     level : float
         Of the interval.
-    concepts, time, subject, lags, environment : optional
+    concepts, time, subject, lags, season, environment, interventions : optional
         As for a learner, to read the table for a graph that is given. A result keeps its own.
 
     Examples
@@ -89,7 +93,14 @@ def estimate_effect(
     check_choice("among", among, list(AMONG))
     check_count("lag", lag, least=0)
     reader, graph = learner_and_graph(
-        learner, concepts=concepts, time=time, subject=subject, lags=lags, environment=environment
+        learner,
+        concepts=concepts,
+        time=time,
+        subject=subject,
+        lags=lags,
+        season=season,
+        environment=environment,
+        interventions=interventions,
     )
     frame = as_frame(data)
     with kept_notices() as notices:
@@ -117,9 +128,14 @@ def estimate_effect(
     )
     _check(question, table)
     with compile_notice(reader.progress):
-        plan, doubts = _plan(reader, graph, table, question, isinstance(learner, CausalGraph))
+        plan, doubts = _plan(reader, graph, table, question, learner)
         with one_quiet_thread(), progress_bar(reader.progress) as tick:
-            answers = Answers(table, question, plan, doubts, tick)
+            within = chance_of_within(table, question)
+            answers = Answers(table, question, plan, doubts, within > 0.5, tick)
+            if (chance := min(within, 1 - within)) > NEAR:
+                answers.doubted_by(
+                    Answers(table, question, plan, None, within <= 0.5, tick), chance
+                )
             (quoted, rows), sensitivity = answers.tables(level), answers.sensitivity()
             notes = [*notices, *answers.notes()]
     return Effect(
@@ -145,15 +161,21 @@ def _plan(
     graph: nx.DiGraph | None,
     table: EncodedTable,
     question: Question,
-    is_sparse: bool,
+    source: Any,
 ) -> tuple[Plan, LearntGraph | None]:
     if graph is not None:
         # What is constant, or only says how the rows are related, needs no adjustment.
-        idle = {*table.names, *map(trimmed, (learner.time, learner.subject, question.weights))}
+        idle = {*table.names, *map(trimmed, (learner.time, learner.subject))}
         idle = idle - {*question.names} | {question.names[-1]}
-        return given_plan(nx.restricted_view(graph, idle, []), question, is_sparse), None
+        later = None
+        if isinstance(source, CausalGraph):  # only knowledge makes a direction impossible
+            own = pd.DataFrame(np.asarray(source.probability_matrix), source.nodes, source.nodes)
+            own = own.reindex(question.names, columns=question.names).to_numpy()
+            is_later = (own[question.cause] > 0) & (own[:, question.cause] == 0)
+            later = set(np.flatnonzero(is_later).tolist())
+        return given_plan(nx.restricted_view(graph, idle, []), question, later), None
     rules = learner.constraints(table)
-    if known := known_plan(rules.allowed | rules.later * bool(question.lag), question):
+    if known := known_plan(rules, question):
         return known, None
     # What the cause cannot reach is adjusted for in any case, so its own causes need no search.
     earlier = np.ones(len(table.blocks), bool)
@@ -200,5 +222,7 @@ def _check(q: Question, table: EncodedTable) -> None:
         raise ValueError(
             f"{q.quoted(*both)} is the cause or the effect, so by and holding cannot name it."
         )
+    if q.lag and q.holding:
+        raise ValueError("holding works within one time, so it cannot be combined with lag.")
     if q.lag and table.structure.steps is None:
         raise ValueError("lag needs rows in time. Name their column in time=.")

@@ -1,6 +1,6 @@
 """What to adjust for: in a graph that is given, or in one that was learnt and has doubts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from castle_rit._runtime.notices import listing
 from castle_rit.effects.question import Question
 from castle_rit.values.evidence import Findings
 from castle_rit.values.graphs import Edge, digraph, edges_of, grow_dag
+from castle_rit.values.knowledge import Constraints
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,21 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
 
-def given_plan(graph: nx.DiGraph, question: Question, is_sparse: bool) -> Plan:
-    """A node that is no concept of the table is hidden. A learnt graph `is_sparse`: it omits weak
-    confounders, so everything is adjusted for that the cause does not lead to."""
+def given_plan(graph: nx.DiGraph, question: Question, later: set[int] | None) -> Plan:
+    """A node that is no concept of the table is hidden.
+
+    A result comes with what its knowledge put `later` than the cause. Its graph omits weak
+    confounders, so everything else is adjusted for that the cause does not lead to.
+    """
     q, names = question, list(question.names)
     if absent := [j for j in (q.cause, q.effect, *q.holding) if names[j] not in graph]:
         raise ValueError(f"The graph has no node {q.quoted(absent[0])}. Add its edges.")
     hidden = [name for name in graph if name not in names]
     graph = nx.relabel_nodes(graph, {name: j for j, name in enumerate([*names, *hidden])})
     seen, mediators = set(graph) & set(range(len(names) - 1)), _mediators(graph, q)
-    earlier = seen - nx.descendants(graph, q.cause) - {q.cause}
+    following = nx.descendants(graph, q.cause) | (later or set())
+    check_order(q, following, nx.descendants(graph, q.effect))
+    earlier = seen - following - {q.cause}
     free = nx.restricted_view(graph, q.holding, [])
     if not (q.lag or nx.has_path(free, q.cause, q.effect)):
         note = f"The graph has no path from {q.quoted(q.cause)} to {q.quoted(q.effect)}"
@@ -44,7 +50,10 @@ def given_plan(graph: nx.DiGraph, question: Question, is_sparse: bool) -> Plan:
     # The parents of the effect and of its mediators give the least variance (Henckel and others).
     parents = {j for node in {q.effect, *mediators} for j in graph.pred[node]}
     widest = earlier - (set() if q.lag else nx.descendants(graph, q.effect))
-    for adjusted in widest if is_sparse or q.lag else parents & earlier, ancestors & earlier:
+    for adjusted in (
+        widest if later is not None or q.lag else parents & earlier,
+        ancestors & earlier,
+    ):
         if _closes_back_doors(graph, q, adjusted, entangled):
             return Plan(frozenset(adjusted), mediators & seen, entangled)
     unseen = listing(name for j, name in enumerate(hidden, len(names)) if j in ancestors)
@@ -53,6 +62,18 @@ def given_plan(graph: nx.DiGraph, question: Question, is_sparse: bool) -> Plan:
         "association. Measure that, experiment, or use an instrument."
     )
     return Plan(frozenset(adjusted), mediators & seen, entangled, is_blocked=True, notes=[note])
+
+
+def check_order(q: Question, after_cause: Collection[int], after_effect: Collection[int]) -> None:
+    if q.by is not None and q.by in after_cause:
+        raise ValueError(
+            f"by names {q.quoted(q.by)}, which follows from the cause, so its subgroups would hide "
+            "or fake an effect. To hold a mediator fixed, name it in holding=."
+        )
+    if late := [j for j in q.holding if j in after_effect]:
+        raise ValueError(
+            f"holding names {q.quoted(*late)}, which follows the effect. Leave it out."
+        )
 
 
 def _closes_back_doors(graph: nx.DiGraph, q: Question, adjusted: set, entangled: frozenset) -> bool:
@@ -105,8 +126,8 @@ class LearntGraph:
             )
         elif not (q.lag or nx.has_path(graph, q.cause, q.effect)):
             notes.append(
-                f"The graph has no path from {cause} to {effect}. The estimate takes any weak one "
-                "to run that way."
+                f"The graph has no path from {cause} to {effect}. The estimate assumes that any "
+                "link too weak to show runs that way."
             )
         if any(
             e.poor_fit and {e.cause, e.effect} == {q.cause, q.effect} for e in self.findings.edges
@@ -114,6 +135,12 @@ class LearntGraph:
             notes.append(
                 "The edge between the two fits poorly, which a hidden cause or an interaction "
                 "would explain."
+            )
+        after_cause, after_effect = (nx.descendants(graph, end) for end in (q.cause, q.effect))
+        if late := sorted({q.by} & after_cause | {*q.holding} & after_effect):
+            notes.append(
+                f"In the graph, {q.quoted(*late)} comes too late to be held fixed. The estimate "
+                "takes it to come earlier, and is wrong if it does not."
             )
         blocking = [
             f"A hidden common cause of {q.quoted(i)} and {q.quoted(j)} (probability {chance:.2f}) "
@@ -177,9 +204,13 @@ class LearntGraph:
         )
 
 
-def known_plan(allowed: np.ndarray, question: Question) -> Plan | None:
+def known_plan(rules: Constraints, question: Question) -> Plan | None:
     """An effect of 0, if the knowledge leaves no path."""
-    q = question
+    q, after = question, rules.allowed & ~rules.allowed.T
+    allowed = rules.allowed | rules.later * bool(q.lag)
+    check_order(
+        q, np.flatnonzero(after[q.cause]).tolist(), np.flatnonzero(after[q.effect]).tolist()
+    )
     if nx.has_path(nx.restricted_view(digraph(allowed), q.holding, []), q.cause, q.effect):
         return None
     note = f"The knowledge leaves no path from {q.quoted(q.cause)} to {q.quoted(q.effect)}."

@@ -34,10 +34,11 @@ class Answers:
         question: Question,
         plan: Plan,
         doubts: LearntGraph | None,
+        is_within: bool,
         tick: Tick,
     ) -> None:
         self._question, self._plan, self._doubts = question, plan, doubts
-        q, self._rows = question, Rows(table, question, plan.mediators)
+        q, self._rows = question, Rows(table, question, plan.mediators, is_within)
         self._prepared = Preparation(q, self._rows, plan.adjusted)
         # These are adjusted for under any reading of the graph.
         self._always = {*self._prepared.context, *q.holding * (not plan.entangled)}
@@ -52,6 +53,18 @@ class Answers:
             self._adjusted = study.strongest(wanted)
             self._estimator = Estimator(self.study, self._adjusted, q.among, tick)
             self._draws.append(list(self._estimator.answers()))
+
+    def doubted_by(self, other: "Answers", chance: float) -> None:
+        """Takes in the answers that compare subjects the other way, which has this `chance`."""
+        ours, theirs = self._readings[0].found, other._readings[0].found
+        if len(ours) == len(theirs) and abs(ours[0].value - theirs[0].value) > theirs[0].error:
+            self._readings.append(Reading(theirs, chance))
+            within, between = (ours, theirs) if self._rows.is_within else (theirs, ours)
+            self._rows.notes.append(
+                "Few subjects change. If those changes are real, the effect is "
+                f"{within[0].value:.3g}; if they are slips in a trait, {between[0].value:.3g}. The "
+                "interval covers both. Mend the slips, or keep only the subjects that change."
+            )
 
     @property
     def contrast(self) -> tuple | None:
@@ -146,7 +159,7 @@ class Answers:
         changing = (
             pd.Series(study.treatment.values).groupby(study.clusterings[0].clusters).nunique() > 1
         )
-        if rows.within and changing.sum() == 1 < len(changing):
+        if rows.is_within and changing.sum() == 1 < len(changing):
             yield (
                 "The cause changes in only one subject. A clustered interval then leaves out that "
                 "subject's own chance swings, and is too narrow."

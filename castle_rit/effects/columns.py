@@ -1,6 +1,5 @@
 """One concept's block, as the columns or the subgroups that an estimate takes."""
 
-import re
 from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
@@ -29,25 +28,19 @@ def covariate_columns(block: Block, rows: np.ndarray) -> np.ndarray:
         columns = 1.0 * (block.codes[rows, None].clip(0, most) == np.arange(1, most + 1))
     else:
         columns = block.cells_of(rows)
-    for code in codes_for_gaps(block):
+    for code in values_apart(block):
         is_coded = block.raw[rows] == code
         columns = np.hstack([columns * ~is_coded, is_coded])
     columns = standardise(columns)
     return columns[:, columns.any(axis=0)]
 
 
-def codes_for_gaps(block: Block) -> list[float]:
-    """Shared values far from all others, that are nines or the only negative ones."""
+def values_apart(block: Block) -> tuple[float, ...]:
+    """Values that several rows share, and that lie far from all the others."""
     if not block.is_scalar:
-        return []
+        return ()
     values, counts = np.unique(block.raw, return_counts=True)
-    apart = scales_of(values, counts, block.kind == "ordered")[GIVEN].hollow
-    is_positive = bool((values[~np.isin(values, apart)] >= 0).all())
-    return [
-        float(v)
-        for v in apart
-        if (v < 0 and is_positive) or re.fullmatch(r"-?9+[789]?", f"{v:.15g}")
-    ]
+    return scales_of(values, counts, block.kind == "ordered")[GIVEN].hollow
 
 
 def restored(recorded: Block, filled: Block, structure: Structure) -> Block:

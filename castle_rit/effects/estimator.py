@@ -52,12 +52,14 @@ class Estimator:
         return max(self._population(one, among, weights).unsupported for one, weights in answers)
 
     def _population(self, comparison: Comparison, among: str, weights: np.ndarray) -> Population:
-        """Within subjects the effect is additive by assumption, and so the same among any."""
+        """Within subjects, the levels are additive by assumption, so overlap needs no check."""
         values = self.study.treatment.values
         if self._model.by_level:
             return by_propensity(values, self._propensities, comparison, among, weights)
         if self.study.treatment.levels:
-            return Population(weights / weights.sum())
+            level = {"treated": comparison.treated, "untreated": comparison.control}.get(among)
+            members = weights * (level is None or values == level)
+            return Population(members / (members.sum() or 1), None, 0 if members.any() else np.inf)
         expected = values.std() * self._model.expected_cause[:, 0] * (not self.study.is_within)
         return by_density(values, values.mean() + expected, comparison, weights)
 

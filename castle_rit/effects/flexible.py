@@ -93,8 +93,15 @@ class FlexibleModel:
     def _moving_blocks(self, at: np.ndarray | float) -> tuple[np.ndarray, ...]:
         """The cause's line, its curves, and its products with the covariates."""
         study, line = self._study, self._study.treatment.line(at)
-        modifiers = self._held[:, : self._width // line.shape[1] * (not study.is_within)]
+        modifiers = np.hstack([study.phases, self._modifiers[:, : self._width // line.shape[1]]])
         return study.cause_at(at), *study.treatment.curves(at), products(line, modifiers)
+
+    @cached_property
+    def _modifiers(self) -> np.ndarray:
+        """Within subjects, the effect may vary only with their traits."""
+        if not self._study.is_within:
+            return self._held
+        return self._held[:, self._study.levels.removed(self._held).std(axis=0) < 1e-3]
 
     def _moving(self, at: np.ndarray | float) -> np.ndarray:
         return np.hstack(self._moving_blocks(at))

@@ -56,7 +56,7 @@ def with_error(
         members = csr_array((np.ones(n), (clusters, np.arange(n))))
         spread = members * plain
         sizes, fitted = members @ plain**2, ((spread @ line.basis) ** 2).sum(axis=1)
-        for groups, _ in line.levels.groupings or [(np.zeros(n, int), 1.0)]:
+        for groups in line.levels.groupings or [np.zeros(n, int)]:
             units = np.sqrt(line.levels.weights / np.bincount(groups, line.levels.weights)[groups])
             fitted += (spread @ csr_array((units, (np.arange(n), groups)))).power(2).sum(axis=1)
         leverages = fitted / (sizes + 1e-300)

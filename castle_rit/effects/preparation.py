@@ -20,7 +20,7 @@ from castle_rit.values.blocks import Block, standardise
 DRAWS = 8
 # A few whole numbers are taken level by level if a line is rejected at the first level, and
 # explains less than the second share of the differences between them.
-CROOKED = (1e-3, 0.9)
+FAR_FROM_LINE = (1e-3, 0.9)
 
 
 class Preparation:
@@ -36,7 +36,7 @@ class Preparation:
             self.notes.append("The cause starts once and stays, so steps count from its start.")
 
     def studies(self) -> Iterator[Study]:
-        q, sample, is_crooked = self._question, self._rows.sample, None
+        q, sample, is_stepped = self._question, self._rows.sample, None
         has_gaps = [block.gaps is not None for block in sample.recorded]
         links = [(q.cause, q.effect)] * (not q.lag) + [
             (j, end)
@@ -51,8 +51,10 @@ class Preparation:
             study, cause = self._study([*blocks, *filled[sample.size :]]), blocks[q.cause]
             if cause.kind == "ordered" and not study.treatment.levels and q.contrast is None:
                 stepped = replace(study, treatment=self._levels(cause))
-                is_crooked = self._is_crooked(study, stepped) if is_crooked is None else is_crooked
-                study = stepped if is_crooked else study
+                is_stepped = (
+                    self._is_far_from_line(study, stepped) if is_stepped is None else is_stepped
+                )
+                study = stepped if is_stepped else study
             yield study
 
     def _study(self, blocks: Sequence[Block]) -> Study:
@@ -66,20 +68,21 @@ class Preparation:
             if blocks[j].kind == "numeric":  # a trend
                 covariates[j] = standardise(covariates[j] ** np.arange(1, 4))
         return Study(
-            self._treatment(blocks[q.cause]),
+            treatment := self._treatment(blocks[q.cause]),
             1.0 * outcome[rows.later],
             {j: columns for j, columns in covariates.items() if columns.size},
             self._subgroups(blocks),
             rows.levels,
-            bool(rows.within),
+            rows.is_within,
             rows.clusterings,
             np.zeros((len(rows.now), 0)),
+            self._phases(treatment),
         )
 
     def _treatment(self, cause: Block) -> Treatment:
         q, rows = self._question, self._rows
         if rows.switches and q.lag:
-            return self._since_start(self._levels(cause))
+            return self._event_study(self._levels(cause))
         named = q.contrast and all(code_of(cause, level) is not None for level in q.contrast)
         is_worded = cause.kind == "categorical" or bool(cause.spelling)
         if cause.levels and (is_worded or named or q.among != "all"):
@@ -96,30 +99,52 @@ class Preparation:
         order = ordered_codes(cause, q.categories.get(q.cause, ()))
         return Treatment.of_levels(cause, self._rows.now, q.contrast, order)
 
-    def _is_crooked(self, straight: Study, stepped: Study) -> bool:
+    def _is_far_from_line(self, straight: Study, stepped: Study) -> bool:
         adjusted = straight.strongest({*self._adjusted, *self.context})
         idle = replace(straight, treatment=Treatment(np.zeros(straight.rows), (), 2))
-        none, line, steps = (
-            study.levels.weights @ study.line(adjusted).residual ** 2 + 1e-300
-            for study in (idle, straight, stepped)
-        )
-        chance = chdtrc(stepped.treatment.levels - 2, straight.rows * np.log(line / steps))
-        if is_crooked := chance < CROOKED[0] and none - line < CROOKED[1] * (none - steps):
+        fits = [study.line(adjusted) for study in (idle, straight, stepped)]
+        none, line, steps = (straight.levels.weights @ fit.residual**2 + 1e-300 for fit in fits)
+        # What clustering does to the slope's variance, it does to this test.
+        scores = fits[1].balancing(np.ones(1)) * fits[1].residual
+        sums = np.bincount(straight.clusterings[0].clusters, scores)
+        worth = straight.rows * min(scores @ scores / (sums @ sums + 1e-300), 1)
+        chance = chdtrc(stepped.treatment.levels - 2, worth * np.log(line / steps))
+        if is_far := chance < FAR_FROM_LINE[0] and none - line < FAR_FROM_LINE[1] * (none - steps):
             self.notes.append("The effects are far from a line, so each value is taken as a level.")
-        return is_crooked
+        return is_far
 
-    def _since_start(self, treatment: Treatment) -> Treatment:
-        """An event study: a level for each step after the start, up to one beyond the lag."""
-        lag, structure, is_on = self._question.lag, self._rows.structure, treatment.values == 1
+    def _steps_since_start(self, treatment: Treatment) -> np.ndarray | None:
+        """From 1 in the first treated row, if subjects leave the control once and for good."""
+        structure, is_on = self._rows.structure, treatment.values == 1
+        if not self._rows.switches or treatment.levels != 2:
+            return None
         steps = pd.Series(structure.steps)
         since = steps - steps.where(is_on).groupby(structure.subjects).transform("min")
-        if treatment.levels > 2 or (since[~is_on] > 0).any():
+        return None if (since[~is_on] > 0).any() else np.where(is_on, 1 + since, 0).astype(int)
+
+    def _phases(self, treatment: Treatment) -> np.ndarray:
+        """Indicators of the steps since the start, with mean 0 among the treated rows.
+
+        An effect that grows would otherwise bias fixed effects, which take the early starters for
+        controls of the late ones.
+        """
+        if (since := self._steps_since_start(treatment)) is None:
+            return np.zeros((len(treatment.values), 0))
+        since, weights = since.clip(0, MAX_LEVELS), self._rows.levels.weights * (since > 0)
+        phases = since[:, None] == np.arange(1, since.max() + 1)
+        return (phases - weights @ phases / weights.sum()) * (since[:, None] > 0)
+
+    def _event_study(self, treatment: Treatment) -> Treatment:
+        """A level for each step after the start."""
+        if (since := self._steps_since_start(treatment)) is None:
             raise ValueError(
                 f"lag= counts from the start of {self._rows.cause.name!r}, which must go from the "
                 "control to one other level and stay there. Name the two in contrast=."
             )
-        codes = np.where(is_on, 1 + since.fillna(0).clip(0, lag + 1), 0).astype(int)
-        return Treatment(codes, [treatment.comparisons[0]._replace(treated=lag + 1)], lag + 3)
+        asked = self._question.lag + 1
+        since = since.clip(0, max(MAX_LEVELS, asked + 1))
+        comparison = treatment.comparisons[0]._replace(treated=asked)
+        return Treatment(since, [comparison], max(since.max(), asked) + 1)
 
     def _subgroups(self, blocks: Sequence[Block]) -> np.ndarray:
         q, sample = self._question, self._rows.sample

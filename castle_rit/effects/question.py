@@ -7,8 +7,8 @@ from castle_rit._runtime.notices import listing
 
 AMONG = {
     "all": "all {rows:,} rows",
-    "treated": "the rows at {treated}",
-    "untreated": "the rows at {control}",
+    "treated": "the rows with {cause} = {treated}",
+    "untreated": "the rows with {cause} = {control}",
     "overlap": "the rows that could have had either",
 }
 
@@ -44,7 +44,12 @@ class Question:
         parts = [f"Effect of {cause} on {effect}"]
         parts += [f"{self.lag} step{'s' * (self.lag > 1)} later"] * bool(self.lag)
         parts += [f"with {self.quoted(*self.holding)} held fixed"] * bool(self.holding)
-        parts += ["among " + AMONG[self.among].format(rows=rows, control=control, treated=treated)]
+        parts += [
+            "among "
+            + AMONG[self.among].format(
+                cause=self.names[self.cause], rows=rows, control=control, treated=treated
+            )
+        ]
         return ", ".join(parts + [f"weighted by {self.weights}"] * (self.weights is not None))
 
 

@@ -12,7 +12,7 @@ from castle_rit.effects.intervals import Estimate, with_error
 from castle_rit.effects.study import Study
 from castle_rit.values.graphs import Edge
 
-# A link that has less chance than this is not taken for a mediator's.
+# A reading that has less chance than this is left out.
 NEAR = 0.05
 
 Lines = Callable[[frozenset[int]], tuple[np.ndarray, np.ndarray]]

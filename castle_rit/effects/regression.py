@@ -11,7 +11,7 @@ from castle_rit.kernels.charges import CURVE
 from castle_rit.values.series import group_sums, two_way_levels
 
 # Every feature gets this ridge, as a share of the rows, so that one which repeats others is idle.
-FIRM = 1e-9
+LEAST_RIDGE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,22 +20,20 @@ class Levels:
 
     weights: np.ndarray
     """Each row's, with mean 1."""
-    groupings: Sequence[tuple[np.ndarray, float]] = ()
-    """Each row's group, and the share of that group's level to take out."""
+    groupings: Sequence[np.ndarray] = ()
 
     def removed(self, columns: np.ndarray) -> np.ndarray:
-        left = columns.reshape(len(columns), -1)
-        left, weights = left - self.weights @ left / len(left), self.weights[:, None]
-        groups = [groups for groups, _ in self.groupings]
-        if not groups or not left.size:
-            return left.reshape(columns.shape)
-        if len(groups) == 2:
-            levels = list(two_way_levels(left, weights, *groups))
+        left, weights = columns.reshape(len(columns), -1), self.weights[:, None]
+        if not self.groupings or not left.size:
+            return columns - self.weights @ columns / len(columns)
+        if len(self.groupings) == 2:
+            levels = list(two_way_levels(left, weights, *self.groupings))
         else:
-            levels = [group_sums(weights * left, *groups) / group_sums(weights, *groups)]
-        for level, (rows, share) in zip(levels, self.groupings):
-            left = left - share * level[rows]
-        return (left - self.weights @ left / len(left)).reshape(columns.shape)
+            levels = [
+                group_sums(weights * left, *self.groupings) / group_sums(weights, *self.groupings)
+            ]
+        fitted = np.sum([level[rows] for level, rows in zip(levels, self.groupings)], axis=0)
+        return columns - fitted.reshape(columns.shape)
 
 
 class Regression:
@@ -47,7 +45,7 @@ class Regression:
         self.features, self.outcome, self.levels = features, outcome, levels
         weighted = features * np.sqrt(levels.weights)[:, None]
         self.gram, self.cross = weighted.T @ weighted, (levels.weights * outcome) @ features
-        self.ridges = ridges + FIRM * len(outcome)
+        self.ridges = ridges + LEAST_RIDGE * len(outcome)
 
     @cached_property
     def _factor(self) -> np.ndarray:
@@ -120,7 +118,7 @@ class Regression:
         def cost(ridges: np.ndarray) -> float:
             factor = np.linalg.cholesky(self.gram + np.diag(ridges))
             explained = (solve_triangular(factor, self.cross, lower=True) ** 2).sum()
-            misfit = n * np.log(max(squares - explained, FIRM * squares) + 1e-300)
+            misfit = n * np.log(max(squares - explained, LEAST_RIDGE * squares) + 1e-300)
             return misfit + np.log(factor.diagonal() ** 2 / ridges).sum()
 
         blocks = [block for block in blocks if block.stop > block.start]

@@ -1,39 +1,47 @@
 """`Rows`: which rows answer a question, whose levels they lose, and how they are clustered."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from castle_rit._runtime.notices import listing
-from castle_rit.effects.columns import codes_for_gaps
+from castle_rit.effects.columns import values_apart
 from castle_rit.effects.intervals import Clustering
 from castle_rit.effects.question import Question
 from castle_rit.effects.regression import Levels
 from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.rows.lags import windows
-from castle_rit.rows.levels import mostly_alone, switches_once
+from castle_rit.rows.levels import switches_once
 from castle_rit.rows.periods import periods_of
 from castle_rit.rows.sample import sample_of
-from castle_rit.rows.traits import trait_weight
+from castle_rit.rows.traits import chance_of_varying
 from castle_rit.values.blocks import Block, EncodedTable, complete_mask
 
 # With fewer groups than this, their scatter gives no error at all.
 LEAST_CLUSTERS = 3
 
 
+def chance_of_within(table: EncodedTable, question: Question) -> float:
+    """That subjects are to be compared with themselves. A trait's effect lies between them."""
+    if (subjects := table.structure.subjects) is None:
+        return 0.0
+    return min(
+        chance_of_varying(table.blocks[j], subjects) for j in (question.cause, question.effect)
+    )
+
+
 class Rows:
-    def __init__(self, table: EncodedTable, question: Question, mediators: frozenset[int]) -> None:
-        self._question, self.notes = question, list[str]()
+    def __init__(
+        self, table: EncodedTable, question: Question, mediators: frozenset[int], is_within: bool
+    ) -> None:
+        self._question, self.is_within, self.notes = question, is_within, list[str]()
         structure, ends = table.structure, (question.cause, question.effect)
         subjects = structure.subjects
-        self.within = 0.0
-        """The share of a subject's level that is taken out. A trait's effect lies in the levels."""
-        if subjects is not None and not mostly_alone(subjects):
-            self.within = 1 - max(trait_weight(table.blocks[j], subjects) for j in ends)
-        self.switches = bool(self.within) and switches_once(table.blocks[ends[0]], structure)
+        self.switches = is_within and switches_once(table.blocks[ends[0]], structure)
         # The past of an outcome already holds the effect of a cause that was there before.
-        if self.switches or (subjects is not None and not self.within):
+        if self.switches or (subjects is not None and not is_within):
             structure = replace(structure, lags=0)
         self.sample = sample = sample_of(replace(table, structure=structure), ())
         self.cause, self.effect = (sample.recorded[j] for j in ends)
@@ -62,10 +70,10 @@ class Rows:
     def levels(self) -> Levels:
         subjects, weights, groupings = self.structure.subjects, self.structure.weights, []
         weights = np.ones(len(self.now)) if weights is None else weights
-        if self.within and subjects is not None:
-            groupings.append((_renumbered(subjects), self.within))
-        if self._periods and self._periods[1] < 1:
-            groupings.append((self._periods[0], 1 - self._periods[1]))
+        if self.is_within and subjects is not None:
+            groupings.append(_renumbered(subjects))
+        if self._periods and not self._periods[1]:
+            groupings.append(self._periods[0])
         return Levels(weights / weights.mean(), groupings)
 
     @cached_property
@@ -85,19 +93,22 @@ class Rows:
         return [*found, Clustering(np.arange(n), inflation)]
 
     @cached_property
-    def _periods(self) -> tuple[np.ndarray, float] | None:
-        """Each row's period, and how far the cause describes a period, as a national law does."""
+    def _periods(self) -> tuple[np.ndarray, bool] | None:
+        """Each row's period, and whether the cause describes a period, as a national law does."""
         if (periods := periods_of(self.sample.structure)) is None:
             return None
-        return _renumbered(periods[self.now]), trait_weight(self.cause, periods)
+        return _renumbered(periods[self.now]), chance_of_varying(self.cause, periods) < 0.5
 
     def _coded(self, block: Block) -> np.ndarray:
-        if codes := codes_for_gaps(block):
+        """Negative nines stand for a gap. Other nines may be a price, so they are only named."""
+        nines = [value for value in values_apart(block) if re.fullmatch(r"-?9+", f"{value:.15g}")]
+        for value in nines:
+            reading = "It is kept as a value: if it stands for a gap, replace it with NaN."
+            reading = "It is read as a gap, and those rows are left out." if value < 0 else reading
             self.notes.append(
-                f"In {block.name!r}, {listing(codes)} lies apart from all other values and is read "
-                "as a code for a gap, so those rows are left out."
+                f"In {block.name!r}, {value:.15g} lies apart from all else. {reading}"
             )
-        return np.isin(block.raw[:, 0], codes)
+        return np.isin(block.raw[:, 0], [value for value in nines if value < 0])
 
     def _acted_on(self, concepts: set[int]) -> np.ndarray:
         """The rows of the experiments that are said to act on any of these, or that hold one."""

@@ -31,6 +31,8 @@ class Study:
     clusterings: Sequence[Clustering]
     mediated: np.ndarray
     """(rows, columns): the errors of what held mediators add, if that has left the outcome."""
+    phases: np.ndarray
+    """(rows, columns): the time since a treatment started, with which its effect may vary."""
 
     @property
     def rows(self) -> int:

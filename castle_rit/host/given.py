@@ -34,9 +34,13 @@ class Hidden:
 def learner_and_graph(source: Any, **keywords: Any) -> tuple[ConceptLearner, nx.DiGraph | None]:
     """A learner of our own, which reads the table; and the graph of one time, if one is given.
 
-    The `keywords` that are not None replace those of a learner or a result.
+    The `keywords` that are not at their defaults replace those of a learner or a result.
     """
-    keywords = {name: value for name, value in keywords.items() if value is not None}
+    keywords = {
+        name: value
+        for name, value in keywords.items()
+        if repr(value) != repr(getattr(ConceptLearner, name))
+    }
     if isinstance(source, BaseLearner):
         learner = copy(source) if isinstance(source, ConceptLearner) else RIT(source)
         learner.__dict__.update(keywords, orientation="search")
@@ -65,10 +69,11 @@ def _dag(source: Any) -> nx.DiGraph:
     source = as_pandas(source)
     if isinstance(source, pd.DataFrame) and {"cause", "effect"} <= set(source.columns):
         edges = source[source["lag"].fillna(0) == 0] if "lag" in source else source
+        nodes = pd.concat([source["cause"], source["effect"]]).dropna()
         source = nx.from_pandas_edgelist(
             edges[["cause", "effect"]].dropna(), "cause", "effect", create_using=nx.DiGraph
         )
-        source.add_nodes_from(edges["cause"].dropna())
+        source.add_nodes_from(nodes)
     if not isinstance(source, nx.DiGraph):
         raise TypeError(
             "Pass a learner, a result, a networkx DiGraph, or a frame with the columns cause and "

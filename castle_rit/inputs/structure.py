@@ -108,6 +108,9 @@ def _with_times(structure: Structure, times: pd.Series, by_calendar: bool) -> St
     places, calendar = grid_places(times, series)
     if by_calendar:
         structure = replace(structure, cycles={steps: name for name, steps in calendar.items()})
+    if isinstance(times.dtype, pd.DatetimeTZDtype) and "day" in calendar:
+        ahead = (times.dt.tz_localize(None) - times.dt.tz_convert(None)) / pd.Timedelta(days=1)
+        structure = replace(structure, clocks=ahead.to_numpy() * calendar["day"])
     return structure.timed(places, series)
 
 

@@ -40,6 +40,7 @@ def cycles_in(blocks: Sequence[Block], structure: Structure) -> list[Cycle]:
     columns = np.hstack([np.tanh(block.values / 3) for block in blocks])
     firsts = np.cumsum([0, *(block.width for block in blocks[:-1])])
     known = standardise(1.0 * times[rows[0], None]) ** np.arange(1, 4)
+    times = times if structure.clocks is None else times + structure.clocks
     charge = base_charge_for(rows.shape[1], len(blocks), 1.0)
     for length, name in sorted(structure.cycles.items()):
         frequencies = np.arange(1, min(length / 2, HARMONICS, rows.shape[1] / 10) + 1e-9) / length

@@ -17,10 +17,18 @@ PRIOR_ROWS = 50
 
 
 def trait_weight(block: Block, groups: np.ndarray) -> float:
-    """1 for a concept that is the same throughout each group, and 0 for one that varies in them.
+    """1 for a concept that is the same throughout each group, and 0 for one that varies in them."""
+    return _weight_and_changes(block, groups)[0]
 
-    A lone row that differs from the rest of its group is likelier a slip the more those are.
-    """
+
+def chance_of_varying(block: Block, groups: np.ndarray) -> float:
+    """That its changes within groups are real. Many may be, however small their share."""
+    weight, changes = _weight_and_changes(block, groups)
+    return max(1 - weight, changes / (changes + PRIOR_ROWS))
+
+
+def _weight_and_changes(block: Block, groups: np.ndarray) -> tuple[float, int]:
+    """A lone row that differs from the rest of its group is likelier a slip the more those are."""
     seen = complete_mask([block])
     values = pd.factorize(row_keys([block])[0][seen])[0]
     commonest = np.argmax(np.bincount(values, minlength=1))
@@ -31,7 +39,8 @@ def trait_weight(block: Block, groups: np.ndarray) -> float:
     changed = sizes - modes["count"]
     within = changed.where(changed > 1, changed / sizes).sum()
     between = sizes[modes["unusual"]].sum()
-    return float(np.interp(within / (between + PRIOR_ROWS), SLIPS, (1, 0)) if between else 0)
+    weight = np.interp(within / (between + PRIOR_ROWS), SLIPS, (1, 0)) if between else 0
+    return float(weight), int(changed.sum())
 
 
 def left_by_traits(levels: np.ndarray, traits: list[tuple[np.ndarray, float]]) -> np.ndarray:

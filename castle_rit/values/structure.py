@@ -19,6 +19,8 @@ class Structure:
     """Places on one even grid, on which different series lie far apart."""
     times: np.ndarray | None = None
     """Places on the grid that all series share."""
+    clocks: np.ndarray | None = None
+    """How many steps a row's local clock is ahead, since a day's cycle follows summer time."""
     lags: Lags = "auto"
     environments: np.ndarray | None = None
     conditions: tuple[Hashable, ...] = ()
@@ -33,7 +35,7 @@ class Structure:
     """How many of the population each row stands for. Only an effect uses them."""
 
     def take(self, rows: np.ndarray) -> "Structure":
-        names = "subjects", "steps", "times", "environments", "weights"
+        names = "subjects", "steps", "times", "clocks", "environments", "weights"
         arrays = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
         return replace(self, **arrays)
 
