@@ -246,8 +246,13 @@ class Mechanism(Keeping, ABC):
 def cheaper_fits(
     family: Family, mechanisms: Iterable[type[Mechanism]], best: Mechanism | None = None
 ) -> Iterator[Mechanism]:
-    """Each of these mechanisms' fits that costs less than all before it."""
+    """Each of these mechanisms' fits that costs less than all before it. One that fails is passed
+    over, since a simpler one has been fitted."""
     for mechanism in mechanisms:
-        for fit in mechanism.fits(family, best):
-            if best is None or fit.cost < best.cost:
-                yield (best := fit)
+        try:
+            for fit in mechanism.fits(family, best):
+                if best is None or fit.cost < best.cost:
+                    yield (best := fit)
+        except np.linalg.LinAlgError:
+            if best is None:
+                raise

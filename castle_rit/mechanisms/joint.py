@@ -52,7 +52,7 @@ class Joint(Additive):
         some, count = rows[:SHAPING_ROWS], min(CENTRES_PER_COLUMN * k, MAX_CENTRES, n // 5)
         trust = np.exp(np.log(best.spreads).mean()) / best.spreads
         given = inputs[:, some], best.own[:, some], trust[some]
-        metric = np.diag(1 / (inputs.std(axis=1) + 1e-9)) / np.sqrt(LENGTH * k)
+        metric = np.diag(1 / inputs.std(axis=1).clip(1e-3)) / np.sqrt(LENGTH * k)
         ridge = KernelRidge(*given, metric, count, -5)
         bar = (
             len(some) / 2 * log_det(best.errors[:, some] * trust[some])
