@@ -14,7 +14,17 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "castle_rit"
 # A layer is a folder of the package, with all that is below it, or a module at its top.
-LAYERS = ["_plugin", "_runtime", "kernels", "values", "inputs", "gradient", "mechanisms", "search"]
+LAYERS = [
+    "_plugin",
+    "_runtime",
+    "kernels",
+    "compile",
+    "values",
+    "inputs",
+    "gradient",
+    "mechanisms",
+    "search",
+]
 LAYERS += ["scoring", "rows", "evidence", "effects", "pipeline"]
 LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
 # The first layer that may use each library.

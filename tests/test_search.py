@@ -16,7 +16,9 @@ from graphs import arrows, learnt
 import castle_rit
 from castle_rit import datasets
 from castle_rit._runtime.threads import Workers
+from castle_rit.compile import compile_all
 from castle_rit.inputs.table import read_table
+from castle_rit.kernels.catalogue import MODULES
 from castle_rit.kernels.table_savings import table_savings
 from castle_rit.kernels.tables import tabulate
 from castle_rit.mechanisms.design import Design
@@ -131,6 +133,38 @@ def test_an_install_with_nowhere_to_keep_machine_code_works_and_says_that_it_com
         FIRST_RUN, HOME=nowhere, XDG_CACHE_HOME=nowhere, PYTHONPATH=str(installed.parent)
     )
     assert file == str(installed / "kernels" / "noise.py") and notices == 1
+
+
+EVERY_KERNEL = """
+import numpy as np
+from castle_rit import NotearsRIT, datasets
+from castle_rit.kernels.catalogue import MODULES, kernels_in, signature_of
+
+NotearsRIT().learn(datasets.load_nhefs()[:400])
+NotearsRIT().learn(datasets.simulate_films(300)[0])
+NotearsRIT(environment="condition").learn(datasets.simulate_experiments("chain", 600)[0])
+NotearsRIT(orientation=None, max_iter=2).learn(np.random.default_rng(0).random((300, 130)))
+for kernel in (kernel for module in MODULES for kernel in kernels_in(module)):
+    print({*kernel.signatures} <= {signature_of(kernel.py_func)} or kernel.__name__)
+"""
+
+
+def test_what_is_compiled_ahead_is_what_learning_calls():
+    sources = Path(castle_rit.__file__).with_name("kernels").glob("*.py")
+    compiled = {path.stem for path in sources if "\n@compiled" in path.read_text("utf-8")}
+    assert compiled - {*MODULES} == {"charges"}  # whose one kernel the others compile
+    assert {*python(EVERY_KERNEL)[0]} == {"True"}
+
+
+def test_the_compile_command_fills_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("castle_rit.compile.MODULES", ["marks", "probit"])
+    monkeypatch.setattr("castle_rit.compile.CALLBACKS", [])
+    assert compile_all(2, False) and {
+        path.name.split(".")[0] for path in tmp_path.rglob("*.nbi")
+    } == {"marks", "probit"}
+    monkeypatch.setattr("castle_rit.compile.MODULES", ["no_such_module"])
+    assert not compile_all(1, False)
 
 
 def test_with_nothing_compiled_the_result_is_the_same():

@@ -52,10 +52,15 @@ class Workers:
 ALONE = Workers()
 
 
+def cores_for(n_jobs: int) -> int:
+    """As in joblib, -1 is every core."""
+    return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+
+
 @contextmanager
 def workers(n_jobs: int, tick: Tick) -> Iterator[Workers]:
-    """As in joblib, -1 is every core. BLAS gets one thread, which fixes the order of its sums."""
-    count = n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+    """BLAS gets one thread, which fixes the order of its sums."""
+    count = cores_for(n_jobs)
     with ThreadpoolController().limit(limits=1, user_api="blas"):
         if count == 1:
             yield Workers(tick)

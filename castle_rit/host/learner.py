@@ -12,6 +12,8 @@ from castle.common.priori_knowledge import PrioriKnowledge
 
 from castle_rit._runtime.notices import ConvergenceWarning, UndecidedWarning, kept_notices, warn
 from castle_rit._runtime.progress import Tick, progress_bar
+from castle_rit._runtime.threads import cores_for
+from castle_rit.compile import compile_if_new
 from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.host import options as keywords
@@ -185,6 +187,7 @@ class ConceptLearner(Stored, BaseLearner):
     ) -> Outcome:
         """`rules` stand in for the prior knowledge."""
         rules = rules or self.constraints(table)
+        compile_if_new(cores_for(self.n_jobs), self.progress)
         with progress_bar(self.progress) as tick:
             outcome = self._discover(table, rules, settings or self._settings_for({}), tick)
         if not outcome.solution.converged:

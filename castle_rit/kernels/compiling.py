@@ -84,6 +84,15 @@ def sources_digest() -> str:
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
+def can_keep(kernel: Any) -> bool:
+    return kernel.stats.cache_path is not None
+
+
+def is_kept(kernel: Any) -> bool:
+    """Whether it has been compiled from the present sources, here or by an earlier process."""
+    return bool(kernel.signatures or kernel._cache._cache_file._load_index())
+
+
 def _kept(kernel: Any) -> Any:
     """With its machine code kept on disk, if any folder can be written, until any source changes.
 

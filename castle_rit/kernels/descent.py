@@ -3,18 +3,19 @@
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled
+from castle_rit.kernels.signatures import Indices, Matrix, Vector
 
 MEMORY = 8
 
 
 @compiled
 def quasi_newton_direction(
-    x: np.ndarray,
-    gradient: np.ndarray,
-    curvature: np.ndarray,
-    l1: np.ndarray,
-    moves: np.ndarray,
-    changes: np.ndarray,
+    x: Vector,
+    gradient: Vector,
+    curvature: Vector,
+    l1: Vector,
+    moves: Matrix,
+    changes: Matrix,
     stored: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The active entries, the objective's slope along them, and the quasi-Newton direction."""
@@ -57,11 +58,11 @@ def quasi_newton_direction(
 
 @compiled
 def orthant_step(
-    x: np.ndarray,
-    l1: np.ndarray,
-    active: np.ndarray,
-    slope: np.ndarray,
-    direction: np.ndarray,
+    x: Vector,
+    l1: Vector,
+    active: Indices,
+    slope: Vector,
+    direction: Vector,
     length: float,
 ) -> tuple[np.ndarray, float, float]:
     """The point reached, with penalised entries stopped at zero; its penalty; the linear change."""

@@ -8,6 +8,7 @@ kernels and needs only square roots.
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.signatures import Vector
 
 GRID = 192
 # Kernel widths tried, as multiples of n^(-1/5): sharp edges want the first, near-normal the last.
@@ -21,9 +22,7 @@ NOISE_FLOOR = 1e-26
 
 
 @compiled
-def entropy(
-    residual: np.ndarray, step: float, copies: float, losses: np.ndarray, slopes: np.ndarray
-) -> float:
+def entropy(residual: Vector, step: float, copies: float, losses: Vector, slopes: Vector) -> float:
     """The summed negative log-likelihood. Values were rounded to `step`.
 
     Each row's share is added to `losses`, and its derivative written to `slopes`, if they have

@@ -7,6 +7,7 @@ import numpy as np
 from castle_rit.kernels.addresses import call
 from castle_rit.kernels.compiling import inner
 from castle_rit.kernels.marks import PARENT, SURE, TIE, WITH_ANOTHER
+from castle_rit.kernels.signatures import IndexMatrix, Indices, MarkMatrix, Vector
 
 FORBIDDEN, FREE, LINKED, REQUIRED = range(4)
 # How many of the marked concepts a child tries to add before it gives up.
@@ -23,17 +24,17 @@ class Workspace(NamedTuple):
     two wrote at once matches neither's.
     """
 
-    entries: np.ndarray
-    rules: np.ndarray
+    entries: IndexMatrix
+    rules: MarkMatrix
     """(child, parent): from `FORBIDDEN` to `REQUIRED`."""
-    codes: np.ndarray
+    codes: Indices
     """The codes of each concept as a parent, then as a child."""
-    keys: np.ndarray
+    keys: Indices
     """Pairs of a key and the bits of its cost; then the keys of `marks`."""
-    marks: np.ndarray
-    spare: np.ndarray
+    marks: MarkMatrix
+    spare: MarkMatrix
     """Rows of marks to work in."""
-    answer: np.ndarray
+    answer: Vector
 
     @classmethod
     def of(cls, entries: np.ndarray, rules: np.ndarray) -> "Workspace":

@@ -10,6 +10,7 @@ import numpy as np
 from castle_rit.kernels.arrays import BASE_CHARGE, ROWS, START, STOP, WIDTH, opened
 from castle_rit.kernels.charges import CURVE, edge_charge
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.signatures import Indices, Matrix
 
 # A feature with less variance than this, given those before it, repeats them.
 COLLINEAR = 1e-13
@@ -27,10 +28,10 @@ def regress(
     view: int,
     child: int,
     target: int,
-    parents: np.ndarray,
-    sizes: np.ndarray,
-    outside: np.ndarray,
-    offers: np.ndarray,
+    parents: Indices,
+    sizes: Indices,
+    outside: Matrix,
+    offers: Matrix,
 ) -> tuple[float, float, int]:
     """Regress the version `target` on `parents`, each straight or with the curves that pay.
 

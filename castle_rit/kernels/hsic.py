@@ -3,13 +3,14 @@
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled
+from castle_rit.kernels.signatures import Matrix
 
 # The factor grows until it misses this share of the kernel's trace.
 MISSED_TRACE = 3e-4
 
 
 @compiled
-def centred_factor(points: np.ndarray, max_rank: int) -> np.ndarray:
+def centred_factor(points: Matrix, max_rank: int) -> np.ndarray:
     """By pivoted Cholesky."""
     width, n = points.shape
     factor, missed = np.empty((min(n, max_rank), n)), np.empty(n)

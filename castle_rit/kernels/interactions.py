@@ -3,15 +3,14 @@
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled
+from castle_rit.kernels.signatures import ByteMatrix, Indices, Vector
 
 # Each column is cut into this many groups.
 GROUPS = 4
 
 
 @compiled
-def pair_tests(
-    groups: np.ndarray, ones: np.ndarray, others: np.ndarray, residual: np.ndarray
-) -> np.ndarray:
+def pair_tests(groups: ByteMatrix, ones: Indices, others: Indices, residual: Vector) -> np.ndarray:
     """For each pair of columns, a chi-square and its degrees of freedom.
 
     The residual is taken to be free of the first column already.

@@ -6,6 +6,7 @@ The size of a mark says how promising it is to drop that parent, or to add that 
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.signatures import Marks, Mask, Vector
 
 PARENT = -1
 """A parent that is not worth trying without."""
@@ -29,9 +30,7 @@ def promise(saving: float, sure: bool) -> int:
 
 
 @compiled
-def write_marks(
-    marks: np.ndarray, savings: np.ndarray, bars: np.ndarray, together: np.ndarray
-) -> None:
+def write_marks(marks: Marks, savings: Vector, bars: Vector, together: Mask) -> None:
     for j in range(len(marks)):
         if marks[j] < 0:
             if savings[j] > -DOUBT * bars[j]:

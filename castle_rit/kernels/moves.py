@@ -7,6 +7,7 @@ import numpy as np
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.families import LINKED, REQUIRED, Workspace, choose, copy
 from castle_rit.kernels.marks import TIE
+from castle_rit.kernels.signatures import Indices, MarkMatrix, Marks, Vector
 
 # A slide ends once this many more stops have raised its cost than lowered it. Further on, a concept
 # has turned so many edges that its fits are slow, and they all but never pay.
@@ -16,12 +17,12 @@ PATIENCE = 3
 class Ordering(NamedTuple):
     """A causal order in which each concept has chosen its parents among its predecessors."""
 
-    order: np.ndarray
-    rank: np.ndarray
+    order: Indices
+    rank: Indices
     """Twice each concept's position, so that a moving concept can stand between two others."""
-    marks: np.ndarray
+    marks: MarkMatrix
     """(child, parent)"""
-    costs: np.ndarray
+    costs: Vector
 
     @property
     def cost(self) -> float:
@@ -44,7 +45,7 @@ class Ordering(NamedTuple):
 
 
 @compiled
-def rearrange(work: Workspace, state: Ordering, order: np.ndarray, touched: np.ndarray) -> bool:
+def rearrange(work: Workspace, state: Ordering, order: Indices, touched: Marks) -> bool:
     """Take another order, unless it breaks a required edge.
 
     The concepts in `touched` choose again in any case. Afterwards it holds those whose parents
@@ -76,7 +77,7 @@ def rearrange(work: Workspace, state: Ordering, order: np.ndarray, touched: np.n
 
 
 @compiled
-def settle(work: Workspace, state: Ordering, waiting: np.ndarray, visits: np.ndarray) -> None:
+def settle(work: Workspace, state: Ordering, waiting: Marks, visits: Indices) -> None:
     """Move each `waiting` concept to its best position, then whatever those moves disturb.
 
     `visits` is the order in which they are looked at.
@@ -144,7 +145,7 @@ def _adopt(row: np.ndarray, chosen: np.ndarray, child: int, touched: np.ndarray)
 
 
 @compiled
-def tuck(state: Ordering, ties: np.ndarray, cause: int, effect: int, whole: bool) -> np.ndarray:
+def tuck(state: Ordering, ties: MarkMatrix, cause: int, effect: int, whole: bool) -> np.ndarray:
     """The order with the effect before the cause (Lam, Andrews and Ramsey, 2022).
 
     The effect takes along its ancestors by the negative entries of `ties`, (child, parent): all

@@ -5,6 +5,7 @@ import numpy as np
 from castle_rit.kernels.arrays import APART, COPIES, LOGS, PARAMETER, ROOT, STEP, opened
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.entropy import entropy
+from castle_rit.kernels.signatures import Matrix, Vector
 
 # The spread is a smooth function of the fitted value, which is cut into this many cells.
 SPREAD_CELLS = 48
@@ -17,13 +18,13 @@ SCALE_PARAMETERS = 2
 
 @compiled
 def noise_cost(
-    own: np.ndarray,
-    residual: np.ndarray,
+    own: Matrix,
+    residual: Matrix,
     step: float,
     copies: float,
     parameter: float,
-    losses: np.ndarray,
-    spreads: np.ndarray,
+    losses: Vector,
+    spreads: Vector,
 ) -> float:
     """The cost of each column of `residual` given those before it, which it regresses out in place.
 
@@ -126,7 +127,7 @@ def _fit_spread(
 
 @compiled
 def noise_costs(
-    handle: int, view: int, target: int, own: np.ndarray, residual: np.ndarray
+    handle: int, view: int, target: int, own: Matrix, residual: Matrix
 ) -> tuple[float, float]:
     """The cost of `residual`, and `root_cost`."""
     arrays = opened(handle)

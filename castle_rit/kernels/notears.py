@@ -3,6 +3,7 @@
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled
+from castle_rit.kernels.signatures import Cube, MaskMatrix, Matrix
 
 # Walks lighter than this are left out: a millionth of gCastle's tolerance on h.
 NEGLIGIBLE = 1e-14
@@ -11,7 +12,7 @@ STRIP = 64
 
 
 @compiled
-def quadratic(w: np.ndarray, gram: np.ndarray, cross: np.ndarray) -> tuple[float, np.ndarray]:
+def quadratic(w: Matrix, gram: Matrix, cross: Matrix) -> tuple[float, np.ndarray]:
     """tr(W·G·Wᵀ)/2 - tr(W·Cᵀ) and its gradient, in time proportional to W's non-zero entries."""
     p, size = w.shape
     gradient = np.empty((p, size))
@@ -30,7 +31,7 @@ def quadratic(w: np.ndarray, gram: np.ndarray, cross: np.ndarray) -> tuple[float
 
 
 @compiled
-def summed_squares(weights: np.ndarray) -> np.ndarray:
+def summed_squares(weights: Cube) -> np.ndarray:
     p, terms, _ = weights.shape
     squares = np.zeros((p, p))
     for j in range(p):
@@ -42,12 +43,12 @@ def summed_squares(weights: np.ndarray) -> np.ndarray:
 
 @compiled
 def add_constraint(
-    weights: np.ndarray,
-    slope: np.ndarray,
+    weights: Cube,
+    slope: Matrix,
     pull: float,
-    free: np.ndarray,
-    gradient: np.ndarray,
-    curvature: np.ndarray,
+    free: MaskMatrix,
+    gradient: Cube,
+    curvature: Cube,
 ) -> None:
     """Add the constraint's share in place: it acts on each weight as a ridge of 2·pull·slope."""
     p, terms, _ = weights.shape
@@ -60,7 +61,7 @@ def add_constraint(
 
 
 @compiled
-def sum_of_walks(a: np.ndarray) -> tuple[float, np.ndarray]:
+def sum_of_walks(a: Matrix) -> tuple[float, np.ndarray]:
     """`trace_power` by the binomial series.
 
     Term k sums the walks of k edges and shrinks like 1/k!, so a dozen products with the sparse
@@ -106,7 +107,7 @@ def sum_of_walks(a: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 @compiled
-def _sparse_rows(a: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _sparse_rows(a: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     d = len(a)
     starts, targets, weights = np.zeros(d + 1, np.int64), np.empty(d * d, np.int64), np.empty(d * d)
     count = 0

@@ -3,6 +3,7 @@
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled
+from castle_rit.kernels.signatures import Indices, Matrix, Vector
 
 # The normal law's distribution and density are looked up, at this many points a deviation.
 RESOLUTION, FAR = 256, 8
@@ -13,7 +14,7 @@ MASS, BELOW, LOW, LOWER, HIGH, UPPER = range(6)
 
 @compiled
 def step_terms(
-    steps: np.ndarray, cuts: np.ndarray, fitted: np.ndarray, normal: np.ndarray, floor: float
+    steps: Indices, cuts: Vector, fitted: Vector, normal: Matrix, floor: float
 ) -> np.ndarray:
     k, n = len(cuts), len(steps)
     rows = np.empty((6, n))
@@ -37,7 +38,7 @@ def step_terms(
 
 @compiled
 def cut_terms(
-    features: np.ndarray, steps: np.ndarray, rows: np.ndarray, counts: np.ndarray, k: int
+    features: Matrix, steps: Indices, rows: Matrix, counts: Vector, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The entries of the gradient and curvature that concern a cut."""
     p, n = features.shape

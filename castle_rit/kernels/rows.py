@@ -17,6 +17,7 @@ from castle_rit.kernels.arrays import (
 )
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.gram import extend
+from castle_rit.kernels.signatures import Indices, Matrix
 
 # A residual is wild beyond this many times the mean size: 4 deviations, if they are normal.
 WILD = 5.0
@@ -24,7 +25,7 @@ WILD = 5.0
 
 @compiled
 def least_squares(
-    handle: int, view: int, target: int, parents: np.ndarray, sizes: np.ndarray
+    handle: int, view: int, target: int, parents: Indices, sizes: Indices
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Fit `target` on the rows that the family does not set aside.
 
@@ -168,7 +169,7 @@ def _combine(
 
 
 @compiled
-def covariances(handle: int, view: int, targets: np.ndarray, curved: bool) -> np.ndarray:
+def covariances(handle: int, view: int, targets: Matrix, curved: bool) -> np.ndarray:
     """Each centred target's covariance with the view's features; with curves only if `curved`."""
     arrays = opened(handle)
     columns, forms, n = arrays.features[0], arrays.features[1], targets.shape[1]

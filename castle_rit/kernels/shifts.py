@@ -6,6 +6,7 @@ from castle_rit.kernels.arrays import BASE_CHARGE, COPIES, START, STEP, WIDTH, o
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.entropy import entropy
+from castle_rit.kernels.signatures import Indices, Matrix, Vector
 
 # What an environment has of its own. Each includes those before it.
 SAME, LEVEL, SPREAD, CAUSES = range(4)
@@ -26,14 +27,14 @@ def shifted_cost(
     child: int,
     target: int,
     environment: int,
-    terms: np.ndarray,
-    weights: np.ndarray,
-    kept: np.ndarray,
-    own: np.ndarray,
-    residual: np.ndarray,
-    bars: np.ndarray,
-    found: np.ndarray,
-    scaled: np.ndarray,
+    terms: Indices,
+    weights: Vector,
+    kept: Indices,
+    own: Vector,
+    residual: Vector,
+    bars: Vector,
+    found: Matrix,
+    scaled: Vector,
 ) -> tuple[float, float, float]:
     """From a regression with the environment among its parents: the noise's cost, what to add to
     the charge, and the factor on the slopes. Leaves the noise in `scaled`, with one spread.

@@ -8,6 +8,7 @@ import numpy as np
 from castle_rit.kernels.arrays import BASE_CHARGE, COUNTED_LEVELS, PARAMETER, opened
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.signatures import Indices, Vector
 from castle_rit.kernels.tables import extend_cells, level_count
 
 # A table with more entries than this gets no further parent but those that least squares offers.
@@ -16,7 +17,7 @@ _X_LOG_X = np.arange(2048) * np.log(np.arange(2048).clip(1))
 
 
 @compiled
-def table_savings(handle: int, child: int, parents: np.ndarray, savings: np.ndarray) -> bool:
+def table_savings(handle: int, child: int, parents: Indices, savings: Vector) -> bool:
     """Writes each category's, and says whether the rows are enough for the parents' own table."""
     arrays, levels = opened(handle), level_count(handle, child)
     n, width = arrays.indicators.shape

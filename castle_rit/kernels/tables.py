@@ -5,6 +5,7 @@ import numpy as np
 from castle_rit.kernels.arrays import BASE_CHARGE, PARAMETER, START, WIDTH, opened
 from castle_rit.kernels.charges import CURVE, edge_charge
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.signatures import Indices
 
 # No table is made that would have more entries than this for each row.
 ENTRIES_PER_ROW = 64
@@ -15,7 +16,7 @@ MAX_TRIALS = 40
 
 @compiled
 def tabulate(
-    handle: int, child: int, parents: np.ndarray
+    handle: int, child: int, parents: Indices
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The cost; each row's cell; the chances, (cells, levels); and any factors that are used."""
     arrays = opened(handle)

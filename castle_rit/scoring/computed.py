@@ -4,9 +4,11 @@ Such a relation has no noise, so no likelihood can weigh it against the other ed
 of writing it fits alike. It is settled before the search.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -25,12 +27,23 @@ TIGHT = 0.01
 SLACK = 1.5
 
 
-class _Columns(NamedTuple):
+@dataclass(frozen=True)
+class _Columns:
     concepts: list[int]
     values: np.ndarray
     """(columns, rows), centred and of length 1."""
-    errors: np.ndarray
-    """The variance of each one's rounding, on that scale."""
+    rounding: Sequence[Callable[[], float]]
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """The variance of each one's rounding, on that scale. Most tables never need it."""
+        return np.array([error() for error in self.rounding])
+
+    def without(self, concepts: Container[int]) -> "_Columns":
+        at = [c for c, j in enumerate(self.concepts) if j not in concepts]
+        return _Columns(
+            [self.concepts[c] for c in at], self.values[at], [self.rounding[c] for c in at]
+        )
 
 
 def computations(
@@ -59,14 +72,13 @@ def computations(
         accept(pair, "copy")
     for pair in _nestings(blocks):
         accept(pair, "function", 1)
-    for logs, formula in (False, "sum"), (True, "product"):
-        columns = _columns(sample, [j for j in order if j not in found], logs)
-        for members in _relations(columns):
+    plain, logged = (_columns(sample, order, logs) for logs in (False, True))
+    for columns, formula in (plain, "sum"), (logged, "product"):
+        for members in _relations(columns.without(found)):
             accept(members, formula if len(members) > 2 else "copy")
-    rest = [j for j in order if j not in found]
-    for pair in _logarithms(_columns(sample, rest, False), _columns(sample, rest, True)):
+    for pair in _logarithms(plain.without(found), logged.without(found)):
         accept(sorted(pair, key=order.index, reverse=True), "copy")
-    for pair in _readings(sample, _columns(sample, [j for j in rest if j not in found], False)):
+    for pair in _readings(sample, plain.without(found)):
         accept(pair, "copy")
     return list(found.values())
 
@@ -112,13 +124,18 @@ def _columns(blocks: Sequence[Block], concepts: list[int], logs: bool) -> _Colum
         if block.is_scalar or (block.kind == "categorical" and len(block.levels) == 2):
             column = block.raw[:, 0].astype(float)
             if np.ptp(column / block.units) > 0 and (column.min() > 0 or not logs):
-                steps = _steps(column) / (column if logs else block.units)
-                column = np.log(column) if logs else column / block.units
-                centred = column - column.mean()
+                scaled = np.log(column) if logs else column / block.units
+                length = float(np.linalg.norm(centred := scaled - scaled.mean()))
                 kept.append(j)
-                rows.append(centred / np.linalg.norm(centred))
-                errors.append(np.sum(steps**2) / 12 / (centred @ centred))
-    return _Columns(kept, np.reshape(rows, (len(kept), len(blocks[0].values))), np.array(errors))
+                rows.append(centred / length)
+                errors.append(
+                    cache(partial(_rounding, column, column if logs else block.units, length))
+                )
+    return _Columns(kept, np.reshape(rows, (len(kept), len(blocks[0].values))), errors)
+
+
+def _rounding(column: np.ndarray, units: np.ndarray, length: float) -> float:
+    return float(np.sum((_steps(column) / units) ** 2) / 12 / length**2)
 
 
 def _steps(column: np.ndarray) -> np.ndarray:
@@ -153,8 +170,9 @@ def _relations(columns: _Columns) -> Iterator[list[int]]:
             more = basis[:size] @ left
             loadings, left = loadings + more, left - more @ basis[:size]
         weights, error = loadings @ inverse[:size, :size], left @ left
-        rounding = weights**2 @ columns.errors[kept] + columns.errors[c]
-        if error < min(TIGHT, SLACK * rounding):
+        if error < TIGHT and error < SLACK * (
+            weights**2 @ columns.errors[kept] + columns.errors[c]
+        ):
             # A column takes part if leaving it out would at least double the error.
             needed = weights**2 / np.sum(inverse[:size, :size] ** 2, axis=0) > max(error, 1e-28)
             if members := _ranked(columns, [*np.compress(needed, kept), c]):
@@ -202,7 +220,7 @@ def _readings(blocks: Sequence[Block], columns: _Columns) -> Iterator[list[int]]
     reading of it. Noise spreads a reading over more values, and it comes first.
     """
     misfits = np.maximum(1 - (columns.values @ columns.values.T) ** 2, 1e-13)
-    steps = 12 * np.maximum(columns.errors, columns.errors[:, None])
-    for pair in np.argwhere(np.triu(misfits < np.minimum(steps, TIGHT), 1)):
-        concepts = [columns.concepts[c] for c in pair[::-1]]
-        yield sorted(concepts, key=lambda j: -len(np.unique(blocks[j].raw)))
+    for pair in np.argwhere(np.triu(misfits < TIGHT, 1)):
+        if misfits[tuple(pair)] < 12 * columns.errors[pair].max():
+            concepts = [columns.concepts[c] for c in pair[::-1]]
+            yield sorted(concepts, key=lambda j: -len(np.unique(blocks[j].raw)))

@@ -61,7 +61,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
 
 
 def white(rows: np.ndarray) -> np.ndarray:
-    rows = rows - rows.mean(axis=1, keepdims=True)
+    rows = rows - rows.mean(axis=1, keepdims=True, dtype=float)
     if len(rows) == 1:
         return rows / (np.sqrt(rows[0] @ rows[0] / rows.size) + 1e-300)
     spectrum, vectors = np.linalg.eigh(rows @ rows.T / rows.shape[1])
