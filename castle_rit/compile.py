@@ -49,7 +49,7 @@ def _serve(waiting: deque[str], tick: Callable[[], object]) -> bool:
         assert worker.stdin and worker.stdout
         with suppress(IndexError):
             while True:
-                print(name := waiting.popleft(), file=worker.stdin, flush=True)
+                print(waiting.popleft(), file=worker.stdin, flush=True)
                 if not worker.stdout.readline():
                     return False
                 tick()

@@ -14,16 +14,16 @@ from castle_rit.evidence.findings import edges_without_tests, judged
 from castle_rit.evidence.measures import Measures, measure
 from castle_rit.evidence.pairwise import pairwise
 from castle_rit.evidence.verdicts import verdicts_of
+from castle_rit.features.design import Design
 from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
-from castle_rit.mechanisms.design import Design
 from castle_rit.rows.gaps import completed
 from castle_rit.rows.sample import SAMPLE_ROWS, Sample, sample_of
-from castle_rit.scoring.computed import computations, constrained
-from castle_rit.scoring.full import Fitter, FullScore
-from castle_rit.scoring.searched import Search
-from castle_rit.scoring.stages import best_graph
-from castle_rit.scoring.steep import with_steep_edges
+from castle_rit.search.computed import computations, constrained
+from castle_rit.search.full import Fitter, FullScore
+from castle_rit.search.searched import Search
+from castle_rit.search.stages import best_graph
+from castle_rit.search.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Description, Findings
 from castle_rit.values.knowledge import Constraints

@@ -14,18 +14,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "castle_rit"
 # A layer is a folder of the package, with all that is below it, or a module at its top.
-LAYERS = [
-    "_plugin",
-    "_runtime",
-    "kernels",
-    "compile",
-    "values",
-    "inputs",
-    "gradient",
-    "mechanisms",
-    "search",
-]
-LAYERS += ["scoring", "rows", "evidence", "effects", "pipeline"]
+LAYERS = ["_plugin", "_runtime", "kernels", "compile", "values", "inputs", "gradient", "features"]
+LAYERS += ["models", "fitting", "search", "rows", "evidence", "effects", "pipeline"]
 LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
 # The first layer that may use each library.
 FIRST_USE = {"castle": "host", "matplotlib": "plotting", "torch": "gradient", "pandas": "inputs"}
@@ -86,9 +76,10 @@ def test_no_files_import_each_other_in_a_circle():
     assert len(graph) > 100 and next(nx.simple_cycles(graph), None) is None
 
 
-def test_the_search_knows_no_mechanism_and_no_table():
-    names = {name for file in FILES if layer_of(file) == "search" for name in imports(file)}
-    assert not [name for name in names if re.search("mechanisms|inputs|blocks", name)]
+def test_the_moves_know_no_mechanism_and_no_table():
+    files = [Path("search", name) for name in ("climb.py", "climber.py", "score.py")]
+    names = {name for file in files for name in imports(file)}
+    assert not [name for name in names if re.search("fitting|features|inputs|blocks", name)]
 
 
 def test_every_imported_library_is_a_dependency():

@@ -8,7 +8,7 @@ import pytest
 from graphs import arrows, learnt
 
 from castle_rit import datasets
-from castle_rit.mechanisms.design import Design
+from castle_rit.features.design import Design
 
 
 def test_a_long_table_gives_the_same_graph():

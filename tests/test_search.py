@@ -17,13 +17,13 @@ import castle_rit
 from castle_rit import datasets
 from castle_rit._runtime.threads import Workers
 from castle_rit.compile import compile_all
+from castle_rit.features.design import Design
 from castle_rit.inputs.table import read_table
 from castle_rit.kernels.catalogue import MODULES
 from castle_rit.kernels.table_savings import table_savings
 from castle_rit.kernels.tables import tabulate
-from castle_rit.mechanisms.design import Design
-from castle_rit.scoring.quick import QuickScore
-from castle_rit.scoring.stages import best_graph
+from castle_rit.search.quick import QuickScore
+from castle_rit.search.stages import best_graph
 from castle_rit.values.graphs import parents_of
 from castle_rit.values.knowledge import Constraints
 

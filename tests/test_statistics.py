@@ -14,17 +14,17 @@ from sklearn.metrics import log_loss
 
 from castle_rit import datasets
 from castle_rit.evidence.hsic import bandwidth, hsic
+from castle_rit.features.design import NO_ROWS, Design
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family
+from castle_rit.fitting.logit import Logit
+from castle_rit.fitting.probit import Probit
 from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.kernels.arrays import GIVEN
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.entropy import entropy
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import NO_ROWS, Design
-from castle_rit.mechanisms.family import Family
-from castle_rit.mechanisms.logit import Logit
-from castle_rit.mechanisms.probit import Probit
-from castle_rit.scoring.full import FullScore
+from castle_rit.search.full import FullScore
 from castle_rit.values.graphs import cpdag, reversible_edges
 from castle_rit.values.series import autocorrelations, bartlett_excess, likeness
 

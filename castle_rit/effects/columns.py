@@ -7,8 +7,8 @@ import numpy as np
 
 from castle_rit.effects.study import ROWS_PER_COLUMN
 from castle_rit.effects.treatment import labels_of, ordered_codes
+from castle_rit.features.scales import scales_of
 from castle_rit.kernels.arrays import GIVEN
-from castle_rit.mechanisms.scales import scales_of
 from castle_rit.rows.levels import as_numbers, seen_cells
 from castle_rit.rows.periods import periods_of
 from castle_rit.values.blocks import Block, standardise

@@ -10,9 +10,9 @@ from castle_rit.effects.learners import CrossFitting, boosted
 from castle_rit.effects.regression import Regression
 from castle_rit.effects.study import Study, products
 from castle_rit.effects.treatment import Comparison
+from castle_rit.features.axes import Axis
+from castle_rit.features.scales import scales_of
 from castle_rit.kernels.arrays import GIVEN
-from castle_rit.mechanisms.axes import Axis
-from castle_rit.mechanisms.scales import scales_of
 from castle_rit.values.blocks import standardise
 
 # A number gets this many curves. Curves, products of covariates, and products with the cause each

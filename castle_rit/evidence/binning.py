@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import BULK
-from castle_rit.mechanisms.design import Design
 from castle_rit.rows.sample import Sample
 from castle_rit.values.blocks import Block
 from castle_rit.values.summaries import TAIL, Bins, Summaries

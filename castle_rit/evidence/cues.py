@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import entr
 
+from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import RANKS
-from castle_rit.mechanisms.design import Design
 from castle_rit.values.blocks import Block
 
 # The middle 98% of a normal law is this many times as wide as its middle 70%.

@@ -6,12 +6,12 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.slopes import in_units, local_slopes, total_slopes
+from castle_rit.fitting.family import Mechanism
+from castle_rit.fitting.shifted import Shifted, shift_charges
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.shifts import CHANGE, EVIDENCE
-from castle_rit.mechanisms.family import Mechanism
-from castle_rit.mechanisms.shifted import Shifted, shift_charges
 from castle_rit.rows.sample import Sample
-from castle_rit.scoring.full import Fitter
+from castle_rit.search.full import Fitter
 from castle_rit.values.evidence import Computation, Description, Shift
 from castle_rit.values.graphs import parents_of, topological_order
 

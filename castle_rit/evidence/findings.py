@@ -5,7 +5,7 @@ import numpy as np
 from castle_rit.evidence.measures import Measures
 from castle_rit.evidence.residuals import EdgeTests, strength
 from castle_rit.evidence.verdicts import Verdicts
-from castle_rit.scoring.full import Fitter
+from castle_rit.search.full import Fitter
 from castle_rit.values.evidence import Direction, EdgeEvidence, Findings
 from castle_rit.values.graphs import edges_of, parents_of
 from castle_rit.values.knowledge import Constraints

@@ -7,10 +7,10 @@ only to subtract them from it again.
 import numpy as np
 from scipy.special import ndtri
 
+from castle_rit.features.design import Design
+from castle_rit.fitting.family import Family
 from castle_rit.kernels.charges import CURVE, edge_charge
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family
-from castle_rit.scoring.full import Fitter
+from castle_rit.search.full import Fitter
 
 # The link may be a polynomial of this degree in the bounded noise.
 DEGREE = 4

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from castle_rit.scoring.full import Fitter, losses
+from castle_rit.search.full import Fitter, losses
 
 Families = Sequence[tuple[int, tuple[int, ...]]]
 # A lead of this many nats leaves no doubt, and a greater one counts no more.

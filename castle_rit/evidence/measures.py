@@ -12,14 +12,14 @@ from castle_rit.evidence.residuals import EdgeTests, ResidualTests, strength
 from castle_rit.evidence.rivals import rivals_of
 from castle_rit.evidence.separation import Separation
 from castle_rit.evidence.units import order_by_noise
+from castle_rit.fitting.family import NO_MATRIX, Family
+from castle_rit.fitting.probit import Probit
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.charges import PER_COEFFICIENT
 from castle_rit.kernels.gram import GAIN, SAVING
-from castle_rit.mechanisms.family import NO_MATRIX, Family
-from castle_rit.mechanisms.probit import Probit
 from castle_rit.rows.sample import Sample
-from castle_rit.scoring.full import Fitter
-from castle_rit.scoring.searched import Search
+from castle_rit.search.full import Fitter
+from castle_rit.search.searched import Search
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.graphs import Edge, descendants, edges_of
 from castle_rit.values.knowledge import Constraints

@@ -13,11 +13,11 @@ from sklearn.base import clone
 from castle_rit._runtime.progress import Tick
 from castle_rit.evidence.leads import pair_lead
 from castle_rit.evidence.residuals import EdgeTests, ResidualTests, strength
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.kernels.arrays import GIVEN
 from castle_rit.kernels.marks import TIE
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.family import Family, Mechanism
-from castle_rit.scoring.full import FullScore
+from castle_rit.search.full import FullScore
 from castle_rit.values.evidence import Dependence, Direction, EdgeEvidence, Findings
 from castle_rit.values.graphs import Edge, edges_of, parents_of, with_reversed
 from castle_rit.values.knowledge import Constraints

@@ -6,9 +6,9 @@ import numpy as np
 
 from castle_rit.evidence.binning import spelt
 from castle_rit.evidence.hsic import hsic
+from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import RANKS
-from castle_rit.mechanisms.family import Mechanism
-from castle_rit.scoring.full import Fitter, losses
+from castle_rit.search.full import Fitter, losses
 from castle_rit.values.evidence import Dependence, ResidualView
 
 # The size of dependence (see `Dependence.size`) that a right model does not leave.

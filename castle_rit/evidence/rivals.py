@@ -8,7 +8,7 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.leads import SETTLED, Families, lead_of, pair_lead
-from castle_rit.scoring.searched import Search, Searched
+from castle_rit.search.searched import Search, Searched
 from castle_rit.values.graphs import Edge, descendants, edges_of
 
 # A far graph is scored only if it differs in at most this many concepts that have the full score.

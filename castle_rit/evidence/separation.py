@@ -6,8 +6,8 @@ explains. Those links fade given the right one or two neighbours, and true edges
 
 import numpy as np
 
+from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import RANKS, START, WIDTH
-from castle_rit.mechanisms.design import Design
 
 
 class Separation:

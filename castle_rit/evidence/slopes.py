@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import RANKS, VOID
-from castle_rit.mechanisms.family import Mechanism
 from castle_rit.values.blocks import Block
 
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.

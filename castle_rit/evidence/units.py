@@ -8,8 +8,8 @@ import networkx as nx
 import numpy as np
 from scipy.special import chdtrc
 
+from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import GIVEN
-from castle_rit.mechanisms.design import Design
 from castle_rit.values.graphs import edges_of
 
 # Noises count as equal unless Bartlett's test denies it at this level.

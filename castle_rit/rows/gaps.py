@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from castle_rit._runtime.threads import ALONE, Workers
-from castle_rit.mechanisms.family import Mechanism
+from castle_rit.fitting.family import Mechanism
 from castle_rit.rows.copula import first_draw
 from castle_rit.rows.sample import Sample
-from castle_rit.scoring.full import FullScore
-from castle_rit.scoring.stages import rough_graph
+from castle_rit.search.full import FullScore
+from castle_rit.search.stages import rough_graph
 from castle_rit.values.blocks import Block
 from castle_rit.values.graphs import Edge, grow_dag, parents_of
 from castle_rit.values.knowledge import Constraints

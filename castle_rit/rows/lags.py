@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from castle_rit.features.charges import base_charge_for
 from castle_rit.inputs.limits import MIN_ROWS
-from castle_rit.mechanisms.charges import base_charge_for
 from castle_rit.rows.panels import drawn_levels
 from castle_rit.values.blocks import Block, standardise
 from castle_rit.values.series import group_means, left_by

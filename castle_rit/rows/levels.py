@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from castle_rit._runtime.notices import DataWarning, warn
+from castle_rit.features.axes import Axis
+from castle_rit.features.scales import scales_of
+from castle_rit.features.versions import CURVES_PER_COLUMN
 from castle_rit.kernels.arrays import GIVEN
-from castle_rit.mechanisms.axes import Axis
-from castle_rit.mechanisms.scales import scales_of
-from castle_rit.mechanisms.versions import CURVES_PER_COLUMN
 from castle_rit.rows.panels import drawn_levels
 from castle_rit.rows.traits import left_by_traits, trait_weight
 from castle_rit.values.blocks import Block, complete_mask, standardise

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
+from castle_rit.features.charges import base_charge_for
+from castle_rit.features.design import Design, Regimes
 from castle_rit.inputs import limits
 from castle_rit.inputs.order import order_inflation
-from castle_rit.mechanisms.charges import base_charge_for
-from castle_rit.mechanisms.design import Design, Regimes
 from castle_rit.rows.experiments import environment_block, with_held_rows
 from castle_rit.rows.lags import (
     SPARE_ROWS,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from castle_rit.features.charges import base_charge_for
 from castle_rit.kernels.charges import edge_charge
-from castle_rit.mechanisms.charges import base_charge_for
 from castle_rit.rows.lags import windows
 from castle_rit.values.blocks import Block, standardise
 from castle_rit.values.series import left_by

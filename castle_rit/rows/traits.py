@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from castle_rit.features.charges import base_charge_for
 from castle_rit.inputs.repeats import row_keys
 from castle_rit.kernels.charges import edge_charge
-from castle_rit.mechanisms.charges import base_charge_for
 from castle_rit.values.blocks import Block, complete_mask
 from castle_rit.values.series import left_by
 

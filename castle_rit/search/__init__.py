@@ -1,1 +1,1 @@
-"""The search over causal orders. It knows a `Score`, and nothing of data or mechanisms."""
+"""The search over causal orders: its moves, the scores that it runs under, and its stages."""

@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from castle_rit.features.axes import BINS
+from castle_rit.features.charges import base_charge_for, parameter_charge, surcharges
+from castle_rit.features.memory import Keeping
+from castle_rit.features.versions import Version, versions_of
 from castle_rit.kernels import arrays as layout
 from castle_rit.kernels.addresses import Directory
 from castle_rit.kernels.arrays import (
@@ -21,10 +25,6 @@ from castle_rit.kernels.arrays import (
     Arrays,
 )
 from castle_rit.kernels.noise import noise_cost
-from castle_rit.mechanisms.axes import BINS
-from castle_rit.mechanisms.charges import base_charge_for, parameter_charge, surcharges
-from castle_rit.mechanisms.memory import Keeping
-from castle_rit.mechanisms.versions import Version, versions_of
 from castle_rit.values.blocks import Block
 
 # Features are written out for about this many cells at a time.

@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
+from castle_rit.features.design import NO_ROWS, Design, Inputs
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family, Mechanism, cheaper_fits
+from castle_rit.fitting.joint import Joint
+from castle_rit.fitting.products import Products
 from castle_rit.kernels.arrays import DISCRETE
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.entropy import entropy
 from castle_rit.kernels.shifts import DEVIATION, INTERCEPT, shifted_cost
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import NO_ROWS, Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, cheaper_fits
-from castle_rit.mechanisms.joint import Joint
-from castle_rit.mechanisms.products import Products
 
 
 def shift_charges(design: Design) -> np.ndarray:

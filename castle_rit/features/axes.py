@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from castle_rit.mechanisms.scales import HIGH, Scale
+from castle_rit.features.scales import HIGH, Scale
 
 BINS = 256
 # The bulk takes these bins, and each state that stands apart one of the others.

@@ -5,19 +5,19 @@ from typing import Protocol
 
 import numpy as np
 
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family, Mechanism, cheaper_fits
-from castle_rit.mechanisms.flags import Flags
-from castle_rit.mechanisms.grouped import Grouped
-from castle_rit.mechanisms.joint import Joint
-from castle_rit.mechanisms.logit import Logit
-from castle_rit.mechanisms.probit import Probit
-from castle_rit.mechanisms.products import Products
-from castle_rit.mechanisms.shifted import Shifted, ShiftedInteractions
-from castle_rit.mechanisms.table import Table
-from castle_rit.scoring.suggestions import suggested_marks
+from castle_rit.features.design import Design
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family, Mechanism, cheaper_fits
+from castle_rit.fitting.flags import Flags
+from castle_rit.fitting.grouped import Grouped
+from castle_rit.fitting.joint import Joint
+from castle_rit.fitting.logit import Logit
+from castle_rit.fitting.probit import Probit
+from castle_rit.fitting.products import Products
+from castle_rit.fitting.shifted import Shifted, ShiftedInteractions
+from castle_rit.fitting.table import Table
 from castle_rit.search.score import PythonScore
+from castle_rit.search.suggestions import suggested_marks
 
 MECHANISMS: tuple[type[Mechanism], ...] = (
     Additive,

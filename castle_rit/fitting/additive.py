@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from castle_rit.features.design import CHUNK, NO_ROWS, Inputs
+from castle_rit.fitting.family import Family, Mechanism, Regression
+from castle_rit.fitting.hurdle import Hurdle
 from castle_rit.kernels.arrays import (
     APART,
     COPIES,
@@ -17,9 +20,6 @@ from castle_rit.kernels.arrays import (
 from castle_rit.kernels.entropy import entropy
 from castle_rit.kernels.noise import noise_cost, noise_costs
 from castle_rit.kernels.rows import least_squares
-from castle_rit.mechanisms.design import CHUNK, NO_ROWS, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, Regression
-from castle_rit.mechanisms.hurdle import Hurdle
 from castle_rit.values.series import left_by
 
 # Above this kurtosis, a few far rows sway least squares: they tilt a line, or pay for a curve.

@@ -6,9 +6,9 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.kernels.moves import Ordering
-from castle_rit.scoring.split import SplitScore
 from castle_rit.search.climb import Graph
 from castle_rit.search.climber import Climber
+from castle_rit.search.split import SplitScore
 
 # An edge is crowded if its two ends have more parents than this between them.
 CROWD = 6

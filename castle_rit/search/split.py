@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.features.design import Design
+from castle_rit.features.versions import is_stepped
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Mechanism
+from castle_rit.fitting.shifted import Shifted
 from castle_rit.kernels.arrays import DISCRETE, GIVEN
 from castle_rit.kernels.families import TRIES
 from castle_rit.kernels.marks import TIE
 from castle_rit.kernels.moves import Ordering
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Mechanism
-from castle_rit.mechanisms.shifted import Shifted
-from castle_rit.mechanisms.versions import is_stepped
-from castle_rit.scoring.full import FullScore
-from castle_rit.scoring.quick import QuickScore
+from castle_rit.search.full import FullScore
+from castle_rit.search.quick import QuickScore
 
 
 @dataclass(frozen=True, eq=False)

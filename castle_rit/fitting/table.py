@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from castle_rit.features.design import Inputs
+from castle_rit.fitting.discrete import Discrete, levels_in
+from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.kernels.tables import tabulate
-from castle_rit.mechanisms.design import Inputs
-from castle_rit.mechanisms.discrete import Discrete, levels_in
-from castle_rit.mechanisms.family import Family, Mechanism, Regression
 
 
 class Table(Discrete):

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from castle_rit.features.design import Design, Inputs
+from castle_rit.features.memory import Keeping
 from castle_rit.kernels.arrays import RANKS, START, VIEWS, WIDTH
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.gram import regress
-from castle_rit.mechanisms.design import Design, Inputs
-from castle_rit.mechanisms.memory import Keeping
 
 NO_MATRIX = np.zeros((0, 3))
 # Bands of a twentieth of a deviation lose under a thousandth of what a number explains.

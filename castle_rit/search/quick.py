@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from castle_rit.features.design import Design
+from castle_rit.fitting.shifted import shift_charges
 from castle_rit.kernels.addresses import Directory
 from castle_rit.kernels.arrays import DTYPES, Arrays
 from castle_rit.kernels.compiling import callback
 from castle_rit.kernels.quick import answer, answer_by_table
 from castle_rit.kernels.regimes import answer_by_regime
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.shifted import shift_charges
 
 
 class QuickScore:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from castle_rit.features.design import Design
+from castle_rit.fitting.joint import MAX_COLUMNS
 from castle_rit.kernels.arrays import RANKS
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.joint import MAX_COLUMNS
-from castle_rit.scoring.full import FullScore
-from castle_rit.scoring.suggestions import CANDIDATES, white
+from castle_rit.search.full import FullScore
+from castle_rit.search.suggestions import CANDIDATES, white
 
 # Each concept is tested by this many features.
 FEATURES = 3

@@ -4,10 +4,10 @@ from itertools import combinations, product
 
 import numpy as np
 
+from castle_rit.features.design import Design
+from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.kernels.interactions import GROUPS, pair_tests
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family, Mechanism
 
 # The groups of a number are cut at these normal scores.
 CUTS = (-0.8, 0.0, 0.8)

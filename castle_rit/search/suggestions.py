@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from castle_rit.features.design import Design
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.discrete import RESIDUAL_LEVELS
+from castle_rit.fitting.family import NO_MATRIX, Family, Mechanism
+from castle_rit.fitting.interactions import groups_of
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.gram import GAIN, NOVELTY, SAVING
 from castle_rit.kernels.interactions import pair_tests
 from castle_rit.kernels.marks import PARENT, write_marks
 from castle_rit.kernels.rows import covariances
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.discrete import RESIDUAL_LEVELS
-from castle_rit.mechanisms.family import NO_MATRIX, Family, Mechanism
-from castle_rit.mechanisms.interactions import groups_of
 
 # A concept that the parents explain all but this share of may do better in the place of one.
 NEAR_COPY = 0.15

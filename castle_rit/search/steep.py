@@ -10,10 +10,10 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.features.design import NO_ROWS, Design
 from castle_rit.kernels.arrays import GIVEN
 from castle_rit.kernels.entropy import NOISE_FLOOR, entropy
 from castle_rit.kernels.marks import PARENT
-from castle_rit.mechanisms.design import NO_ROWS, Design
 from castle_rit.search.climb import move_concepts, reverse_edges
 from castle_rit.search.climber import Climber
 from castle_rit.search.score import PythonScore

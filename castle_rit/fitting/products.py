@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import Inputs
-from castle_rit.mechanisms.family import Family, Mechanism
-from castle_rit.mechanisms.interactions import interaction_share, product_pairs
+from castle_rit.features.design import Inputs
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family, Mechanism
+from castle_rit.fitting.interactions import interaction_share, product_pairs
 
 
 class Products(Additive):

@@ -9,6 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr, ndtri, xlogy
 
+from castle_rit.features.design import Design, Inputs
+from castle_rit.features.scales import normal_scores
+from castle_rit.features.versions import is_stepped
+from castle_rit.fitting.family import Family, Mechanism, Regression, distinct, drawn_noise
+from castle_rit.fitting.newton import maximise
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.probit import (
     BELOW,
@@ -22,11 +27,6 @@ from castle_rit.kernels.probit import (
     cut_terms,
     step_terms,
 )
-from castle_rit.mechanisms.design import Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, Regression, distinct, drawn_noise
-from castle_rit.mechanisms.newton import maximise
-from castle_rit.mechanisms.scales import normal_scores
-from castle_rit.mechanisms.versions import is_stepped
 from castle_rit.values.blocks import mid_ranks
 
 # Rarer values are merged into steps of about this share of the rows, and less in the tails.

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from castle_rit.features.design import NO_ROWS, Design, Inputs
+from castle_rit.fitting.family import Family, Mechanism, Regression, drawn_noise
+from castle_rit.fitting.softmax import fit_softmax, softmax
 from castle_rit.kernels.noise import noise_cost
-from castle_rit.mechanisms.design import NO_ROWS, Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism, Regression, drawn_noise
-from castle_rit.mechanisms.softmax import fit_softmax, softmax
 
 
 class Flags(Mechanism):

@@ -9,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.features.design import Design
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family
+from castle_rit.fitting.shifted import Shifted
 from castle_rit.kernels.arrays import DISCRETE, GIVEN
 from castle_rit.kernels.shifts import EVIDENCE
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import Design
-from castle_rit.mechanisms.family import Family
-from castle_rit.mechanisms.shifted import Shifted
-from castle_rit.scoring.searched import Search, Searched
 from castle_rit.search.climb import offer_later_concepts, offer_parents
 from castle_rit.search.climber import Climber
+from castle_rit.search.searched import Search, Searched
 from castle_rit.values.graphs import descendants, edges_of, parents_of
 
 # An experiment is strong if it gains this much a row, as a shift of one deviation does.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from castle_rit.features.axes import Axis
+from castle_rit.features.scales import scales_of
 from castle_rit.kernels.arrays import DISCRETE, NORMAL, RANKS, SHAPED, VIEWS
-from castle_rit.mechanisms.axes import Axis
-from castle_rit.mechanisms.scales import scales_of
 from castle_rit.values.blocks import Block
 
 # The curves of one column (half as many on ranks), of a whole vector, and of all the concepts. The

@@ -6,16 +6,10 @@ from functools import partial
 import numpy as np
 
 from castle_rit._runtime.threads import Workers
+from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import GIVEN, WIDTH
 from castle_rit.kernels.moves import Ordering
 from castle_rit.kernels.rows import least_squares
-from castle_rit.mechanisms.design import Design
-from castle_rit.scoring.full import FullScore
-from castle_rit.scoring.leaps import leap
-from castle_rit.scoring.quick import QuickScore
-from castle_rit.scoring.refutation import unrefuted
-from castle_rit.scoring.searched import Search, Searched
-from castle_rit.scoring.split import SplitScore, needing_more
 from castle_rit.search.climb import (
     move_concepts,
     offer_later_concepts,
@@ -24,6 +18,12 @@ from castle_rit.search.climb import (
     shake,
 )
 from castle_rit.search.climber import Climber
+from castle_rit.search.full import FullScore
+from castle_rit.search.leaps import leap
+from castle_rit.search.quick import QuickScore
+from castle_rit.search.refutation import unrefuted
+from castle_rit.search.searched import Search, Searched
+from castle_rit.search.split import SplitScore, needing_more
 from castle_rit.values.graphs import descendants, edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from castle_rit.features.design import Inputs
+from castle_rit.fitting.discrete import Discrete
+from castle_rit.fitting.family import Family, Mechanism, Regression
+from castle_rit.fitting.interactions import product_pairs
+from castle_rit.fitting.softmax import fit_softmax, softmax
 from castle_rit.kernels.arrays import RANKS
-from castle_rit.mechanisms.design import Inputs
-from castle_rit.mechanisms.discrete import Discrete
-from castle_rit.mechanisms.family import Family, Mechanism, Regression
-from castle_rit.mechanisms.interactions import product_pairs
-from castle_rit.mechanisms.softmax import fit_softmax, softmax
 
 
 class Logit(Discrete):

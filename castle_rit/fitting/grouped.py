@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from castle_rit.features.design import NO_ROWS, Inputs
+from castle_rit.fitting.additive import Additive
+from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.kernels.entropy import entropy
-from castle_rit.mechanisms.additive import Additive
-from castle_rit.mechanisms.design import NO_ROWS, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism
 
 # Levels with fewer rows than this share one noise: a variance of fewer is mostly chance.
 GROUP_ROWS = 20

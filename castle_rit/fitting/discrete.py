@@ -4,8 +4,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from castle_rit.mechanisms.design import Inputs
-from castle_rit.mechanisms.family import Mechanism, drawn_noise
+from castle_rit.features.design import Inputs
+from castle_rit.fitting.family import Mechanism, drawn_noise
 from castle_rit.values.blocks import Block
 
 # A residual has a row for at most this many levels: the commonest.

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import entr
 
-from castle_rit.mechanisms.design import Design, Inputs
-from castle_rit.mechanisms.family import Family
-from castle_rit.mechanisms.logit import Logit
+from castle_rit.features.design import Design, Inputs
+from castle_rit.fitting.family import Family
+from castle_rit.fitting.logit import Logit
 
 
 class Hurdle:

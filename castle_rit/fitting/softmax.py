@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import xlogy
 
+from castle_rit.fitting.newton import maximise
 from castle_rit.gradient.lbfgs import minimise
 from castle_rit.kernels.tables import PRECISION
-from castle_rit.mechanisms.newton import maximise
 
 # Keeps the weights finite where a level is ruled out, at a cost of about a nat.
 RIDGE = 0.01

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from castle_rit.features.design import Design, Inputs
+from castle_rit.fitting.additive import Additive, Fitted
+from castle_rit.fitting.family import Family, Mechanism
+from castle_rit.fitting.interactions import interaction_share
+from castle_rit.fitting.kernel_ridge import KernelRidge, log_det
 from castle_rit.kernels.charges import CURVE
-from castle_rit.mechanisms.additive import Additive, Fitted
-from castle_rit.mechanisms.design import Design, Inputs
-from castle_rit.mechanisms.family import Family, Mechanism
-from castle_rit.mechanisms.interactions import interaction_share
-from castle_rit.mechanisms.kernel_ridge import KernelRidge, log_det
 
 # Kernel centres: this many for each input column, within this bound.
 CENTRES_PER_COLUMN = 30

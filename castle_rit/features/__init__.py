@@ -1,0 +1,1 @@
+"""Columns as features: their scales and curves, and the Gram matrix of a table."""

@@ -1,0 +1,1 @@
+"""Fitted laws of a concept given its parents. They are frozen, and hold no rows."""
