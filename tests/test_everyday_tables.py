@@ -112,8 +112,15 @@ def one_quantity_twice(rng, n=800):
 def a_steep_chain(rng, n=1500):
     columns = [rng.uniform(-1, 1, n)]
     for _ in range(9):
-        columns.append(-4 * columns[-1] + rng.uniform(-1, 1, n))
+        columns.append(-12 * columns[-1] + rng.uniform(-1, 1, n))
     return {f"s{k}": column for k, column in enumerate(columns)}
+
+
+@table("x>y", "treated>y")
+def groups_that_two_numbers_just_separate(rng, n=1500):
+    rng = np.random.default_rng(6)  # a logit on x and y once won here, by the luck of a few rows
+    x, treated = rng.normal(size=n), rng.random(n) < 0.5
+    return {"x": x, "treated": treated, "y": -3 * x - 2 * treated + rng.uniform(-1, 1, n)}
 
 
 @table("exposed>ill")

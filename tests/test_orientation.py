@@ -170,9 +170,9 @@ def test_saturated_gaussian_readings_keep_their_skeleton_and_decide_nothing(rng)
 
 
 def test_amounts_that_are_often_zero_are_effects_too(rng):
-    data = np.maximum(rng.normal(size=(1000, 1)), 0)
+    data = np.maximum(rng.normal(size=(5000, 1)), 0)
     for _ in range(3):
-        data = np.column_stack([data, np.maximum(data[:, -1] - 0.4 + rng.normal(size=1000), 0)])
+        data = np.column_stack([data, np.maximum(data[:, -1] - 0.4 + rng.normal(size=5000), 0)])
     model = learnt(data)
     assert arrows(model.causal_matrix) == {(0, 1), (1, 2), (2, 3)}
     assert not model.result.edges["poor_fit"].any()

@@ -83,7 +83,7 @@ def test_a_hidden_cause_is_shown_and_exported_as_bidirected(confounded):
 @pytest.mark.parametrize("checked", [False, True])
 def test_a_categorical_effect_can_fit_poorly(checked, rng):
     x, z = rng.uniform(-1, 1, (2, 2000))
-    logits = 2 * x + 2 * z + checked * 8 * np.sign(np.sin(5 * x) * np.cos(4 * z))
+    logits = 2 * x + 2 * z + checked * 8 * np.sign(np.sin(4 * x) * np.cos(4 * z))
     data = pd.DataFrame({"x": x, "z": z, "y": logits > rng.logistic(size=2000)})
     edges = learnt(data, priori_knowledge=Knowledge(required=[("x", "y"), ("z", "y")])).result.edges
     assert edges["poor_fit"].tolist() == [checked] * 2

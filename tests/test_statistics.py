@@ -21,9 +21,10 @@ from castle_rit.fitting.logit import Logit
 from castle_rit.fitting.probit import Probit
 from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
-from castle_rit.kernels.arrays import GIVEN
+from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.entropy import entropy
+from castle_rit.kernels.tables import PRECISION
 from castle_rit.search.full import FullScore
 from castle_rit.values.graphs import cpdag, reversible_edges
 from castle_rit.values.series import autocorrelations, bartlett_excess, likeness
@@ -111,7 +112,10 @@ def test_the_logit_reaches_scikit_learns_likelihood(survey):
     model = LogisticRegression(C=1e6).fit(survey[["income"]], survey["owner"])
     expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
     root = 600 * stats.entropy(survey["owner"].value_counts())
-    assert root + fit.losses().sum() == pytest.approx(expected, abs=0.5)
+    gain = family.straight_charge(1) - fit.cost
+    assert root - gain == pytest.approx(expected, abs=0.1)
+    # Newton's last step is taken on trust, so the rows' losses are those of the point before it.
+    assert -fit.losses().sum() == pytest.approx(gain, abs=PRECISION)
 
 
 def test_flags_gain_no_more_than_their_joint_entropy(rng):
@@ -134,18 +138,16 @@ def test_the_ordered_probit_gains_what_a_general_optimiser_does(rng):
 
     best = optimize.minimize(loss, [0, -1, 0, 1], method="Nelder-Mead").fun
     design, at = design_of(pd.DataFrame({"x": x, "y": steps}))
-    (fit,) = Probit.fits(Family(design, at["y"], (at["x"],)), None)
-    gain = 800 * stats.entropy(np.bincount(steps)) - best
-    assert -fit.losses().sum() == pytest.approx(gain, abs=1)
-
-
-@pytest.mark.parametrize("child", ["income", "owner", "rooms"])
-def test_a_mechanism_scores_its_own_rows_as_it_would_other_rows(child, survey, rng):
-    design, at = design_of(survey.assign(rooms=rng.poisson(survey["age"] / 25)))
-    parents = tuple(sorted([at["age"], at["region"]]))
-    fit = FullScore(design).fit(at[child], parents)
-    again = fit.losses_at({j: design.blocks[j].cells for j in parents}, fit.family.block.cells)
-    np.testing.assert_allclose(again, fit.losses(), atol=0.05)
+    family = Family(design, at["y"], (at["x"],))
+    regression = family.regression(GIVEN, design.views[RANKS, at["y"]])
+    terms, charge = next(family.designs(regression))
+    fit, gain = (
+        Probit(family, regression, terms, charge),
+        800 * stats.entropy(np.bincount(steps)) - best,
+    )
+    # The floor under each step's chance adds a tenth of a nat, whatever the parents.
+    assert charge - fit.cost == pytest.approx(gain + 0.1, abs=0.05)
+    assert -fit.losses().sum() == pytest.approx(charge - fit.cost, abs=PRECISION)
 
 
 def test_equivalent_categorical_graphs_tie():

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import OneHotEncoder
 
-from castle_rit import DataWarning, NotearsNonlinearRIT, NotearsRIT, datasets
+from castle_rit import DataWarning, Knowledge, NotearsNonlinearRIT, NotearsRIT, datasets
 from castle_rit.inputs.table import TableOptions, read_table
 
 SURVEY = {("region", "income"), ("age", "income"), ("income", "owner")}
@@ -178,10 +178,8 @@ def test_a_name_that_ends_in_a_number_is_a_name(diamond):
 
 
 def test_a_category_in_number_codes_gives_the_same_graph(survey):
-    assert (
-        found(survey.assign(region=survey["region"].map({"north": 30, "south": 1, "west": 7})))
-        == SURVEY
-    )
+    coded = survey.assign(region=survey["region"].map({"north": 30, "south": 1, "west": 7}))
+    assert found(coded, priori_knowledge=Knowledge(sinks=["owner"])) == SURVEY
 
 
 def test_constant_and_empty_columns_are_isolated(diamond):

@@ -31,6 +31,7 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
         != VOID
     ).all(axis=0)
     usable |= not usable.any()
+    conditional = fit.conditional()
     everything = {j: design.blocks[j].cells_of(rows[usable]) for j in family.parents}
 
     def predicted(
@@ -38,7 +39,7 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
     ) -> np.ndarray:
         moved = inputs[parent].copy()
         moved[:, column] = cells
-        means = fit.predict(inputs | {parent: moved})
+        means = conditional.mean(inputs | {parent: moved}, len(moved)).T
         return (
             means[family.block.sorted_levels[1:]] if family.block.kind == "categorical" else means
         )

@@ -1,5 +1,7 @@
 """One numeric column on one scale: its standardised values, its bins, and curves over the bins."""
 
+from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -24,7 +26,7 @@ class Axis:
         self, scale: Scale, values: np.ndarray, counts: np.ndarray, curves: int, levels: bool
     ) -> None:
         self.scale, self._levels = scale, values if levels else None
-        states, mapped = scale.states(values), scale.forward(values)
+        states, mapped = scale.states(values), scale.transform.forward(values)
         known, bulk = counts * ~scale.is_void[states], counts * (states == 0)
         self._mean = known @ mapped / known.sum()
         self._deviation = np.sqrt(known @ (mapped - self._mean) ** 2 / counts.sum()) or 1.0
@@ -76,7 +78,7 @@ class Axis:
     def standardised(self, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`encode` without the bins."""
         states = self.scale.states(column)
-        standard = (self.scale.forward(column) - self._mean) / self._deviation
+        standard = (self.scale.transform.forward(column) - self._mean) / self._deviation
         if (apart := states.nonzero()[0]).size:
             standard[apart[self.scale.is_void[states[apart]]]] = 0
         return standard, states
@@ -86,8 +88,19 @@ class Axis:
         """The length of one standardised unit, on the scale."""
         return self._deviation
 
+    def log_slopes(self, column: np.ndarray) -> np.ndarray:
+        """Of the standardised values in the cells."""
+        return np.log(self.scale.transform.slopes(column) / self._deviation)
+
+    def unfenced(self, with_codes: bool) -> "Axis":
+        """For new rows, in which a far value is meant. A code stays void only `with_codes`."""
+        axis, hollow = copy(self), self.scale.hollow * with_codes
+        axis.scale = replace(self.scale, fence=(-np.inf, np.inf), hollow=hollow)
+        axis.curves = axis.curves[:0].copy()
+        return axis
+
     def decode(self, standard: np.ndarray) -> np.ndarray:
-        return self.scale.inverse(self._mean + self._deviation * standard)
+        return self.scale.transform.inverse(self._mean + self._deviation * standard)
 
     def _softened(self, standard: np.ndarray) -> np.ndarray:
         """About linear in the bulk and logarithmic in the tails."""

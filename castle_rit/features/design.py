@@ -1,6 +1,6 @@
 """`Design`: the rows of a table as features, with their Gram matrix."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,9 @@ from scipy.sparse import csr_array
 
 from castle_rit.features.axes import BINS
 from castle_rit.features.charges import base_charge_for, parameter_charge, surcharges
+from castle_rit.features.encoders import Encoder, Source
 from castle_rit.features.memory import Keeping
+from castle_rit.features.scales import HIGH
 from castle_rit.features.versions import Version, versions_of
 from castle_rit.kernels import arrays as layout
 from castle_rit.kernels.addresses import Directory
@@ -32,9 +34,6 @@ CHUNK = 2_000_000
 # A state with fewer rows than this is not worth predicting.
 STATE_ROWS = 5
 NO_ROWS = np.zeros(0)
-
-Inputs = Mapping[int, np.ndarray]
-"""Some concepts' cells, each (rows, columns) as in `Block.cells`."""
 
 
 class Regimes(NamedTuple):
@@ -79,6 +78,8 @@ class Design(Keeping):
         self.levels = np.where(self.is_label, self.views[GIVEN], -1)
         """For a categorical or ordered concept, the version that holds each row's level."""
         values, bins, aside = self._encode()
+        self._numbered = sum(len(version.axes) or 1 for version in self.versions[: len(aside)])
+        """The rows of `values` beyond so many are the blocks' own curves."""
         self._first_columns = np.cumsum([0] + [len(v.axes) or 1 for v in self.versions])
         spans, features, curves = self._lay_out(values, aside)
         self._own = [np.arange(start, start + width) for start, _, width in spans[:, :3].tolist()]
@@ -111,31 +112,38 @@ class Design(Keeping):
         """Each row's level, for a category or for states."""
         return self.arrays.bins[self._first_columns[version]]
 
-    def encoded(self, view: int, inputs: Inputs, curved: bool = True) -> tuple[dict, dict]:
-        """What `expand` needs of other rows than the table's: values and bins by column."""
-        values, bins = {}, {}
-        for concept, cells in inputs.items():
-            version = self.views[view, concept]
-            first = self._first_columns[version]
-            bins[first] = cells[:, 0]
-            for column, axis in enumerate(self.versions[version].axes, first):
-                if curved:
-                    values[column], bins[column], _ = axis.encode(cells[:, column - first])
-                else:
-                    values[column] = axis.standardised(cells[:, column - first])[0]
-        return values, bins
+    def state_codes(self, version: int) -> np.ndarray:
+        """From the states of a version's scale to their levels in `states`."""
+        own, places = self.versions[version], np.zeros(HIGH + 1, np.int64)
+        states = own.axes[0].scale.states(self.blocks[own.concept].cells[:, 0])
+        np.maximum.at(places, states, self.codes(self.states[version]))
+        return places
 
-    def expand(
-        self, terms: np.ndarray, rows: slice | np.ndarray = slice(None), of: tuple | None = None
-    ) -> np.ndarray:
-        """The features `terms` written out, (terms, rows): of the table, or `of` encoded inputs."""
-        values, bins = of or (self.arrays.values, self.arrays.bins)
-        out = np.empty((len(terms), len(next(iter(of[1].values())) if of else bins[0][rows])))
+    def encoder(self, terms: np.ndarray) -> Encoder:
+        """What `expand` does, for other rows than the table's."""
+        (columns, forms), sources = self.arrays.features[:, terms], []
+        for column in np.unique(columns[columns < self._numbered]).tolist():
+            v = int(np.searchsorted(self._first_columns, column, "right")) - 1
+            version, c = self.versions[v], column - self._first_columns[v]
+            lines, places = (
+                np.flatnonzero((columns == column) & on) for on in (forms == LINE, forms != LINE)
+            )
+            if version.axes:
+                axis, tables = version.axes[c].unfenced(True), self.arrays.curves[terms[places]]
+            else:
+                axis, tables = None, 1.0 * (forms[places, None] == np.arange(version.levels))
+            sources.append(
+                Source(version.concept, c, axis, next(iter(lines.tolist()), None), places, tables)
+            )
+        return Encoder(len(terms), tuple(sources))
+
+    def expand(self, terms: np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """The features `terms` written out, (terms, rows)."""
+        values, bins = self.arrays.values, self.arrays.bins
+        out = np.empty((len(terms), len(bins[0][rows])))
         for row, term, (column, form) in zip(out, terms, self.arrays.features[:, terms].T.tolist()):
             if form == CURVED:
                 self.arrays.curves[term].take(bins[column][rows], out=row, mode="clip")
-            elif of and form == LINE and column not in values:  # a block's own curve, at its mean
-                row[:] = 0
             else:
                 row[:] = values[column][rows] if form == LINE else bins[column][rows] == form
         return out

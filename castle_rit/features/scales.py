@@ -4,9 +4,9 @@ A column's cells are its bulk, its atoms (values that many rows share: a ceiling
 a code) and its extremes. A scale is a monotone map of the bulk, and says which cells stand apart.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtri
@@ -22,20 +22,77 @@ FENCE = 2.75
 # A logarithm is worth trying if it brings a column this many nats a row closer to a normal law.
 SKEW_GAIN = 0.03
 
-Map = Callable[[np.ndarray], np.ndarray]
+
+@dataclass(frozen=True, eq=False)
+class Identity:
+    name: ClassVar[str] = ""
+
+    def forward(self, column: np.ndarray) -> np.ndarray:
+        return column
+
+    def inverse(self, mapped: np.ndarray) -> np.ndarray:
+        return mapped
+
+    def slopes(self, column: np.ndarray) -> np.ndarray:
+        return np.ones(len(column))
+
+
+@dataclass(frozen=True, eq=False)
+class Logarithm:
+    """side · log(side · x - floor + offset). Below the floor it goes on as a line."""
+
+    name: ClassVar[str] = "log"
+    side: float
+    floor: float
+    offset: float
+
+    def forward(self, column: np.ndarray) -> np.ndarray:
+        lifted = self.side * column - self.floor
+        return self.side * (
+            np.log(lifted.clip(0) + self.offset) + lifted.clip(None, 0) / self.offset
+        )
+
+    def inverse(self, mapped: np.ndarray) -> np.ndarray:
+        logs = self.side * mapped - np.log(self.offset)
+        return self.side * (
+            self.floor + self.offset * (np.expm1(logs.clip(0, 50)) + logs.clip(None, 0))
+        )
+
+    def slopes(self, column: np.ndarray) -> np.ndarray:
+        return 1 / ((self.side * column - self.floor).clip(0) + self.offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Normal scores, between knots. Beyond them it stays level."""
+
+    name: ClassVar[str] = "ranks"
+    values: np.ndarray
+    scores: np.ndarray
+
+    def forward(self, column: np.ndarray) -> np.ndarray:
+        return np.interp(column, self.values, self.scores)
+
+    def inverse(self, mapped: np.ndarray) -> np.ndarray:
+        return np.interp(mapped, self.scores, self.values)
+
+    def slopes(self, column: np.ndarray) -> np.ndarray:
+        return (np.diff(self.scores) / np.diff(self.values))[self.values[1:-1].searchsorted(column)]
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    name: str
-    forward: Map
-    inverse: Map
+    transform: Identity | Logarithm | Ranks
     atoms: tuple[float, ...] = ()
     hollow: tuple[float, ...] = ()
     """The atoms that may stand for no value at all, and so say nothing as a cause."""
     fence: tuple[float, float] = (-np.inf, np.inf)
     held: tuple[float, ...] = ()
     """Values that an experiment set, which are never errors however far out they lie."""
+
+    @property
+    def name(self) -> str:
+        return self.transform.name
 
     def states(self, column: np.ndarray) -> np.ndarray:
         """0 in the bulk, 1 and up at the atoms, and `LOW` or `HIGH` beyond the fence."""
@@ -73,7 +130,7 @@ def scales_of(
     inside = np.delete(np.arange(len(values)), detached)
     hollow = [at for at in atoms if at not in (inside[0], inside[-1])]
     rest, weights = np.delete(values, atoms), np.delete(counts, atoms)
-    given = Scale("", _same, _same, tuple(values[atoms]), tuple(values[detached]), held=held)
+    given = Scale(Identity(), tuple(values[atoms]), tuple(values[detached]), held=held)
     fence = _fence(rest, weights)
     bulk = given
     if len(hollow) > len(detached) or not fence[0] <= rest[0] <= rest[-1] <= fence[1]:
@@ -85,10 +142,6 @@ def scales_of(
 def quantiles(values: np.ndarray, counts: np.ndarray, shares: np.ndarray | list) -> np.ndarray:
     ends = np.cumsum(counts)
     return values[np.searchsorted(ends, np.multiply(shares, ends[-1]))]
-
-
-def _same(values: np.ndarray) -> np.ndarray:
-    return values
 
 
 def _heaps(counts: np.ndarray) -> list[int]:
@@ -149,20 +202,11 @@ def _logs(
     gains = np.log(lifted.std() / logs.std(axis=1)) - logs.mean(axis=1)
     if not gains.max() > SKEW_GAIN:
         return None
-    offset = offsets[np.argmax(gains)]
-
-    def forward(column: np.ndarray) -> np.ndarray:
-        return side * np.log(np.maximum(side * column - floor, 0) + offset)
-
-    def inverse(logged: np.ndarray) -> np.ndarray:
-        return side * (np.exp(np.minimum(side * logged, 50)) - offset + floor)
-
-    ends = side * inverse(np.array(_fence(forward(rest), counts)))
+    logarithm = Logarithm(side, floor, offsets[np.argmax(gains)])
+    ends = side * logarithm.inverse(np.array(_fence(logarithm.forward(rest), counts)))
     low, high = sorted(side * np.array([floor, ends.max()]) * 1.0)
     margin = 1e-9 * (high - low)
-    return replace(
-        bulk, name="log", forward=forward, inverse=inverse, fence=(low - margin, high + margin)
-    )
+    return replace(bulk, transform=logarithm, fence=(low - margin, high + margin))
 
 
 def normal_scores(counts: np.ndarray) -> np.ndarray:
@@ -173,11 +217,6 @@ def normal_scores(counts: np.ndarray) -> np.ndarray:
 
 def _ranks(values: np.ndarray, counts: np.ndarray) -> Scale:
     scores = normal_scores(counts)
-    # A thousand knots follow any column closely, and keep a long one's look-ups in cache.
-    knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], 1000)))
-    values, scores = values[knots], scores[knots]
-    return Scale(
-        "ranks",
-        lambda column: np.interp(column, values, scores),
-        lambda scored: np.interp(scored, scores, values),
-    )
+    # So many knots follow a column closely, and are no copy of it.
+    knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], 200)))
+    return Scale(Ranks(values[knots], scores[knots]))

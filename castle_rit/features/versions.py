@@ -43,6 +43,11 @@ class Version:
         )
 
     @property
+    def unfenced(self) -> tuple[Axis, ...]:
+        """Its axes as an effect's, on which every value has a place."""
+        return tuple(axis.unfenced(False) for axis in self.axes)
+
+    @property
     def scale(self) -> str:
         return ", ".join(sorted({axis.scale.name for axis in self.axes} - {""}))
 

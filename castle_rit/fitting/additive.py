@@ -1,18 +1,19 @@
 """The additive mechanism: on some scale, a line or a curve in each parent, plus noise."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit.features.design import CHUNK, NO_ROWS, Inputs
+from castle_rit.features.design import CHUNK, NO_ROWS
+from castle_rit.features.encoders import Inputs, Linear
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.hurdle import Hurdle
+from castle_rit.fitting.roots import noise_of, root_of, with_states
 from castle_rit.kernels.arrays import (
     APART,
     COPIES,
-    CURVED,
     DISCRETE,
     RANKS,
     STEP,
@@ -20,12 +21,12 @@ from castle_rit.kernels.arrays import (
 from castle_rit.kernels.entropy import entropy
 from castle_rit.kernels.noise import noise_cost, noise_costs
 from castle_rit.kernels.rows import least_squares
-from castle_rit.values.series import left_by
+from castle_rit.models.conditional import Conditional
+from castle_rit.models.continuous import Continuous
+from castle_rit.values.series import group_means, left_by
 
 # Above this kurtosis, a few far rows sway least squares: they tilt a line, or pay for a curve.
 HEAVY_TAILS = 7.0
-# A prediction averages over this many quantiles of the noise.
-NOISE_QUANTILES = (np.arange(16) + 0.5) / 16
 
 
 class Fitted(NamedTuple):
@@ -39,21 +40,6 @@ class Fitted(NamedTuple):
     errors: np.ndarray
     charge: float
     hurdle: Hurdle
-
-
-def _loss_curves(fit: "Additive") -> list[tuple[np.ndarray, np.ndarray]]:
-    """The loss at each value of the child and of its noise, rising beyond those seen."""
-    curves = []
-    for values in np.sort(fit.own[0]), np.sort(fit.errors[0]):
-        losses, far = np.zeros(len(values)), 100 * values.std() + 1e-9
-        entropy(values, fit.step, fit.copies, losses, NO_ROWS)
-        curves.append(
-            (
-                np.r_[values[0] - far, values, values[-1] + far],
-                np.r_[losses[0] + 1000, losses, losses[-1] + 1000],
-            )
-        )
-    return curves
 
 
 def _is_heavy(errors: np.ndarray) -> bool:
@@ -125,14 +111,6 @@ class Additive(Mechanism):
         losses[self.rows] += self._noise[0] - self._fit_noise(self.own, np.inf)[0]
         return losses
 
-    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
-        if len(self.own) > 1:
-            return super().losses_at(inputs, cells)
-        own, _, states = self.version.axes[0].encode(cells[:, 0])
-        root, noise = self.kept(_loss_curves)
-        losses = np.interp(own - self.locations(inputs)[0], *noise) - np.interp(own, *root)
-        return losses * (states == 0) + self.hurdle.losses_at(inputs, states > 0, cells)
-
     def residual(self) -> np.ndarray:
         return self._on_all_rows(self._noise[1] / self._noise[2])
 
@@ -176,22 +154,28 @@ class Additive(Mechanism):
         entropy(errors[0] / spreads, self.step, self.copies, NO_ROWS, slopes)
         return self._on_all_rows(slopes[None] / spreads)
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        locations, means = self.locations(inputs), []
-        for axis, location, errors in zip(self.version.axes, locations, self.errors):
-            noise = np.quantile(errors, NOISE_QUANTILES) if axis.scale.name else np.zeros(1)
-            means.append(axis.decode(location + noise[:, None]).mean(axis=0))
-        return self.hurdle.blend(inputs, np.array(means))
+    def conditional(self) -> Conditional:
+        return with_states(
+            self.family.design, self.regression.target, self.bulk(), self.hurdle.conditional()
+        )
 
-    def locations(self, inputs: Inputs) -> np.ndarray:
-        """The fitted values on the mechanism's scale."""
-        weights = self.fitted.weights
-        return weights[:, :-1] @ self.features(inputs) + weights[:, -1:]
+    def margin(self) -> Conditional:
+        return root_of(self.family.design, self.family.child, self.regression.view)
 
-    def features(self, inputs: Inputs) -> np.ndarray:
-        design, terms = self.family.design, self.fitted.terms
-        curved = CURVED in design.arrays.features[1, terms]
-        return design.expand(terms, of=design.encoded(self.regression.view, inputs, curved))
+    def bulk(self) -> Continuous:
+        """The conditional of the rows that do not stand apart."""
+        noise, mixing = noise_of(
+            self.family.design, self.regression.target, self.errors / self.spreads
+        )
+        spreads = None
+        if self.spread_varies:  # it takes a few values, each over a band of the fitted ones
+            both = np.column_stack([(self.own - self.errors)[0], self.spreads])
+            both = both[np.argsort(both[:, 0])]
+            spreads = group_means(both, np.cumsum(np.diff(both[:, 1], prepend=both[0, 1]) != 0)).T
+        return Continuous(self.version.unfenced, self.location(), (noise,), mixing, spreads=spreads)
+
+    def location(self) -> Callable[[Inputs, int], np.ndarray]:
+        return Linear(self.family.design.encoder(self.fitted.terms), self.fitted.weights)
 
     def parts(self) -> Iterator[tuple[slice, slice | np.ndarray]]:
         """The fitted rows, some at a time: their places in `errors`, and in the table."""

@@ -7,13 +7,15 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from castle_rit.features.design import Design, Inputs
+from castle_rit.features.design import Design
 from castle_rit.features.memory import Keeping
+from castle_rit.fitting.roots import support_of
 from castle_rit.kernels.arrays import RANKS, START, VIEWS, WIDTH
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.gram import regress
+from castle_rit.models.conditional import Conditional
+from castle_rit.models.discrete import Discrete
 
 NO_MATRIX = np.zeros((0, 3))
 # Bands of a twentieth of a deviation lose under a thousandth of what a number explains.
@@ -161,19 +163,6 @@ class Family(Keeping):
         return regression._replace(sizes=widths, charge=charge)
 
 
-def drawn_noise(below: np.ndarray, mass: np.ndarray, seed: int) -> np.ndarray:
-    """A normal draw from each row's slice of its distribution (Dunn and Smyth, 1996)."""
-    draws = np.random.default_rng(seed).random(mass.shape)
-    return ndtri(np.clip(below + draws * mass, 1e-9, 1 - 1e-9))
-
-
-def _normal_laws(fit: "Mechanism") -> list[np.ndarray]:
-    """The precision of the child's cells, and of what is left of them."""
-    own, blocks = fit.family.block.cells.T, fit.family.design.blocks
-    errors = own - fit.predict({j: blocks[j].cells for j in fit.family.parents})
-    return [np.linalg.inv(np.cov(rows) + 1e-9 * np.eye(len(rows))) for rows in (own, errors)]
-
-
 class Mechanism(Keeping, ABC):
     """One model of a child given its parents, fitted.
 
@@ -202,15 +191,11 @@ class Mechanism(Keeping, ABC):
         """(width, rows): what the parents leave unexplained. NaN in a row set aside."""
 
     @abstractmethod
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        """The child's mean cells, or a category's probabilities: (columns or levels, rows)."""
+    def conditional(self) -> Conditional: ...
 
-    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
-        """`losses` of other rows, in which the child has `cells`. By default, noise is normal."""
-        root, part = self.kept(_normal_laws)
-        errors = cells.T - self.predict(inputs)
-        own = (cells - self.family.block.cells.mean(axis=0)).T
-        return ((errors * (part @ errors)).sum(axis=0) - (own * (root @ own)).sum(axis=0)) / 2
+    def margin(self) -> Conditional:
+        """The same model with no parents. Its log-likelihood less `conditional`'s is `losses`."""
+        return Discrete.root(*support_of(self.family.block))
 
     def noise(self) -> np.ndarray:
         """A residual that is independent of the parents if the model is right."""

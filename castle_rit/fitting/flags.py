@@ -8,10 +8,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from castle_rit.features.design import NO_ROWS, Design, Inputs
-from castle_rit.fitting.family import Family, Mechanism, Regression, drawn_noise
-from castle_rit.fitting.softmax import fit_softmax, softmax
+from castle_rit.features.design import NO_ROWS, Design
+from castle_rit.features.encoders import Linear
+from castle_rit.fitting.family import Family, Mechanism, Regression
+from castle_rit.fitting.roots import noise_of
+from castle_rit.fitting.softmax import fit_softmax
 from castle_rit.kernels.noise import noise_cost
+from castle_rit.models.composite import Chain
+from castle_rit.models.conditional import Conditional
+from castle_rit.models.continuous import Continuous
+from castle_rit.models.discrete import Discrete, Softmax
+from castle_rit.models.laws import drawn_scores
 
 
 class Flags(Mechanism):
@@ -26,7 +33,7 @@ class Flags(Mechanism):
         self, family: Family, regression: Regression, terms: np.ndarray, charge: float
     ) -> None:
         self.family, self.regression, self._terms = family, regression, terms
-        losses, self._residual = _fit(family.design, family.child, terms)
+        losses, self._residual, self._weights = _fit(family.design, family.child, terms)
         self._losses = losses - family.design.kept(_root, family.child)
         self.cost = float(self._losses.sum()) + charge
 
@@ -46,43 +53,69 @@ class Flags(Mechanism):
     def noise(self) -> np.ndarray:
         noise, is_flag = self._residual.copy(), self.family.design.kept(_flags, self.family.child)
         missed = noise[is_flag]  # the chance of the other outcome, negative where the flag is off
-        noise[is_flag] = drawn_noise(np.maximum(missed, 0), 1 - abs(missed), self.family.child)
+        noise[is_flag] = drawn_scores(
+            np.maximum(missed, 0), 1 - abs(missed), np.random.default_rng(self.family.child)
+        )
         return noise
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        """Each column given the parents alone."""
-        design = self.family.design
-        known = design.expand(self._terms)
-        asked = design.expand(self._terms, of=design.encoded(self.regression.view, inputs))
-        means = []
-        for column, is_flag in zip(
-            self.family.block.cells.T, design.kept(_flags, self.family.child)
-        ):
-            if is_flag:
-                weights = fit_softmax(known, _outcomes(column))[0]
-                chance = softmax(weights[:, 1:] @ asked + weights[:, :1])[1]
-                means.append(column.min() + np.ptp(column) * chance)
-            else:
-                weights = np.linalg.lstsq(np.vstack([np.ones(len(column)), known]).T, column)[0]
-                means.append(weights[0] + weights[1:] @ asked)
-        return np.array(means)
+    def conditional(self) -> Chain:
+        return _chain(self.family.design, self.family.child, self._terms, self._weights)
+
+    def margin(self) -> Chain:
+        design, child, nothing = self.family.design, self.family.child, np.zeros(0, np.int64)
+        return _chain(design, child, nothing, _fit(design, child, nothing)[2])
 
 
-def _fit(design: Design, child: int, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _fit(
+    design: Design, child: int, terms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The losses; the residual; and the weights of each flag and of the rest, intercepts last."""
     own, is_flag = design.expand(design.own(design.views[0, child])), design.kept(_flags, child)
-    features, losses, residual = design.expand(terms), np.zeros(design.rows), own.copy()
+    features, losses, residual, weights = (
+        design.expand(terms),
+        np.zeros(design.rows),
+        own.copy(),
+        [],
+    )
     for c in np.flatnonzero(is_flag):
         outcomes = _outcomes(own[c])
-        chances = fit_softmax(features, outcomes)[1]
+        logit, chances, _ = fit_softmax(features, outcomes)
         losses -= np.log((chances * outcomes).sum(axis=0))
         residual[c] = outcomes[1] - chances[1]
         features = np.vstack([features, own[c]])
+        weights.append(np.roll(logit, -1, axis=1))
     if (rest := ~is_flag).any():
-        features -= features.mean(axis=1, keepdims=True)
-        errors = own[rest] - np.linalg.lstsq(features.T, own[rest].T)[0].T @ features
-        residual[rest] = errors
+        features = np.vstack([features, np.ones(design.rows)])
+        weights.append(np.linalg.lstsq(features.T, own[rest].T)[0].T)
+        residual[rest] = errors = own[rest] - weights[-1] @ features
         noise_cost(errors, errors, 0.0, 0.0, np.inf, losses, NO_ROWS)
-    return losses, residual
+    return losses, residual, weights
+
+
+def _chain(design: Design, child: int, terms: np.ndarray, weights: list[np.ndarray]) -> Chain:
+    version, is_flag, cells = (
+        design.views[0, child],
+        design.kept(_flags, child),
+        design.blocks[child].cells,
+    )
+    lines, parts = design.own(version), list[tuple[list[int], Conditional]]()
+    for c, own in zip(np.flatnonzero(is_flag).tolist(), weights):
+        logit, values = (
+            Softmax(Linear(design.encoder(terms), own)),
+            np.array([cells[:, c].min(), cells[:, c].max()]),
+        )
+        parts.append(([c], Discrete(values, logit, 1 / (design.rows + 1))))
+        terms = np.append(terms, lines[c])
+    if rest := np.flatnonzero(~is_flag).tolist():
+        location = Linear(design.encoder(terms), weights[-1])
+        errors = (
+            design.expand(lines[rest])
+            - weights[-1][:, :-1] @ design.expand(terms)
+            - weights[-1][:, -1:]
+        )
+        (noise, mixing), axes = noise_of(design, version, errors), design.versions[version].unfenced
+        parts.append((rest, Continuous(tuple(axes[c] for c in rest), location, (noise,), mixing)))
+    return Chain(child, tuple(parts))
 
 
 def _root(design: Design, child: int) -> np.ndarray:

@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import entr
 
-from castle_rit.features.design import Design, Inputs
+from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family
 from castle_rit.fitting.logit import Logit
+from castle_rit.models.discrete import Discrete
 
 
 class Hurdle:
@@ -40,27 +41,8 @@ class Hurdle:
     def losses(self) -> np.ndarray:
         return self._logit.losses() if self._logit else np.zeros(self._design.rows)
 
-    def losses_at(self, inputs: Inputs, apart: np.ndarray, cells: np.ndarray) -> np.ndarray | float:
-        """Of other rows. One that stands `apart` is in the state whose mean is nearest."""
-        if not self._logit:
-            return 0.0
-        nearest = 1 + np.abs(cells - self._means[1:]).argmin(axis=1)
-        return self._logit.losses_of(inputs, nearest * apart)
-
-    @cached_property
-    def _means(self) -> np.ndarray:
-        assert self._logit
-        states = self._logit.codes
-        return np.bincount(
-            states, self._family.block.cells[:, 0], len(self._logit.chances)
-        ) / np.bincount(states, minlength=len(self._logit.chances)).clip(1)
-
-    def blend(self, inputs: Inputs, bulk: np.ndarray) -> np.ndarray:
-        """The mean over all states, where that of the bulk is `bulk`."""
-        if not self._logit:
-            return bulk
-        chances = self._logit.chances_at(inputs)
-        return chances[0] * bulk + self._means[1:] @ chances[1:]
+    def conditional(self) -> Discrete | None:
+        return self._logit.over(np.arange(len(self._logit.chances))) if self._logit else None
 
     @cached_property
     def _logit(self) -> Logit | None:

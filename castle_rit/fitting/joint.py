@@ -1,15 +1,17 @@
 """The joint mechanism: a low-rank kernel regression on all parents at once, for interactions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from castle_rit.features.design import Design, Inputs
+from castle_rit.features.design import Design
 from castle_rit.fitting.additive import Additive, Fitted
 from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.fitting.interactions import interaction_share
 from castle_rit.fitting.kernel_ridge import KernelRidge, log_det
 from castle_rit.kernels.charges import CURVE
+from castle_rit.models.regressions import Surface
 
 # Kernel centres: this many for each input column, within this bound.
 CENTRES_PER_COLUMN = 30
@@ -34,7 +36,7 @@ class Joint(Additive):
 
     def __init__(self, base: Additive, ridge: KernelRidge, fitted: Fitted) -> None:
         super().__init__(base.family, fitted)
-        self._ridge = ridge
+        self._surface = ridge.surface
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
@@ -75,7 +77,7 @@ class Joint(Additive):
             )
         errors = np.empty(best.own.shape)
         if n > len(rows):
-            errors = best.own - ridge.predict(inputs)
+            errors = best.own - ridge.surface.at(inputs)
         errors[:, rows] = ridge.residual
         charge += (shaping + ridge.occam) * family.dependence
         if (
@@ -84,8 +86,10 @@ class Joint(Additive):
         ):
             yield cls(best, ridge, best.fitted._replace(terms=lines, errors=errors, charge=charge))
 
-    def locations(self, inputs: Inputs) -> np.ndarray:
-        return self._ridge.predict(self.features(inputs))
+    def location(self) -> Surface:
+        design, terms = self.family.design, self.fitted.terms
+        bounds = np.quantile(design.expand(terms, self.rows), [0, 1], axis=1, keepdims=True)
+        return replace(self._surface, encoder=design.encoder(terms), bounds=bounds)
 
 
 def _shuffled(design: Design, n: int) -> np.ndarray:

@@ -3,13 +3,15 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtrs
 
+from castle_rit.models.regressions import Surface, kernel_between
+
 # The ridge is a power of this ratio times the rows, within these bounds on the power.
 RIDGE_RATIO = 4.0
 RIDGE_POWERS = range(-12, 3)
-# Predictions are made for this many rows at a time.
-CHUNK = 4000
 # The fit's gradients, which stretch the kernel, are taken at this many rows.
 GRADIENT_ROWS = 500
+# Centres are rounded to this many deviations, so that a fitted surface holds no row.
+GRID = 0.25
 
 
 def log_det(rows: np.ndarray) -> float:
@@ -20,8 +22,8 @@ def log_det(rows: np.ndarray) -> float:
 class KernelRidge:
     """`cost` is the negative log marginal likelihood, and `occam` its part that is not the fit.
 
-    Each row is multiplied by its `trust`. The centres are the first rows. The search for
-    the best ridge starts at `power`.
+    Each row is multiplied by its `trust`. The centres are the first rows, on a grid. The search
+    for the best ridge starts at `power`.
     """
 
     def __init__(
@@ -34,11 +36,12 @@ class KernelRidge:
         power: int,
     ) -> None:
         width, n = own.shape
-        self._inputs, self.metric, self._centres = inputs, metric, (metric @ inputs[:, :count]).T
-        kernel = self._kernel_at(inputs)
+        self._inputs, self.metric = inputs, metric
+        self._centres = (metric @ (inputs[:, :count] / GRID).round() * GRID).T
+        kernel = kernel_between(self._centres, metric @ inputs)
         self._kernel, prior = (
             kernel[:, :GRADIENT_ROWS].copy(),
-            n * (kernel[:, :count] + 1e-5 * np.eye(count)),
+            n * (kernel_between(self._centres, self._centres.T) + 1e-5 * np.eye(count)),
         )
         kernel *= trust
         line, own = np.vstack([trust, inputs * trust]), own * trust
@@ -72,15 +75,11 @@ class KernelRidge:
         self._white_weights = self._weights @ whitener.T
         self._line = straight - self._weights.T @ slopes @ projector
         residual = own - self._weights.T @ kernel - self._line @ line
+        self.surface = Surface(metric, self._centres, self._weights, self._line)
         self.residual = residual / trust
         self.straight_cost = n / 2 * log_det(target)
         self.cost = self.straight_cost + best[0]
         self.occam = self.cost - n / 2 * log_det(residual)
-
-    def predict(self, inputs: np.ndarray) -> np.ndarray:
-        parts = np.split(inputs, range(CHUNK, inputs.shape[1], CHUNK), axis=1)
-        curved = np.hstack([self._weights.T @ self._kernel_at(part) for part in parts])
-        return self._line[:, :1] + self._line[:, 1:] @ inputs + curved
 
     def stretched(self) -> np.ndarray:
         """A metric that is long where the fit is flat, at the same spread."""
@@ -94,10 +93,3 @@ class KernelRidge:
         turn = (vectors * (np.maximum(spectrum, 0) + 1e-30) ** 0.25).T
         spread = points.var(axis=1).sum() / (turn @ points).var(axis=1).sum()
         return turn @ self.metric * np.sqrt(spread)
-
-    def _kernel_at(self, inputs: np.ndarray) -> np.ndarray:
-        points, centres = self.metric @ inputs, self._centres
-        left = np.column_stack([-2 * centres, (centres**2).sum(axis=1) + 1, np.ones(len(centres))])
-        right = np.vstack([points, np.ones(points.shape[1]), (points**2).sum(axis=0)])
-        kernel = (left @ right).astype(np.float32)
-        return np.divide(1, np.sqrt(kernel, out=kernel), out=kernel).astype(float)

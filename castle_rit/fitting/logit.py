@@ -1,18 +1,21 @@
 """A multinomial logit on the parents' features, with their pairwise products if those pay."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import entr
 
-from castle_rit.features.design import Inputs
-from castle_rit.fitting.discrete import Discrete
+from castle_rit.features.encoders import Linear
+from castle_rit.fitting.discrete import ByLevel
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.interactions import product_pairs
-from castle_rit.fitting.softmax import fit_softmax, softmax
+from castle_rit.fitting.softmax import fit_softmax
 from castle_rit.kernels.arrays import RANKS
+from castle_rit.models.discrete import Softmax
 
 
-class Logit(Discrete):
+class Logit(ByLevel):
     def __init__(
         self,
         family: Family,
@@ -27,9 +30,12 @@ class Logit(Discrete):
         self.cells, examples = family.cells
         size, levels = int(self.cells.max()) + 1, family.design.versions[regression.target].levels
         counts = np.bincount(codes.astype(np.int64) * size + self.cells, minlength=levels * size)
-        features = self._features(rows=examples)
+        features = self._features(examples)
         self._weights, self.chances, gain = fit_softmax(features, counts.reshape(levels, size))
-        self.cost = charge - gain
+        # A density's sharp edge is blurred by the error of its slopes, which costs about the root
+        # of the rows. A boundary between levels pays the same, or it would win by that alone.
+        most = len(codes) * entr(np.bincount(codes) / len(codes)).sum()
+        self.cost = charge - (gain if family.is_discrete else min(gain, most - np.sqrt(most)))
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
@@ -52,17 +58,19 @@ class Logit(Discrete):
         yield from fits
         yield from min(fits, key=lambda fit: fit.cost)._with_products()
 
-    def chances_at(self, inputs: Inputs) -> np.ndarray:
-        design = self.family.design
-        features = self._features(of=design.encoded(self.regression.view, inputs))
-        return softmax(self._weights[:, 1:] @ features + self._weights[:, :1])
+    def model(self) -> Softmax:
+        encoder = self.family.design.encoder(self._terms)
+        if self._pairs is not None:
+            encoder = replace(
+                encoder, pairs=np.argmax(self._pairs[..., None] == self._terms, axis=-1)
+            )
+        return Softmax(Linear(encoder, np.roll(self._weights, -1, axis=1)))
 
-    def _features(self, **where: object) -> np.ndarray:
-        expand = self.family.design.expand
-        features = expand(self._terms, **where)  # type: ignore[arg-type]
+    def _features(self, rows: slice | np.ndarray) -> np.ndarray:
+        features = self.family.design.expand(self._terms, rows)
         if self._pairs is None:
             return features
-        one, other = (expand(side, **where) for side in self._pairs)  # type: ignore[arg-type]
+        one, other = (self.family.design.expand(side, rows) for side in self._pairs)
         return np.vstack([features, one * other])
 
     def _with_products(self) -> Iterator["Logit"]:

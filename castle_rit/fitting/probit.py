@@ -9,11 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr, ndtri, xlogy
 
-from castle_rit.features.design import Design, Inputs
+from castle_rit.features.design import Design
+from castle_rit.features.encoders import Linear
 from castle_rit.features.scales import normal_scores
 from castle_rit.features.versions import is_stepped
-from castle_rit.fitting.family import Family, Mechanism, Regression, distinct, drawn_noise
+from castle_rit.fitting.family import Family, Mechanism, Regression, distinct
 from castle_rit.fitting.newton import maximise
+from castle_rit.fitting.roots import support_of
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.probit import (
     BELOW,
@@ -27,6 +29,8 @@ from castle_rit.kernels.probit import (
     cut_terms,
     step_terms,
 )
+from castle_rit.models.discrete import Discrete, Steps
+from castle_rit.models.laws import drawn_scores
 from castle_rit.values.blocks import mid_ranks
 
 # Rarer values are merged into steps of about this share of the rows, and less in the tails.
@@ -83,30 +87,23 @@ class Probit(Mechanism):
     def losses(self) -> np.ndarray:
         return np.log(self._counts[self._steps] / len(self._steps) / self._rows[MASS])
 
-    def losses_at(self, inputs: Inputs, cells: np.ndarray) -> np.ndarray:
-        lowest = np.full(len(self._counts), np.inf)
-        np.minimum.at(lowest, self._steps, self.family.block.cells[:, 0])
-        steps, n = np.searchsorted(lowest[1:], cells[:, 0], "right"), len(self._steps)
-        masses = step_terms(
-            steps, self._cuts, self._fitted(inputs), _NORMAL, 0.1 / n / len(lowest)
-        )[MASS]
-        return np.log(self._counts[steps] / n / masses)
-
-    def _fitted(self, inputs: Inputs) -> np.ndarray:
-        design = self.family.design
-        return self._slopes @ design.expand(
-            self._terms, of=design.encoded(self.regression.view, inputs)
-        )
+    def conditional(self) -> Discrete:
+        block, design = self.family.block, self.family.design
+        lowest, (values, counts) = np.full(len(self._counts), np.inf), support_of(block)
+        np.minimum.at(lowest, self._steps, block.cells[:, 0])
+        used, steps = np.unique(np.searchsorted(lowest[1:], values, "right"), return_inverse=True)
+        location = Linear(design.encoder(self._terms), np.append(self._slopes, 0)[None])
+        shares = counts / np.bincount(steps, counts)[steps].clip(1e-9)
+        model = Steps(location, self._cuts[used[:-1]], steps, shares)
+        return Discrete(values, model, 1 / (design.rows + 1))
 
     def residual(self) -> np.ndarray:
-        return drawn_noise(self._rows[BELOW], self._rows[MASS], self.family.child)[None]
+        return drawn_scores(
+            self._rows[BELOW], self._rows[MASS], np.random.default_rng(self.family.child)
+        )[None]
 
     def influence(self) -> np.ndarray:
         return (self._rows[LOW] - self._rows[HIGH])[None]
-
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        means = np.bincount(self._steps, self.family.block.cells[:, 0]) / self._counts
-        return means[0] + np.diff(means) @ ndtr(self._fitted(inputs) - self._cuts[:, None])[None]
 
     @property
     def scale(self) -> str:

@@ -1,10 +1,11 @@
 """Interactions as products of two parents' columns, which cost about what a curve does."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from castle_rit.features.design import Inputs
+from castle_rit.features.encoders import Linear
 from castle_rit.fitting.additive import Additive
 from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.fitting.interactions import interaction_share, product_pairs
@@ -35,7 +36,7 @@ class Products(Additive):
             errors[0, part] -= shifts @ _with_products(design.expand(terms, rows), self._pairs)
         shifts[:size] += base.fitted.weights[0]
         charge = base.fitted.charge + bar * len(chosen)
-        weights = np.append(shifts, 0.0)[None]
+        weights = shifts[None]
         super().__init__(
             base.family, base.fitted._replace(weights=weights, errors=errors, charge=charge)
         )
@@ -50,8 +51,10 @@ class Products(Additive):
         elif best.spread_varies:
             yield cls(best, pairs[:, :0])
 
-    def features(self, inputs: Inputs) -> np.ndarray:
-        return _with_products(super().features(inputs), self._pairs)
+    def location(self) -> Linear:
+        size, (weights,) = len(self.fitted.terms), self.fitted.weights
+        encoder = replace(self.family.design.encoder(self.fitted.terms), pairs=self._pairs)
+        return Linear(encoder, np.append(np.delete(weights, size), weights[size])[None])
 
 
 def _with_products(features: np.ndarray, pairs: np.ndarray) -> np.ndarray:

@@ -8,15 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
-from castle_rit.features.design import NO_ROWS, Design, Inputs
+from castle_rit.features.design import NO_ROWS, Design
 from castle_rit.fitting.additive import Additive
 from castle_rit.fitting.family import Family, Mechanism, cheaper_fits
 from castle_rit.fitting.joint import Joint
 from castle_rit.fitting.products import Products
+from castle_rit.fitting.roots import noise_of
 from castle_rit.kernels.arrays import DISCRETE
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.entropy import entropy
-from castle_rit.kernels.shifts import DEVIATION, INTERCEPT, shifted_cost
+from castle_rit.kernels.shifts import DEVIATION, INTERCEPT, SLOPE, shifted_cost
+from castle_rit.models.continuous import Continuous, Noise
+from castle_rit.models.regressions import Grouping
 
 
 def shift_charges(design: Design) -> np.ndarray:
@@ -37,15 +40,17 @@ class Shifted(Additive):
         bars, self._scaled = design.kept(shift_charges)[family.child], np.empty(own.shape[1])
         self.found = np.empty((len(bars), 5))
         kept = rows if isinstance(rows, np.ndarray) else np.zeros(0, np.int64)
-        cost, extra, self._slope = shifted_cost(
+        cost, extra, _ = shifted_cost(
             design.handle, family.child, base.regression.target, environment, terms, weights[0],
             kept, own[0], errors[0], bars, self.found, self._scaled,
         )  # fmt: skip
         self._spreads = self.found[design.codes(design.levels[environment])[rows], DEVIATION]
-        self._levels = self.found[:, INTERCEPT].copy()
+        self._offsets = np.zeros(len(bars))
+        """What `base` adds in each environment."""
         if base.family is family:
-            levels = np.isin(terms, design.own(design.levels[environment]))
-            self._levels[1:] -= self._slope * weights[0, :-1][levels]
+            self._offsets[1:] = weights[0, :-1][
+                np.isin(terms, design.own(design.levels[environment]))
+            ]
         else:
             surcharge = design.arrays.surcharges[family.child, environment]
             charge += edge_charge(design.base_charge, len(bars) - 1, surcharge)
@@ -66,9 +71,14 @@ class Shifted(Additive):
                 if is_smooth and (base := Additive.of(family, family.regression(view))).own.size:
                     yield cls(family, base)
 
-    def locations(self, inputs: Inputs) -> np.ndarray:
-        levels = self._levels[inputs[self.family.parents[-1]][:, 0]]
-        return self._slope * self._base.locations(inputs) + levels
+    def bulk(self) -> Continuous:
+        shared = noise_of(self.family.design, self.regression.target, self._scaled[None])[0]
+        noises = tuple(
+            Noise(shared.laws, own[INTERCEPT] - own[SLOPE] * offset, own[SLOPE], own[DEVIATION])
+            for own, offset in zip(self.found, self._offsets)
+        )
+        grouping = Grouping(self.family.parents[-1], *[np.arange(len(noises))] * 2)
+        return Continuous(self.version.unfenced, self._base.location(), noises, np.eye(1), grouping)
 
     @property
     def spread_varies(self) -> bool:

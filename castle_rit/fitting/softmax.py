@@ -17,11 +17,6 @@ HESSIAN_CELLS = 20_000
 CHUNK_CELLS = 50_000
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=0))
-    return odds / odds.sum(axis=0)
-
-
 def fit_softmax(features: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """From (terms, cells) and (levels, cells): the weights, intercept first; chances; the gain."""
     problem = _Whitened(features, counts)

@@ -8,14 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from castle_rit.features.design import Inputs
-from castle_rit.fitting.discrete import Discrete, levels_in
+from castle_rit.fitting.discrete import ByLevel
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.kernels.tables import tabulate
+from castle_rit.models.discrete import Chances, Factors, Lookup
 
 
-class Table(Discrete):
+class Table(ByLevel):
     """Its charge is the same for all graphs of a Markov equivalence class, so they tie."""
 
     def __init__(self, family: Family) -> None:
@@ -35,19 +35,18 @@ class Table(Discrete):
     def regression(self) -> Regression:  # type: ignore[override]
         return self.family.regression(RANKS, self.family.design.levels[self.family.child])
 
-    def chances_at(self, inputs: Inputs) -> np.ndarray:
-        blocks = [self.family.design.blocks[j] for j in self.family.parents]
-        codes = [levels_in(block, inputs[j]) for block, j in zip(blocks, self.family.parents)]
-        sizes = [len(block.levels) for block in blocks]
-        margin = np.bincount(self.codes, minlength=len(self.chances))
+    def model(self) -> Chances:
+        blocks = {j: self.family.design.blocks[j] for j in self.family.parents}
+        cells, sizes = (
+            {j: b.level_cells for j, b in blocks.items()},
+            [len(b.levels) for b in blocks.values()],
+        )
+        margin = np.bincount(self.codes, minlength=len(self.chances)) / len(self.codes)
         if len(self._factors):
-            firsts = np.cumsum([0, *sizes[:-1]])
-            odds = margin * np.prod(self._factors[codes + firsts[:, None]], axis=0)
-            return odds.T / odds.sum(axis=1)
-        table = np.tile(margin[:, None] / len(self.codes), np.prod(sizes))
-        examples = np.empty(self.chances.shape[1], np.int64)
-        examples[self.cells] = np.arange(len(self.cells))
-        table[
-            :, np.ravel_multi_index([np.asarray(block.codes)[examples] for block in blocks], sizes)
-        ] = self.chances
-        return table[:, np.ravel_multi_index(codes, sizes)]
+            parts = np.split(self._factors.T.copy(), np.cumsum(sizes[:-1]), axis=1)
+            return Factors(
+                margin, tuple(Lookup({j: cells[j]}, own) for j, own in zip(cells, parts))
+            )
+        table = np.multiply.outer(margin, np.ones(sizes))
+        table[:, *(block.codes for block in blocks.values())] = self.chances[:, self.cells]
+        return Lookup(cells, table)

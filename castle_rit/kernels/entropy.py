@@ -28,6 +28,49 @@ def entropy(residual: Vector, step: float, copies: float, losses: Vector, slopes
     Each row's share is added to `losses`, and its derivative written to `slopes`, if they have
     rows. The density leaves out each row's `copies`, itself included. At 0, the law is normal.
     """
+    n, position, work = len(residual), np.empty(len(residual)), np.empty((6, 3 * GRID))
+    counts, stretch, logs = work[0], work[1, :GRID], work[2, :GRID]
+    best, width, mean, variance = _best_law(residual, step, copies, position, work)
+    constant = 0.5 * np.log(2 * np.pi * variance)
+    for i in range(len(losses)):
+        if width:
+            cell = int(position[i])
+            losses[i] -= logs[cell] + (position[i] - cell) * (logs[cell + 1] - logs[cell])
+        else:
+            losses[i] += constant + (residual[i] - mean) ** 2 / (2 * variance)
+    if len(slopes) and width:
+        _log_density(counts, work[3, GRID], n, copies, stretch, work[4], logs)
+    for i in range(len(slopes)):
+        cell = int(position[i]) if width else 0
+        slopes[i] = (
+            (logs[cell] - logs[cell + 1]) / stretch[cell]
+            if width
+            else (residual[i] - mean) / variance
+        )
+    return best
+
+
+@compiled
+def density(residual: Vector, step: float, copies: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """The grid and the density of all the rows, both empty for a normal law; and the deviation."""
+    n, work = len(residual), np.empty((6, 3 * GRID))
+    _, width, _, variance = _best_law(residual, step, copies, np.empty(n), work)
+    size = GRID if width else 0
+    if width:
+        _log_density(work[0], width, n, 0.0, work[1, :GRID], work[4], work[2, :GRID])
+    for cell in range(size):
+        work[4, cell] += 1 / (GRID * n * work[1, cell])
+    return work[5, :size], work[4, :size], np.sqrt(variance)
+
+
+@inner
+def _best_law(
+    residual: np.ndarray, step: float, copies: float, position: np.ndarray, work: np.ndarray
+) -> tuple[float, float, float, float]:
+    """Its cost; its kernel's width, or 0 if it is normal; the mean; and the variance.
+
+    The rows of `work` get the counts, the cells' lengths, the log densities and, last, the grid.
+    """
     n = len(residual)
     mean = square = spread = 0.0
     for i in range(n):
@@ -38,38 +81,24 @@ def entropy(residual: Vector, step: float, copies: float, losses: Vector, slopes
         spread += abs(residual[i] - mean)
     # At this variance a normal law has the entropy of one rounding step.
     variance = max(square / n, step**2 / (2 * np.pi * np.e), NOISE_FLOOR)
-    constant = 0.5 * np.log(2 * np.pi * variance)
-    best = n * constant + square / (2 * variance)
-    position, work = np.empty(n), np.empty((5, 3 * GRID))
-    counts, stretch, logs, chosen = work[0], work[1, :GRID], work[2, :GRID], work[3, :GRID]
-    normal, scale, cell_width, width = True, 1.5 * spread / n, 1.0, 1.0
+    best, chosen = n / 2 * np.log(2 * np.pi * variance) + square / (2 * variance), 0.0
+    counts, stretch, logs, scale = work[0], work[1, :GRID], work[3, :GRID], 1.5 * spread / n
     if copies and square / n > max(step**2, NOISE_FLOOR):
-        cell_width, deviation = _histogram(residual, mean, scale, position, counts, stretch)
+        cell_width, deviation = _histogram(
+            residual, mean, scale, position, counts, stretch, work[5]
+        )
         narrowest, previous = max(1.0, STEP_WIDTH * step / (scale * cell_width)), 0.0
         for multiple in BANDWIDTHS:
             width = min(max(narrowest, multiple * (n / copies) ** -0.2 * deviation), GRID / 4)
             if width > previous:
-                cost = SHAPE * copies + _log_density(
-                    counts, width, n, copies, stretch, work[4], logs
-                )
-                if cost < best:
-                    best, normal, logs, chosen = cost, False, chosen, logs
+                cost = _log_density(counts, width, n, copies, stretch, work[4], logs)
+                if cost + SHAPE * copies < best:
+                    best, chosen = cost + SHAPE * copies, width
+                    for cell in range(GRID):
+                        work[2, cell] = logs[cell]
             previous = width
-    for i in range(len(losses)):
-        if normal:
-            losses[i] += constant + (residual[i] - mean) ** 2 / (2 * variance)
-        else:
-            cell = int(position[i])
-            losses[i] -= chosen[cell] + (position[i] - cell) * (chosen[cell + 1] - chosen[cell])
-    for i in range(len(slopes)):
-        slopes[i] = (residual[i] - mean) / variance
-    if len(slopes) and not normal:
-        # A derivative needs a wider kernel than a density does.
-        _log_density(counts, width * 0.6, n, copies, stretch, work[4], logs)
-        for i in range(n):
-            cell = int(position[i])
-            slopes[i] = (logs[cell] - logs[cell + 1]) / stretch[cell]
-    return best
+        work[3, GRID] = 0.6 * previous  # the width for a derivative, which needs a wide kernel
+    return best, chosen, mean, variance
 
 
 @inner
@@ -80,11 +109,12 @@ def _histogram(
     position: np.ndarray,
     counts: np.ndarray,
     stretch: np.ndarray,
+    grid: np.ndarray,
 ) -> tuple[float, float]:
     """Share each row between two cells of the middle third of `counts`.
 
-    `stretch` gets each cell's length on the residual's scale. Returns the cells' width in t, and
-    the rows' deviation in cells.
+    `stretch` and `grid` get each cell's length and place on the residual's scale. Returns the
+    cells' width in t, and the rows' deviation in cells.
     """
     n, inverse = len(residual), 1 / scale
     centre = square = 0.0
@@ -112,6 +142,7 @@ def _histogram(
     for cell in range(GRID):
         c = 1 + ((low + cell * width) / 4) ** 2
         stretch[cell] = width * scale * (8 * c * c - 8 * c + 1) / np.sqrt(c)
+        grid[cell] = mean + scale * (low + cell * width) * np.sqrt(c) * (2 * c - 1)
     return width, np.sqrt(square / n - (centre / n) ** 2) / width
 
 

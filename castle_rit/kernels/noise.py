@@ -62,7 +62,7 @@ def noise_cost(
     if not SPREAD_TRUST * (cost - varying) > charge:
         return cost
     for i in range(len(losses)):
-        losses[i] += SPREAD_TRUST * (others[i] - losses[i])
+        losses[i] = others[i]
         spreads[i] = 1 / table[2, cells[i]]
     return cost + SPREAD_TRUST * (varying - cost) + charge
 

@@ -5,12 +5,14 @@ A draw, unlike a best guess, leaves each relation as strong as the cells that ar
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from castle_rit._runtime.threads import ALONE, Workers
 from castle_rit.fitting.family import Mechanism
+from castle_rit.models.conditional import Conditional
 from castle_rit.rows.copula import first_draw
 from castle_rit.rows.sample import Sample
 from castle_rit.search.full import FullScore
@@ -20,9 +22,10 @@ from castle_rit.values.graphs import Edge, grow_dag, parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
 
-# Each round learns a graph and draws each gap twice. A cell is drawn among this many candidates:
-# once from its whole column, and once from within this many deviations of its rank.
-ROUNDS = SWEEPS = 2
+# Each round fits the mechanisms and draws each gap, and every other one first learns a graph. A
+# cell is drawn among this many candidates: once from its whole column, and once from within this
+# many deviations of its rank.
+ROUNDS = 4
 CANDIDATES = 20
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
@@ -34,13 +37,25 @@ CHUNK = 5000
 Cells = list[np.ndarray]
 
 
+class _Factor(NamedTuple):
+    members: tuple[int, ...]
+    """The child, then its parents."""
+    conditional: Conditional
+    margin: Conditional
+
+    @classmethod
+    def of(cls, fit: Mechanism) -> "_Factor":
+        return cls((fit.family.child, *fit.family.parents), fit.conditional(), fit.margin())
+
+
 def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sample:
     if not sample.has_gaps:
         return sample
     (sample, rng), dag = _first_drawn(sample), None
-    for _ in range(ROUNDS):
+    for turn in range(ROUNDS):
         design = sample.design(LENIENCE, whole=False)
-        dag = rough_graph(design, constraints, dag, workers)
+        if dag is None or turn % 2 == 0:
+            dag = rough_graph(design, constraints, dag, workers)
         sample = _redrawn(sample, FullScore(design), dag, rng, workers)
     return sample
 
@@ -74,11 +89,13 @@ def _redrawn(
     sample: Sample, score: FullScore, dag: np.ndarray, rng: np.random.Generator, workers: Workers
 ) -> Sample:
     children = np.flatnonzero(dag.any(axis=0)).tolist()
-    fits = list(workers.map(lambda j: score.fit(j, parents_of(dag, j)), children, "gaps"))
+    has_gaps = np.array([block.gaps is not None for block in sample.blocks])
+    needed = [j for j in children if has_gaps[j] or has_gaps[dag[:, j]].any()]
+    fits = list(workers.map(lambda j: _Factor.of(score.fit(j, parents_of(dag, j))), needed, "gaps"))
     cells = [block.cells.copy() for block in sample.blocks]
-    for j, block in [*enumerate(sample.blocks)] * SWEEPS:
+    for j, block in enumerate(sample.blocks):
         workers.tick("gaps")
-        involved = [fit for fit in fits if j in (fit.family.child, *fit.family.parents)]
+        involved = [fit for fit in fits if j in fit.members]
         for c, gaps in enumerate(() if block.gaps is None else block.gaps.T):
             if gaps.any():
                 _redraw(sample, cells, j, c, np.flatnonzero(gaps), involved, rng)
@@ -92,14 +109,14 @@ def _redraw(
     j: int,
     c: int,
     gaps: np.ndarray,
-    fits: Sequence[Mechanism],
+    fits: Sequence[_Factor],
     rng: np.random.Generator,
 ) -> None:
     """Draw the gaps in column c of block j again, given the mechanisms that it takes part in."""
     column, n = cells[j][:, c], sample.rows
     ordered, prior = np.sort(column), _prior(sample, cells, j, c)
     is_smooth = not sample.blocks[j].levels and np.count_nonzero(np.diff(ordered)) > n / 2
-    needed = {k for fit in fits for k in (fit.family.child, *fit.family.parents)} | {j}
+    needed = {k for fit in fits for k in fit.members} | {j}
 
     def value_at(scores: np.ndarray) -> np.ndarray:
         places = (ndtr(scores) * n - 0.5).clip(0, n - 1)
@@ -123,9 +140,10 @@ def _redraw(
             values = np.vstack([column[rows], value_at(scores[1:])])
             tried[j][:, c] = values.ravel()
             losses += prior(rows, values) - rng.gumbel(size=losses.shape)
-            for fit in fits:
-                inputs = {k: tried[k] for k in fit.family.parents}
-                losses += fit.losses_at(inputs, tried[fit.family.child]).reshape(losses.shape)
+            for (child, *_), conditional, margin in fits:
+                losses -= conditional.log_prob(tried, tried[child]).reshape(losses.shape)
+                if child == j:  # the candidates come from its margin already
+                    losses += margin.log_prob({}, tried[j]).reshape(losses.shape)
             column[rows] = values[np.argmin(losses, axis=0), range(len(rows))]
 
 

@@ -77,6 +77,13 @@ class Block:
         """A category's `values` as 0 and 1."""
         return 1.0 * (self.values > self.values.min(axis=0))
 
+    @property
+    def level_cells(self) -> np.ndarray:
+        """The cell of each level."""
+        return (
+            np.arange(len(self.levels)) if self.kind == "categorical" else self.levels / self.units
+        )
+
     def cells_of(self, rows: slice | np.ndarray) -> np.ndarray:
         if self.kind == "categorical" and self.codes is not None:
             return self.codes[rows, None]
