@@ -22,10 +22,9 @@ from castle_rit.values.graphs import Edge, grow_dag, parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
 
-# Each round fits the mechanisms and draws each gap, and every other one first learns a graph. A
-# cell is drawn among this many candidates: once from its whole column, and once from within this
-# many deviations of its rank.
-ROUNDS = 4
+# Each round learns a graph and draws each gap. A cell is drawn among this many candidates: once from
+# its whole column, and once from within this many deviations of its rank.
+ROUNDS = 3
 CANDIDATES = 20
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
@@ -52,10 +51,9 @@ def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sam
     if not sample.has_gaps:
         return sample
     (sample, rng), dag = _first_drawn(sample), None
-    for turn in range(ROUNDS):
+    for _ in range(ROUNDS):
         design = sample.design(LENIENCE, whole=False)
-        if dag is None or turn % 2 == 0:
-            dag = rough_graph(design, constraints, dag, workers)
+        dag = rough_graph(design, constraints, dag, workers)
         sample = _redrawn(sample, FullScore(design), dag, rng, workers)
     return sample
 
