@@ -100,7 +100,7 @@ def test_a_rare_ceiling_promises_no_more_than_its_entropy(rng):
     design, at = design_of(pd.DataFrame({"x": x, "y": np.minimum(x + rng.uniform(size=1000), 3)}))
     family = Family(design, at["y"], (at["x"],))
     hurdle = Additive.of(family, family.regression(GIVEN)).hurdle
-    assert -1000 * stats.entropy([30, 970]) < hurdle.hope <= hurdle.cost < -100
+    assert -1000 * stats.entropy([30, 970]) < hurdle.lower_bound <= hurdle.cost < -100
 
 
 def test_the_logit_reaches_scikit_learns_likelihood(survey):

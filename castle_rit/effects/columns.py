@@ -40,7 +40,7 @@ def values_apart(block: Block) -> tuple[float, ...]:
     if not block.is_scalar:
         return ()
     values, counts = np.unique(block.raw, return_counts=True)
-    return scales_of(values, counts, block.kind == "ordered")[GIVEN].hollow
+    return scales_of(values, counts, block.kind == "ordered")[GIVEN].placeholders
 
 
 def restored(recorded: Block, filled: Block, structure: Structure) -> Block:

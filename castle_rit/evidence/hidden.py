@@ -1,6 +1,6 @@
 """Whether an edge does better as a link between two noises, which a hidden cause would make.
 
-An edge that stands in for one also breeds false edges: the effect takes the cause's own parents,
+An edge that stands in for one also induces false edges: the effect takes the cause's own parents,
 only to subtract them from it again.
 """
 

@@ -40,7 +40,7 @@ class Measures:
     savings: np.ndarray
     """(cause, effect): how many nats an absent edge would save. -inf if it would close a cycle."""
     tests: list[EdgeTests]
-    bred: list[tuple[int, ...]]
+    induced: list[tuple[int, ...]]
     """For each edge, the effect's other parents that only a hidden cause would have given it."""
     refuted: np.ndarray
     """The edges that an experiment rules out."""
@@ -84,10 +84,10 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         curved = fit.regression.sizes[parents.index(cause)] > blocks[cause].width
         # Curves that lost a subject's level apart from their column leave a misfit of their own.
         numbers &= not curved or blocks[cause].curves is None
-        link, bred, sizes = 0.0, tuple[int, ...](), 0.0
+        link, induced, sizes = 0.0, tuple[int, ...](), 0.0
         if numbers:
             pair = sampled.score, cause, ordering.parents(cause), effect, parents
-            (link, bred), sizes = noise_link(*pair), shared_sizes(*pair)
+            (link, induced), sizes = noise_link(*pair), shared_sizes(*pair)
         line, least, detour = separation.of(cause, effect)
         shapeless = not (blocks[cause].has_density and blocks[effect].has_density and fit.has_noise)
         return {
@@ -113,7 +113,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             "p_forward": both.forward.p_value,
             "p_backward": both.backward.p_value,
             "size_forward": both.forward.size,
-        }, both, bred  # fmt: skip
+        }, both, induced  # fmt: skip
 
     edges = [(cause, effect) for effect, cause in edges_of(dag.T) if cause < d + len(sample.lagged)]
     found = list(workers.for_arrays(design.rows).map(measured, edges, "evidence"))

@@ -44,8 +44,8 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
     adjacency = np.minimum(chances.absent, 0.5 - 1e-3) * (rules.allowed | rules.allowed.T)
     hidden = chances.hidden * ~tied[cells]
     adjacency[cells] = chances.edge * (1 - hidden)
-    for (_, effect), bred, chance in zip(measures.edges, measures.bred, hidden):
-        adjacency[list(bred), effect] *= 1 - chance
+    for (_, effect), induced, chance in zip(measures.edges, measures.induced, hidden):
+        adjacency[list(induced), effect] *= 1 - chance
     adjacency[tied] = 1
     adjacency[cells[::-1]] = adjacency[cells]
     dag, direction = measures.dag.copy(), np.full(tied.shape, 0.5)

@@ -94,8 +94,8 @@ class Axis:
 
     def unfenced(self, with_codes: bool) -> "Axis":
         """For new rows, in which a far value is meant. A code stays void only `with_codes`."""
-        axis, hollow = copy(self), self.scale.hollow * with_codes
-        axis.scale = replace(self.scale, fence=(-np.inf, np.inf), hollow=hollow)
+        axis, placeholders = copy(self), self.scale.placeholders * with_codes
+        axis.scale = replace(self.scale, fence=(-np.inf, np.inf), placeholders=placeholders)
         axis.curves = axis.curves[:0].copy()
         return axis
 

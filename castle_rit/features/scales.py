@@ -84,7 +84,7 @@ class Ranks:
 class Scale:
     transform: Identity | Logarithm | Ranks
     atoms: tuple[float, ...] = ()
-    hollow: tuple[float, ...] = ()
+    placeholders: tuple[float, ...] = ()
     """The atoms that may stand for no value at all, and so say nothing as a cause."""
     fence: tuple[float, float] = (-np.inf, np.inf)
     held: tuple[float, ...] = ()
@@ -109,7 +109,7 @@ class Scale:
     def is_void(self) -> np.ndarray:
         """By state: whether a cause's value is disregarded there."""
         void = np.zeros(HIGH + 1, dtype=bool)
-        void[[LOW, HIGH, *(1 + self.atoms.index(atom) for atom in self.hollow)]] = True
+        void[[LOW, HIGH, *(1 + self.atoms.index(atom) for atom in self.placeholders)]] = True
         return void
 
 
@@ -128,14 +128,14 @@ def scales_of(
     if len(values) - len(atoms) < 3:
         atoms = detached = []
     inside = np.delete(np.arange(len(values)), detached)
-    hollow = [at for at in atoms if at not in (inside[0], inside[-1])]
+    placeholders = [at for at in atoms if at not in (inside[0], inside[-1])]
     rest, weights = np.delete(values, atoms), np.delete(counts, atoms)
     given = Scale(Identity(), tuple(values[atoms]), tuple(values[detached]), held=held)
     fence = _fence(rest, weights)
     bulk = given
-    if len(hollow) > len(detached) or not fence[0] <= rest[0] <= rest[-1] <= fence[1]:
-        bulk = replace(given, hollow=tuple(values[hollow]), fence=fence)
-    logs = None if few else _logs(bulk, np.delete(values, hollow), rest, weights, fence)
+    if len(placeholders) > len(detached) or not fence[0] <= rest[0] <= rest[-1] <= fence[1]:
+        bulk = replace(given, placeholders=tuple(values[placeholders]), fence=fence)
+    logs = None if few else _logs(bulk, np.delete(values, placeholders), rest, weights, fence)
     return [given, bulk, logs or bulk, _ranks(values, counts)]
 
 

@@ -85,8 +85,8 @@ class Additive(Mechanism):
                     if _is_heavy(fit.errors) and (straight := family.straightened(regression)):
                         fits.append(cls.of(family, straight))
         least = np.inf
-        for fit in sorted(fits, key=lambda fit: fit.bulk_cost + fit.hurdle.hope):
-            if fit.bulk_cost + fit.hurdle.hope < least:
+        for fit in sorted(fits, key=lambda fit: fit.bulk_cost + fit.hurdle.lower_bound):
+            if fit.bulk_cost + fit.hurdle.lower_bound < least:
                 least = min(least, fit.cost)
                 yield fit
 

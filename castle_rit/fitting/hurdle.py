@@ -20,23 +20,25 @@ class Hurdle:
 
     def __init__(self, family: Family, states: int | None) -> None:
         self._design = design = family.design
-        self.hope = 0.0
+        self.lower_bound = 0.0
         """A cost that it is unlikely to beat, from least squares."""
         if states is not None:
             # `family` keeps this hurdle, and a cycle would keep the table's rows from being freed.
             self._family = Family(design, family.child, family.parents)
             self._regression = family.best_regression(states)
-            self._refund = design.arrays.surcharges[family.child, family.members].sum()
-            self._refund *= max(0.0, design.base_charge - design.parameter)
+            self._paid_already = design.arrays.surcharges[family.child, family.members].sum()
+            self._paid_already *= max(0.0, design.base_charge - design.parameter)
             self._most = design.kept(_entropy, states)
             # Least squares may promise far more than a rare state has to give.
             least = family.straight_charge(design.versions[states].width) - self._most
-            hope = max(2 * (self._regression.cost - self._refund), least - self._refund)
-            self.hope = min(0.0, hope)
+            lower_bound = max(
+                2 * (self._regression.cost - self._paid_already), least - self._paid_already
+            )
+            self.lower_bound = min(0.0, lower_bound)
 
     @property
     def cost(self) -> float:
-        return self._logit.cost - self._refund if self._logit else 0.0
+        return self._logit.cost - self._paid_already if self._logit else 0.0
 
     def losses(self) -> np.ndarray:
         return self._logit.losses() if self._logit else np.zeros(self._design.rows)
@@ -46,9 +48,9 @@ class Hurdle:
 
     @cached_property
     def _logit(self) -> Logit | None:
-        if not self.hope:
+        if not self.lower_bound:
             return None
-        family, regression, best, bar = self._family, self._regression, None, self._refund
+        family, regression, best, bar = self._family, self._regression, None, self._paid_already
         codes = self._design.codes(regression.target)
         for terms, charge in sorted(family.designs(regression), key=lambda one: one[1]):
             if charge - self._most < bar:

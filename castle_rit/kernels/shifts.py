@@ -85,12 +85,12 @@ def shifted_cost(
         scaled[:0],
         scaled[:0],
     )
-    refund = edge_charge(
+    paid_already = edge_charge(
         arrays.numbers[0, BASE_CHARGE],
         arrays.spans[arrays.levels[0, environment], WIDTH],
         arrays.surcharges[child, environment],
     )
-    return cost, charge - refund, slope
+    return cost, charge - paid_already, slope
 
 
 @inner

@@ -22,13 +22,13 @@ from castle_rit.values.graphs import Edge, grow_dag, parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
 
-# Each round learns a graph and draws each gap. A cell is drawn among this many candidates: once from
-# its whole column, and once from within this many deviations of its rank.
+# Each round learns a graph and draws each gap. A cell is drawn among this many candidates: once
+# from its whole column, and once from within this many deviations of its rank.
 ROUNDS = 3
 CANDIDATES = 20
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
-LENIENCE = 0.4
+FILLING_PENALTY = 0.4
 # Of a run of fillings, so many come first and are dropped, while the first draw is forgotten.
 SETTLING = 4
 CHUNK = 5000
@@ -52,7 +52,7 @@ def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sam
         return sample
     (sample, rng), dag = _first_drawn(sample), None
     for _ in range(ROUNDS):
-        design = sample.design(LENIENCE, whole=False)
+        design = sample.design(FILLING_PENALTY, whole=False)
         dag = rough_graph(design, constraints, dag, workers)
         sample = _redrawn(sample, FullScore(design), dag, rng, workers)
     return sample
@@ -69,10 +69,10 @@ def fillings(sample: Sample, links: Iterable[Edge], count: int) -> Iterator[tupl
     (sample, rng), free = _first_drawn(sample), Constraints.none(sample.size)
     required = grow_dag(free.required, links)
     rules = Constraints.checked(required, free.required, free.linked, range(sample.size))
-    design = sample.design(LENIENCE, whole=False)
+    design = sample.design(FILLING_PENALTY, whole=False)
     dag = rough_graph(design, sample.constraints(rules, rules.later), None, ALONE)
     for turn in range(-SETTLING, count):
-        score = FullScore(sample.design(LENIENCE, whole=False))
+        score = FullScore(sample.design(FILLING_PENALTY, whole=False))
         sample = _redrawn(sample, score, dag, rng, ALONE)
         if turn >= 0:
             yield sample.blocks

@@ -21,7 +21,7 @@ from castle_rit.values.graphs import descendants, edges_of
 Move = TypeVar("Move")
 Graph = list[tuple[int, int]]
 
-# A small graph is quick to search, and is shaken about this many times in all.
+# A small graph is quick to search, and is perturbed about this many times in all.
 SMALL_GRAPH = 60
 # So many graphs are kept as rivals, if they are within so many nats of the best.
 POOL = 20
@@ -85,7 +85,7 @@ def offer_later_concepts(
     return offer_parents(climber, ordering, offers, workers)
 
 
-def shake(
+def perturb(
     climber: Climber,
     ordering: Ordering,
     nodes: np.ndarray,
@@ -108,7 +108,7 @@ def shake(
         seeds = rng.integers(2**62, size=len(waiting)).tolist()
         moves, before = list(zip(rng.permutation(waiting).tolist(), seeds)), ordering
         ordering = _climb(
-            lambda state, move: climber.shaken(state, *move), ordering, moves, workers, keep
+            lambda state, move: climber.perturbed(state, *move), ordering, moves, workers, keep
         )
         waiting = np.repeat((ordering.differences(before) & nodes).nonzero()[0], rounds)
     return ordering, [met[cost] for cost in sorted(met)[:POOL] if cost < ordering.cost + NEAR]

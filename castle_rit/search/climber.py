@@ -13,8 +13,8 @@ from castle_rit.search.score import Score
 from castle_rit.values.graphs import reversible_edges
 from castle_rit.values.knowledge import Constraints
 
-# A shake reorders this many connected concepts: enough to turn a collider with its neighbours.
-SHAKEN = (4, 15)
+# A perturbation reorders this many connected concepts: enough to turn a collider and more.
+PERTURBED = (4, 15)
 
 
 class Climber:
@@ -64,10 +64,10 @@ class Climber:
         settle(self._work, state, waiting, ordering.order[movable[ordering.order]])
         return self._checked(state)
 
-    def shaken(self, ordering: Ordering, centre: int, seed: int) -> Ordering:
+    def perturbed(self, ordering: Ordering, centre: int, seed: int) -> Ordering:
         """With a small connected group shuffled, and the damage repaired."""
         rng, marks = np.random.default_rng(seed), ordering.marks
-        draws = rng.random((rng.integers(*SHAKEN), 2)).tolist()
+        draws = rng.random((rng.integers(*PERTURBED), 2)).tolist()
         group = [centre]
         for which, neighbour in draws:
             node = group[int(which * len(group))]

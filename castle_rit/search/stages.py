@@ -14,22 +14,22 @@ from castle_rit.search.climb import (
     move_concepts,
     offer_later_concepts,
     offer_parents,
+    perturb,
     reverse_edges,
-    shake,
 )
 from castle_rit.search.climber import Climber
 from castle_rit.search.full import FullScore
-from castle_rit.search.leaps import leap
 from castle_rit.search.quick import QuickScore
 from castle_rit.search.refutation import unrefuted
 from castle_rit.search.searched import Search, Searched
 from castle_rit.search.split import SplitScore, needing_more
+from castle_rit.search.synergy import synergistic_parents
 from castle_rit.values.graphs import descendants, edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 
 # Where noise has a shape, single moves find the way. Normal noise leaves plateaus and false optima,
-# so those concepts are shaken this often. Categories are shaken once, under their tables.
-SHAKES = 3
+# so those concepts are perturbed this often. Categories are perturbed once, under their tables.
+PERTURBATIONS = 3
 # Noise is normal if Jarque and Bera's statistic is under this, which chance passes once in 20,000.
 NORMAL = 20.0
 # If fewer of the noises than this are normal, those are mixtures that a wrong order has made.
@@ -55,7 +55,7 @@ def best_graph(
         [numbers[j] and _is_normal(sample, j, linear.parents(j)) for j in range(len(start))]
     )
     normal &= normal.sum() > NORMAL_SHARE * numbers.sum()
-    linear, met = shake(climber, linear, normal, SHAKES, seed, workers)
+    linear, met = perturb(climber, linear, normal, PERTURBATIONS, seed, workers)
     score = SplitScore.of(sample, np.zeros_like(free))
     climber = Climber(score, constraints)
     starts = (
@@ -64,7 +64,7 @@ def best_graph(
     )
     ordering = _explored(climber, min(starts, key=lambda ordering: ordering.cost), workers)
     # The linear score has seen neither a table's interactions nor which mechanisms shift.
-    ordering, more = shake(
+    ordering, more = perturb(
         climber, ordering, labels | normal & bool(sample.regimes), 1, seed, workers
     )
     met = more if sample.regimes else met + more
@@ -118,7 +118,7 @@ def _refined(found: Searched, workers: Workers) -> Searched:
         wanted = needing_more(full, before, changed & ~found.score.flexible, workers)
         allowed = found.climber.constraints.allowed.T & ~descendants(before.dag(), before.order)
         children = changed.nonzero()[0].tolist()
-        groups = workers.map(partial(_leap, full, before, allowed), children, "search")
+        groups = workers.map(partial(_synergy, full, before, allowed), children, "search")
         offers = [offer for offer in zip(children, groups) if offer[1]]
         wanted |= _needing_full(found, offers)
         wanted &= free & ~found.score.flexible
@@ -146,8 +146,8 @@ def _needing_full(found: Searched, offers: list[tuple[int, list[int]]]) -> np.nd
     return wanted
 
 
-def _leap(full: FullScore, ordering: Ordering, allowed: np.ndarray, child: int) -> list[int]:
-    return leap(full, child, ordering.parents(child), allowed[child])
+def _synergy(full: FullScore, ordering: Ordering, allowed: np.ndarray, child: int) -> list[int]:
+    return synergistic_parents(full, child, ordering.parents(child), allowed[child])
 
 
 def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched:

@@ -14,7 +14,9 @@ FEATURES = 3
 SURPRISE = 5.0
 
 
-def leap(full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndarray) -> list[int]:
+def synergistic_parents(
+    full: FullScore, child: int, parents: tuple[int, ...], allowed: np.ndarray
+) -> list[int]:
     """Further parents among `allowed` that pay as a group, or nearly; or none.
 
     The test is of the residual against their features, and the products of two concepts' features.
