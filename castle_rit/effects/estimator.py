@@ -76,24 +76,32 @@ class Estimator:
             balanced * model.residual + shares * (effects - shares @ effects),
         )
         gap = values[1] - values[0]
-        plain = with_error(
-            values[0], line, straight, (scores[0], 0 * scores[0]), study.clusterings[:1]
-        )
-        chi_square = max(self._misfit, self._chi_square(gap, scores[1] - scores[0]))
-        against = ndtri(stdtr(plain.freedom, -np.sqrt(chi_square))) ** 2  # fewer clusters say less
-        share = np.interp(against, AGAINST_LINE, (0, 1))
+        share = self._robust_share(self._chi_square(gap, scores[1] - scores[0]), straight)
         blended = (1 - share) * scores[0], share * scores[1]
         found = with_error(values[0] + share * gap, line, straight, blended, study.clusterings)
         weights = (1 - share) * straight + share * balanced
         residual = (1 - share) * line.residual + share * model.residual
         unsupported = population.unsupported if line.can_balance(target) else np.inf
-        # Where nothing shows the other outcome, its mean may be as far off as one row's outcome.
-        doubts = np.sqrt(share * (1 - share)) * gap, unsupported * line.outcome.std()
-        shrinkage = share * model.ridge.shrinkage(shares @ moves, balanced) * residual.std()
-        error = np.hypot.reduce([found.error, shrinkage, *doubts, *weights @ study.mediated])
-        estimate = with_skew(found._replace(error=error), weights, study.outcome, residual)
+        errors = [
+            found.error,
+            np.sqrt(share * (1 - share)) * gap,  # not knowing which of the two is right
+            share * model.ridge.shrinkage(shares @ moves, balanced) * residual.std(),
+            # Where nothing shows the other outcome, its mean may be as far off as one row's is.
+            unsupported * line.outcome.std(),
+            *weights @ study.mediated,
+        ]
+        estimate = with_skew(
+            found._replace(error=np.hypot.reduce(errors)), weights, study.outcome, residual
+        )
         exposure = np.hypot.reduce(weights) * np.hypot.reduce(residual)
         return Answer(estimate, min(unsupported, 1), exposure, target)
+
+    def _robust_share(self, disagreement: float, straight: np.ndarray) -> float:
+        """From the chi-square between the two estimates, and the line's weights."""
+        nothing, clusters = (0 * straight,) * 2, self.study.clusterings[:1]
+        freedom = with_error(0.0, self.line, straight, nothing, clusters).freedom
+        tail = stdtr(freedom, -np.sqrt(max(self._misfit, disagreement)))  # few clusters say less
+        return float(np.interp(ndtri(tail) ** 2, AGAINST_LINE, (0, 1)))
 
     def _chi_square(self, total: float, scores: np.ndarray) -> float:
         sums = np.bincount(self.study.clusterings[0].clusters, scores)

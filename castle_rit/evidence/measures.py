@@ -13,7 +13,6 @@ from castle_rit.evidence.rivals import rivals_of
 from castle_rit.evidence.separation import Separation
 from castle_rit.evidence.units import order_by_noise
 from castle_rit.fitting.family import NO_MATRIX, Family
-from castle_rit.fitting.probit import Probit
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.charges import PER_COEFFICIENT
 from castle_rit.kernels.gram import GAIN, SAVING
@@ -101,7 +100,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             "rescaled": bool(fit.scale),
             "spread": fit.spread_varies,
             "has_noise": fit.has_noise,
-            "stepped": isinstance(fit, Probit),
+            "stepped": fit.is_stepped,
             "curved": curved,
             "numbers": numbers,
             "link": link * worth,

@@ -53,6 +53,8 @@ class Additive(Mechanism):
     A row in which a parent's value is void gains nothing, so a gross error misleads no slope.
     """
 
+    is_quick = is_plain = True
+
     def __init__(self, family: Family, fitted: Fitted) -> None:
         self.family, self.fitted = family, fitted
         self.regression, _, _, self.rows, self.own, self.errors, _, self.hurdle = fitted
@@ -129,7 +131,7 @@ class Additive(Mechanism):
 
         Under heavy tails least squares misses them by enough to look like dependence.
         """
-        is_plain = type(self) is Additive and len(self.errors) == 1 and not self.spread_varies
+        is_plain = self.is_plain and len(self.errors) == 1 and not self.spread_varies
         if not (is_plain and _is_heavy(self.errors)):
             return 0.0
         features = self.family.design.expand(self.fitted.terms, self.rows)

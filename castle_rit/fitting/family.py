@@ -172,6 +172,12 @@ class Mechanism(Keeping, ABC):
 
     has_noise: ClassVar[bool] = True
     """Whether its noise has a shape, which can tell a cause from an effect."""
+    is_stepped: ClassVar[bool] = False
+    """Whether its noise is seen only through steps."""
+    is_quick: ClassVar[bool] = False
+    """Whether the quick score has it too."""
+    is_plain: ClassVar[bool] = False
+    """Whether it is `regression` itself, so that least squares judges its parents rightly."""
     family: Family
     regression: Regression
     cost: float

@@ -24,6 +24,8 @@ GROUP_ROWS = 20
 
 
 class Grouped(Additive):
+    is_quick = is_plain = False
+
     def __init__(self, base: Additive, parent: int, codes: np.ndarray, merged: np.ndarray) -> None:
         """`merged` is the group of each of the parent's `codes`."""
         ends = np.cumsum(np.bincount(own := merged[codes]))

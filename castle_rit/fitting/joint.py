@@ -34,6 +34,8 @@ class Joint(Additive):
     fit stretches the kernel to match, so that a weak or linear parent does not blur the others.
     """
 
+    is_quick = is_plain = False
+
     def __init__(self, base: Additive, ridge: KernelRidge, fitted: Fitted) -> None:
         super().__init__(base.family, fitted)
         self._surface = ridge.surface

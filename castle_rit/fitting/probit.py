@@ -40,6 +40,8 @@ _NORMAL = np.array([ndtr(_POINTS), np.exp(-0.5 * _POINTS**2) / np.sqrt(2 * np.pi
 
 
 class Probit(Mechanism):
+    is_stepped = True
+
     def __init__(
         self, family: Family, regression: Regression, terms: np.ndarray, charge: float
     ) -> None:

@@ -17,6 +17,8 @@ class Products(Additive):
     Rows are weighted by their precision, which alone may pay where the spread varies.
     """
 
+    is_quick = is_plain = False
+
     def __init__(self, base: Additive, pairs: np.ndarray) -> None:
         design, terms, n = base.family.design, base.fitted.terms, base.own.shape[1]
         pairs, size = np.argmax(pairs[..., None] == terms, axis=-1), len(terms) + 1

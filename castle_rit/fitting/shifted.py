@@ -34,6 +34,8 @@ def shift_charges(design: Design) -> np.ndarray:
 class Shifted(Additive):
     """`base` is a fit with the environment among its parents, or else of the other parents."""
 
+    is_plain = False
+
     def __init__(self, family: Family, base: Additive) -> None:
         design, (_, terms, weights, rows, own, errors, charge, _) = family.design, base.fitted
         environment, self._base = family.parents[-1], base
@@ -96,6 +98,8 @@ class Shifted(Additive):
 
 class ShiftedInteractions(Shifted):
     """The mechanism that most environments share has products, or is a kernel regression."""
+
+    is_quick = False
 
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Shifted]:

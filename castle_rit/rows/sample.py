@@ -193,25 +193,36 @@ def sample_of(table: EncodedTable, computed: Sequence[Computation]) -> Sample:
     sources = np.array([*range(d), *(j for j, _ in lagged)])
     own = dependence[: len(sources), : len(sources)]
     np.maximum(own, inflation[np.ix_(sources, sources)], out=own)
-    candidates = np.zeros((0, d), bool)
-    if past:
-        charges = base_charge_for(len(past[0].values), len(joined), 1.0) * own[d:, :d]
-        candidates = lagged_candidates(present, past, context, charges)
-    kept = np.r_[
-        np.ones(d, bool), wanted := candidates.sum(axis=1) > 0, np.ones(len(context), bool)
-    ]
-    return Sample(
-        tuple(compress(joined, kept)),
+    sample = Sample(
+        tuple(joined),
         recorded,
         structure,
         computed,
-        tuple((j, lags[k]) for j, k in compress(lagged, wanted)),
-        candidates[wanted],
+        tuple((j, lags[k]) for j, k in lagged),
+        np.ones((len(past), d), bool),
         len(joined),
         tuple(cycles),
-        np.pad(traits, (0, kept.sum() - d)),
+        np.pad(traits, (0, len(joined) - d)),
         switching,
-        dependence[np.ix_(kept, kept)],
+        dependence,
+    )
+    return _screened(sample) if past else sample
+
+
+def _screened(sample: Sample) -> Sample:
+    """Without the lagged copies that explain no concept."""
+    blocks, d, end = sample.blocks, sample.size, sample.size + len(sample.lagged)
+    charges = base_charge_for(sample.rows, len(blocks), 1.0) * sample.dependence[d:end, :d]
+    candidates = lagged_candidates(blocks[:d], blocks[d:end], blocks[end:], charges)
+    kept = np.ones(len(blocks), bool)
+    kept[d:end] = candidates.any(axis=1)
+    return replace(
+        sample,
+        blocks=tuple(compress(blocks, kept)),
+        lagged=tuple(compress(sample.lagged, kept[d:end])),
+        candidates=candidates[kept[d:end]],
+        traits=sample.traits[kept],
+        dependence=sample.dependence[np.ix_(kept, kept)],
     )
 
 

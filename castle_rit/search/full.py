@@ -31,6 +31,7 @@ MECHANISMS: tuple[type[Mechanism], ...] = (
     Logit,
     Flags,
 )
+QUICK = tuple(mechanism for mechanism in MECHANISMS if mechanism.is_quick)
 # The cache of recent fits holds about this many rows in all.
 KEPT_ROWS = 2_000_000
 

@@ -11,14 +11,12 @@ import numpy as np
 from castle_rit._runtime.threads import Workers
 from castle_rit.features.design import Design
 from castle_rit.features.versions import is_stepped
-from castle_rit.fitting.additive import Additive
 from castle_rit.fitting.family import Mechanism
-from castle_rit.fitting.shifted import Shifted
 from castle_rit.kernels.arrays import DISCRETE, GIVEN
 from castle_rit.kernels.families import TRIES
 from castle_rit.kernels.marks import TIE
 from castle_rit.kernels.moves import Ordering
-from castle_rit.search.full import FullScore
+from castle_rit.search.full import QUICK, FullScore
 from castle_rit.search.quick import QuickScore
 
 
@@ -45,7 +43,7 @@ class SplitScore:
         is_discrete = design.versions[design.views[GIVEN, child]].form == DISCRETE
         if self.flexible[child] or design.blocks[child].levels or is_discrete:
             return self.full.fit(child, parents)
-        return self.full.best_of((Additive, Shifted), child, parents)
+        return self.full.best_of(QUICK, child, parents)
 
     def check(self) -> None:
         self.full.check()
@@ -83,7 +81,7 @@ def needing_more(
         for step in steps:
             wider = tuple(sorted({*parents, *step}))
             if full.cost(child, wider) < cost - TIE:
-                if type(full.fit(child, wider)) not in (Additive, Shifted):
+                if not full.fit(child, wider).is_quick:
                     return family + step
                 if (ordering.marks[child, step] == 0).all():
                     return [child]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from castle_rit.features.design import Design
-from castle_rit.fitting.additive import Additive
 from castle_rit.fitting.discrete import RESIDUAL_LEVELS
 from castle_rit.fitting.family import NO_MATRIX, Family, Mechanism
 from castle_rit.fitting.interactions import groups_of
@@ -31,7 +30,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     else:
         view, target = RANKS, design.views[RANKS, child]
         residual = influence = design.expand(design.own(target)[:RESIDUAL_LEVELS])
-    plain = type(fit) is Additive or fit is None
+    plain = fit is None or fit.is_plain
     tests = [(view, target)] if fit else [(v, design.views[v, child]) for v in family.views]
     if fit and view != GIVEN:
         tests.append((GIVEN, design.views[GIVEN, child]))
@@ -41,7 +40,7 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     if fit and not plain:
         # Least squares may misjudge a parent by a good part of what it does the whole family.
         doubt = abs(fit.cost - fit.regression.cost) / 4
-        offers = offers[1:] * isinstance(fit, Additive)
+        offers = offers[1:] * (fit.has_noise and not fit.is_stepped)
         drops = np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
     if fit:
         outside = covariances(design.handle, view, white(influence), not plain)
