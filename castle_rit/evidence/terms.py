@@ -124,9 +124,9 @@ def is_strongest(measures: Measures) -> np.ndarray:
 
 def _edge(edges: _Edges) -> Terms:
     measures, m, gain = edges.measures, edges.measures.by_edge, edges.gain
-    blur = np.exp(measures.by_concept["related"]).mean() * edges.altered * (1 - edges.leads)
+    noisiness = np.exp(measures.by_concept["related"]).mean() * edges.altered * (1 - edges.leads)
     # Noisy readings create indirect links, but never one stronger than the direct link.
-    blur *= ~is_strongest(measures)
+    noisiness *= ~is_strongest(measures)
     straight = (m["line"] > gain / 2) & (len(measures.dag) == measures.concepts)
     margin = _soft(m["margin"]).clip(0, LARGEST_LOG)
     return {
@@ -135,8 +135,8 @@ def _edge(edges: _Edges) -> Terms:
         "rival": margin * np.sqrt(m["rival"].clip(0)),
         "beaten": m["rival"] <= 0,
         "altered": edges.altered,
-        "blurred shortcut": blur * (m["detour"] > 0),
-        "blurred faint": blur * straight * np.exp(-m["least"] / 2),
+        "noisy shortcut": noisiness * (m["detour"] > 0),
+        "noisy faint": noisiness * straight * np.exp(-m["least"] / 2),
     }
 
 

@@ -16,8 +16,8 @@ from castle_rit.evidence.terms import absent_terms, terms_of
 # The ridge on each term, at unit size. The cues have only a few hundred real edges to go by.
 RIDGE, CUE_RIDGE, HOLDS_RIDGE = 0.3, 3.0, 0.05
 # Noisy readings look much like a dense graph of closely related columns. A lost true edge misleads
-# more than a spare one, so the terms for blur keep this share of their fitted size.
-BLUR = 0.6
+# more than a spare one, so the terms for those keep this share of their fitted size.
+NOISY_SHARE = 0.6
 # A simulation with hidden causes counts this many times, so that about a third of all have some.
 HIDDEN = 2.5
 
@@ -111,8 +111,8 @@ def directions(examples, model):
     return [(e.terms[model], e.right, e.judged) for e in examples]
 
 
-def _of_blur(example, wanted):
-    return {n: term for n, term in example.terms["edge"].items() if ("blurred" in n) == wanted}
+def _of_noisy_readings(example, wanted):
+    return {n: term for n, term in example.terms["edge"].items() if ("noisy" in n) == wanted}
 
 
 def from_simulations(examples):
@@ -129,10 +129,12 @@ def from_simulations(examples):
     # Noisy readings that are linear and normal are a dense graph of that kind, and nothing else.
     noisy = [e for e in found if e.key[0] == "noisy" and e.terms["hidden"]["altered"][0] > 0.5]
     told = (sharp := [e for e in plain if e.key[0] != "hidden"]) + noisy
-    edge = logistic_fit([(_of_blur(e, False), e.judged, np.ones_like(e.judged)) for e in sharp])
+    edge = logistic_fit(
+        [(_of_noisy_readings(e, False), e.judged, np.ones_like(e.judged)) for e in sharp]
+    )
     offsets = np.concatenate([sum(c * e.terms["edge"][n] for n, c in edge.items()) for e in told])
-    parts = [(_of_blur(e, True), e.judged, np.ones_like(e.judged)) for e in told]
-    edge |= {n: round(BLUR * c, 3) for n, c in logistic_fit(parts, offsets=offsets).items()}
+    parts = [(_of_noisy_readings(e, True), e.judged, np.ones_like(e.judged)) for e in told]
+    edge |= {n: round(NOISY_SHARE * c, 3) for n, c in logistic_fit(parts, offsets=offsets).items()}
     weights = [HIDDEN if e.key[0] == "hidden" else 1.0 for e in plain]
     return {
         "model": logistic_fit(directions(sharp, "model")),
