@@ -15,6 +15,8 @@ from castle_rit.values.blocks import standardise
 # The line has at most one column for this many rows, and at most this many in all.
 ROWS_PER_COLUMN = 4
 MAX_COLUMNS = 1200
+# With this many rows for each column of the covariates, it has their squares too.
+ROWS_PER_SQUARE = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +60,15 @@ class Study:
         return np.hstack([self._memberships, *(self.covariates[j] for j in adjusted)])
 
     def line(self, adjusted: Collection[int]) -> Regression:
-        """The outcome on the cause and the covariates, all straight."""
+        """The outcome on the cause and the covariates, and last on the squares of those.
+
+        Many faint bends add up to a bias that no test would see, and squares cost next to nothing
+        where rows are plentiful. Within subjects it stays the usual fixed-effects regression.
+        """
         cause, held = self.cause_at(self.treatment.values), self.held(adjusted)
+        if not self.is_within and self.rows > ROWS_PER_SQUARE * held.shape[1]:
+            between = (held > held.min(axis=0)) & (held < held.max(axis=0))
+            held = np.hstack([held, standardise(held[:, between.any(axis=0)].clip(-3, 3) ** 2)])
         # Where the covariates determine the cause, their ridge leaves the cause its link.
         ridges = np.r_[np.zeros(cause.shape[1]), np.full(held.shape[1], 1e-7 * self.rows)]
         features = self.levels.removed(np.hstack([cause, held]))
@@ -78,7 +87,8 @@ class Study:
         sequential g-estimation (Vansteelandt, 2009).
         """
         line = self.line([*given, *held])
-        at = slice(self.spans([*given, *held])[len(given)].start, None)
+        spans = self.spans([*given, *held])
+        at = slice(spans[len(given)].start, spans[-1].stop)
         influences = line.features @ line.solve(np.eye(len(line.gram))[:, at])
         errors = np.linalg.qr(influences * (self.levels.weights * line.residual)[:, None]).R
         outcome = self.outcome - line.features[:, at] @ line.slopes[at]

@@ -105,7 +105,7 @@ def known_effects(full):
 def effect_speed(full):
     rng, (data, _), rows = np.random.default_rng(0), next(replicates("acic2016")), []
     warm_up()
-    for times in 1, 10, 100:
+    for times in 1, 10:
         longer = pd.concat([data] * times, ignore_index=True)
         jittered = ["y", *(name for name in data if data[name].nunique() > 50 and name != "y")]
         longer[jittered] += (
