@@ -13,7 +13,7 @@ from castle_rit._runtime.progress import Tick
 
 FOLDS = 5
 # A model is fitted on at most this many rows.
-FITTED_ROWS = 50_000
+FITTED_ROWS = 20_000
 # Small trees, for as long as they help on rows that are held out.
 BOOSTING: dict[str, Any] = {
     "max_leaf_nodes": 6,

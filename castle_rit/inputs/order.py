@@ -65,7 +65,7 @@ def order_inflation(
     excess = bartlett_excess(left, left) + spurious * _absence_in_differences(columns)
     # Two keys of one sort follow the order together because they were put so. With one key, a
     # faint autocorrelation in the other column is only the misfit of its regression on the keys.
-    excess *= np.minimum(np.maximum(disorder, disorder[:, None]) / UNSORTED[0], 1) ** 2
+    excess *= np.maximum(disorder, disorder[:, None]) ** 2
     clear = np.interp(left[0], MISFIT, (0, 1))
     excess *= np.maximum(np.outer(unsorted, unsorted), np.outer(clear, clear))
     np.fill_diagonal(excess, 0)

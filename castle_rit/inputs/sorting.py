@@ -12,6 +12,8 @@ from castle_rit.values.series import group_means, left_by
 
 # With fewer rows than this beside the first of each group, a column may rise throughout by chance.
 KEY_ROWS = 15
+# A column of which its own sorted values leave this share unexplained is no key at all.
+NO_KEY = 0.1
 
 
 def in_fixed_order(table: EncodedTable) -> EncodedTable:
@@ -57,11 +59,11 @@ def disorders(columns: np.ndarray, is_label: np.ndarray, groups: np.ndarray) -> 
     A key is sorted among the rows that agree in the keys before it, and is no surer than they are.
     """
     found, waiting, least = np.ones(columns.shape[1]), set(range(columns.shape[1])), 0.0
-    while waiting and len(groups) - groups.max() > KEY_ROWS:
+    while waiting and least < NO_KEY and len(groups) - groups.max() > KEY_ROWS:
         disorder, key = min((_disorder(columns[:, j], is_label[j], groups), j) for j in waiting)
         found[key] = least = max(least, disorder)
         groups, waiting = _split(groups, columns[:, key]), waiting - {key}
-    return found
+    return np.minimum(found / NO_KEY, 1)
 
 
 def _split(groups: np.ndarray, column: np.ndarray) -> np.ndarray:
