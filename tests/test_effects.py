@@ -144,6 +144,14 @@ def test_a_dose_has_its_mean_slope_its_curve_and_its_contrasts(rng):
     assert effect_of(data, contrast=(1, 50)).interval == (-np.inf, np.inf)
 
 
+def test_a_contrast_of_doses_covers_a_bend_that_is_too_faint_to_pay_its_charge(rng):
+    graph, covered = nx.DiGraph([("x", "y")]), 0
+    for x, noise in rng.normal(size=(40, 2, 300)):
+        data = pd.DataFrame({"x": x, "y": x + 0.1 * x**2 + noise})
+        covered += covers(estimate_effect(graph, data, "x", "y", contrast=(0, 1)), 1.1, 0.5)
+    assert covered >= 33
+
+
 @pytest.mark.parametrize("role", [{}, {"environment": "site"}], ids=["concept", "environment"])
 def test_sites_that_respond_are_kept_and_can_be_shown_apart(role, rng):
     site, x = rng.integers(3, size=1500), rng.random(1500) < 0.4

@@ -87,7 +87,8 @@ class FlexibleModel:
         spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *(b.shape[1] for b in blocks)]))]
         ridge = Regression(features, self._line.outcome, study.levels, np.zeros(features.shape[1]))
         ridge.ridges[spans[4]] += 1e-3
-        ridge.tune([*spans[1:4], *spans[5:]])
+        # A dose's square is not shrunk: a bend too faint to pay its charge still biases a contrast.
+        ridge.tune([*spans[2:4], *spans[5:]])
         return ridge
 
     def _moving_blocks(self, at: np.ndarray | float) -> tuple[np.ndarray, ...]:

@@ -103,20 +103,21 @@ def known_effects(full):
 
 @table
 def effect_speed(full):
+    """Longer tables repeat the covariates, and draw each row's treatment and noise afresh."""
     rng, (data, _), rows = np.random.default_rng(0), next(replicates("acic2016")), []
+    means = pd.read_csv(cases.public("acic2016", "truth.csv"))[["mu0", "mu1"]].to_numpy()
+    covariates, treated = numbers(data.drop(columns=["treatment", "y"])), data["treatment"]
+    chances = HistGradientBoostingClassifier(max_depth=2).fit(covariates, treated)
+    chances = chances.predict_proba(covariates)[:, 1]
+    noise = np.std(data["y"] - means[data.index, treated])
     warm_up()
     for times in 1, 10:
-        longer = pd.concat([data] * times, ignore_index=True)
-        jittered = ["y", *(name for name in data if data[name].nunique() > 50 and name != "y")]
-        longer[jittered] += (
-            rng.normal(0, 0.1, (len(longer), len(jittered))) * data[jittered].std().to_numpy()
-        )
-        rows.append(
-            [
-                f"{len(longer):,}",
-                *(timed(method, longer)[1] for method in (with_tiers, with_graph, double_ml)),
-            ]
-        )
+        at = np.tile(data.index, times)
+        longer = data.iloc[at].reset_index(drop=True)
+        longer["treatment"] = 1 * (rng.random(len(at)) < chances[at])
+        longer["y"] = rng.normal(means[at, longer["treatment"]], noise)
+        seconds = [timed(method, longer)[1] for method in (with_tiers, with_graph, double_ml)]
+        rows.append([f"{len(longer):,}", *seconds])
     return markdown(["rows", "with tiers", "with a given graph", "DoubleML"], rows)
 
 
