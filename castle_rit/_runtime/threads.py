@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -57,11 +58,17 @@ def cores_for(n_jobs: int) -> int:
     return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding them takes milliseconds. numpy's and scipy's are loaded before any work starts."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def workers(n_jobs: int, tick: Tick) -> Iterator[Workers]:
     """BLAS gets one thread, which fixes the order of its sums."""
     count = cores_for(n_jobs)
-    with ThreadpoolController().limit(limits=1, user_api="blas"):
+    with _libraries().limit(limits=1, user_api="blas"):
         if count == 1:
             yield Workers(tick)
         else:

@@ -42,7 +42,7 @@ def kernel_factor(x: np.ndarray, max_rank: int = MAX_RANK) -> np.ndarray:
 def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     """HSIC from two factors. The p-value matches a gamma law to the null's mean and variance."""
     n, both = f.shape[1], np.vstack([f, g])
-    moments = both @ both.T / n
+    moments = (both @ both.T).astype(float) / n
     first = moments[: len(f), : len(f)]
     cross = moments[: len(f), len(f) :]
     second = moments[len(f) :, len(f) :]

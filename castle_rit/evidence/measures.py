@@ -12,7 +12,7 @@ from castle_rit.evidence.residuals import EdgeTests, ResidualTests, strength
 from castle_rit.evidence.rivals import rivals_of
 from castle_rit.evidence.separation import Separation
 from castle_rit.evidence.units import order_by_noise
-from castle_rit.fitting.family import NO_MATRIX, Family
+from castle_rit.fitting.family import Family
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.charges import PER_COEFFICIENT
 from castle_rit.kernels.gram import GAIN, SAVING
@@ -164,7 +164,7 @@ def _savings(search: Search, concepts: int) -> np.ndarray:
     for child, bars in enumerate(design.base_charge * design.arrays.surcharges[:concepts]):
         family = Family(design, child, ordering.parents(child))
         view = min(GIVEN, RANKS, key=lambda view: family.regression(view).cost)
-        offers = family.offers(view, design.views[view, child], NO_MATRIX)
+        offers = family.offers(view, design.views[view, child])
         width = design.versions[design.views[view, child]].width
         rough = offers[:, GAIN] - bars - (width - 1) * PER_COEFFICIENT
         savings[:, child] = np.where(offers[:, SAVING] > -np.inf, offers[:, SAVING], rough)

@@ -27,6 +27,7 @@ from castle_rit.kernels.arrays import (
     Arrays,
 )
 from castle_rit.kernels.noise import noise_cost
+from castle_rit.kernels.rows import expand
 from castle_rit.values.blocks import Block
 
 # Features are written out for about this many cells at a time.
@@ -60,7 +61,7 @@ class Design(Keeping):
         choices: int = 0,
     ) -> None:
         self.blocks, self.rows = blocks, len(blocks[0].values)
-        self.regimes = regimes
+        self.regimes, self.every_row = regimes, np.arange(self.rows)
         self.gaps = {j: b.gaps.any(axis=1) for j, b in enumerate(blocks) if b.gaps is not None}
         """By concept that has any: the rows in which it was filled in."""
         self.dependence = np.broadcast_to(inflation, (len(blocks),) * 2)
@@ -91,14 +92,14 @@ class Design(Keeping):
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 3)),
             self.levels[None], np.zeros((d, d)), self._indicators(),
         )  # fmt: skip
+        self._directory = Directory(self.arrays, DTYPES)
+        self.handle = self._directory.address
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
         self.arrays.surcharges[:] = (
             surcharges(self.rows, self.arrays.correlations) * reluctance * self.inflation
         )
         self._cost_roots()
-        self._directory = Directory(self.arrays, DTYPES)
-        self.handle = self._directory.address
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""
@@ -137,16 +138,9 @@ class Design(Keeping):
             )
         return Encoder(len(terms), tuple(sources))
 
-    def expand(self, terms: np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+    def expand(self, terms: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """The features `terms` written out, (terms, rows)."""
-        values, bins = self.arrays.values, self.arrays.bins
-        out = np.empty((len(terms), len(bins[0][rows])))
-        for row, term, (column, form) in zip(out, terms, self.arrays.features[:, terms].T.tolist()):
-            if form == CURVED:
-                self.arrays.curves[term].take(bins[column][rows], out=row, mode="clip")
-            else:
-                row[:] = values[column][rows] if form == LINE else bins[column][rows] == form
-        return out
+        return expand(self.handle, terms, self.every_row if rows is None else rows)
 
     def seen(self, concepts: Iterable[int]) -> np.ndarray:
         """The rows in which none of these was filled in."""
@@ -260,7 +254,7 @@ class Design(Keeping):
         step = max(1000, CHUNK // (len(dense) + len(firsts)))
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
-            numbers = self.expand(dense, rows)
+            numbers = self.expand(dense, self.every_row[rows])
             if start:
                 both += numbers @ numbers.T
             else:  # with no copy, since a wide table's is large

@@ -35,7 +35,7 @@ class Fitted(NamedTuple):
     regression: Regression
     terms: np.ndarray
     weights: np.ndarray
-    rows: np.ndarray | slice
+    rows: np.ndarray
     own: np.ndarray
     errors: np.ndarray
     charge: float
@@ -69,7 +69,7 @@ class Additive(Mechanism):
         terms, weights, kept, own, errors = least_squares(
             design.handle, view, target, family.members, sizes
         )
-        rows = kept if len(kept) or not own.size else slice(None)
+        rows = kept if len(kept) or not own.size else design.every_row
         hurdle = family.kept(Hurdle, design.states.get(target))
         return Additive(
             family, Fitted(regression, terms, weights, rows, own, errors, charge, hurdle)
@@ -179,11 +179,11 @@ class Additive(Mechanism):
     def location(self) -> Callable[[Inputs, int], np.ndarray]:
         return Linear(self.family.design.encoder(self.fitted.terms), self.fitted.weights)
 
-    def parts(self) -> Iterator[tuple[slice, slice | np.ndarray]]:
+    def parts(self) -> Iterator[tuple[slice, np.ndarray]]:
         """The fitted rows, some at a time: their places in `errors`, and in the table."""
         for start in range(0, self.own.shape[1], CHUNK // 100):
             part = slice(start, start + CHUNK // 100)
-            yield part, part if isinstance(self.rows, slice) else self.rows[part]
+            yield part, self.rows[part]
 
     @property
     def scale(self) -> str:
@@ -214,7 +214,7 @@ class Additive(Mechanism):
         return losses, errors, spreads
 
     def _on_all_rows(self, values: np.ndarray) -> np.ndarray:
-        if isinstance(self.rows, slice):
+        if len(self.rows) == self.family.design.rows:
             return values
         spread = np.full((len(values), self.family.design.rows), np.nan)
         spread[:, self.rows] = values

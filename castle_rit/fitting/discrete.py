@@ -42,7 +42,7 @@ class ByLevel(Mechanism):
     def noise(self) -> np.ndarray:
         mass = self.chances[self.codes, self.cells]
         below = self.chances.cumsum(axis=0)[self.codes, self.cells] - mass
-        return drawn_scores(below, mass, np.random.default_rng(self.family.child))[None]
+        return drawn_scores(below, mass, self.family.draws)[None]
 
     @property
     def is_exact(self) -> bool:

@@ -13,7 +13,7 @@ from castle_rit.features.memory import Keeping
 from castle_rit.fitting.roots import support_of
 from castle_rit.kernels.arrays import RANKS, START, VIEWS, WIDTH
 from castle_rit.kernels.charges import edge_charge
-from castle_rit.kernels.gram import regress
+from castle_rit.kernels.gram import offers, regress
 from castle_rit.models.conditional import Conditional
 from castle_rit.models.discrete import Discrete
 
@@ -49,6 +49,10 @@ def _grades(design: Design, concept: int) -> tuple[np.ndarray, int]:
     ), GRADES**block.width
 
 
+def _draws(design: Design, concept: int) -> np.ndarray:
+    return np.random.default_rng(concept).random(design.rows)
+
+
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The keys numbered from 0, and a row that has each."""
     numbers, found = pd.factorize(keys)
@@ -77,23 +81,24 @@ class Family(Keeping):
         versions = self.design.views[:, [self.child, *self.parents]].tolist()
         return [view for view in VIEWS if not view or versions[view] != versions[view - 1]]
 
+    @property
+    def draws(self) -> np.ndarray:
+        """A uniform number for each row, which places it within its level. Fits share them."""
+        return self.design.kept(_draws, self.child)
+
     def regression(self, view: int, target: int | None = None) -> Regression:
         """Of the child's version in `view`, unless another `target` is given."""
         design = self.design
         target = int(design.views[view, self.child]) if target is None else target
         if (view, target) not in self._regressions:
             sizes = np.empty(len(self.parents), np.int64)
-            gain, charge, _ = regress(
-                design.handle, view, self.child, target, self.members, sizes, NO_MATRIX, NO_MATRIX
-            )
+            gain, charge = regress(design.handle, view, self.child, target, self.members, sizes)
             self._regressions[view, target] = Regression(view, target, sizes, gain, charge)
         return self._regressions[view, target]
 
-    def offers(self, view: int, target: int, outside: np.ndarray) -> np.ndarray:
-        """What each concept would save by joining or leaving the regression; see `regress`."""
-        offers, sizes = np.zeros((len(self.design.blocks), 3)), self.members.copy()
-        regress(self.design.handle, view, self.child, target, self.members, sizes, outside, offers)
-        return offers
+    def offers(self, view: int, target: int, residuals: np.ndarray = NO_MATRIX) -> np.ndarray:
+        """What each concept would save by joining or leaving the regression."""
+        return offers(self.design.handle, view, self.child, target, self.members, residuals)
 
     def best_regression(self, target: int) -> Regression:
         """With the parents on whichever scales explain `target` best."""
@@ -121,25 +126,30 @@ class Family(Keeping):
             edge_charge(base_charge, q, surcharges[j]) for j, q in zip(self.parents, coefficients)
         )
 
+    def cells(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows with the same parents and `codes` are one cell: in a census there are few.
+
+        Returns each row's cell; and each cell's first row, and its number of rows.
+        """
+        if (combinations := self._combinations) is None:
+            return self.design.every_row, self.design.every_row, np.ones(self.design.rows)
+        cells, examples = distinct(combinations * (int(codes.max()) + 1) + codes)
+        return cells, examples, np.bincount(cells).astype(float)
+
     @cached_property
-    def cells(self) -> tuple[np.ndarray, slice | np.ndarray]:
-        """Each row's combination of parents, and a row for each: in a census there are few."""
-        cells, size = np.zeros(self.design.rows, np.int64), 1
-        if not self.has_cells:
-            return np.arange(len(cells)), slice(None)
+    def _combinations(self) -> np.ndarray | None:
+        """In a very long table, rows that agree in the grades of a few numbers count as equal."""
+        design = self.design
+        columns = sum(design.blocks[j].width for j in self.parents if not design.blocks[j].levels)
+        if GRADES**columns * CELL_ROWS >= design.rows and not self.is_discrete:
+            return None
+        cells, size = np.zeros(design.rows, np.int64), 1
         for parent in self.parents:
-            codes, count = self.design.kept(_grades, parent)
-            if size * count > 2**62:
+            codes, count = design.kept(_grades, parent)
+            if size * count > 2**50:
                 cells, size = distinct(cells)[0], len(cells)
             cells, size = cells * count + codes, size * count
-        return distinct(cells)
-
-    @property
-    def has_cells(self) -> bool:
-        """In a very long table, rows that agree in the grades of a few numbers count as one."""
-        blocks = [self.design.blocks[j] for j in self.parents]
-        columns = sum(block.width for block in blocks if not block.levels)
-        return GRADES**columns * CELL_ROWS < self.design.rows or self.is_discrete
+        return cells
 
     def designs(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
         """The terms and charge of a regression and, if it has curves, of its straight part.

@@ -12,7 +12,7 @@ from castle_rit.features.design import NO_ROWS, Design
 from castle_rit.features.encoders import Linear
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.roots import noise_of
-from castle_rit.fitting.softmax import fit_softmax
+from castle_rit.kernels.logit import fit_logit
 from castle_rit.kernels.noise import noise_cost
 from castle_rit.models.composite import Chain
 from castle_rit.models.conditional import Conditional
@@ -53,9 +53,8 @@ class Flags(Mechanism):
     def noise(self) -> np.ndarray:
         noise, is_flag = self._residual.copy(), self.family.design.kept(_flags, self.family.child)
         missed = noise[is_flag]  # the chance of the other outcome, negative where the flag is off
-        noise[is_flag] = drawn_scores(
-            np.maximum(missed, 0), 1 - abs(missed), np.random.default_rng(self.family.child)
-        )
+        draws = np.random.default_rng(self.family.child).random(missed.shape)
+        noise[is_flag] = drawn_scores(np.maximum(missed, 0), 1 - abs(missed), draws)
         return noise
 
     def conditional(self) -> Chain:
@@ -78,12 +77,12 @@ def _fit(
         [],
     )
     for c in np.flatnonzero(is_flag):
-        outcomes = _outcomes(own[c])
-        logit, chances, _ = fit_softmax(features, outcomes)
-        losses -= np.log((chances * outcomes).sum(axis=0))
-        residual[c] = outcomes[1] - chances[1]
+        is_on = (own[c] > own[c].min()).astype(np.int64)
+        logit, chances, _ = fit_logit(features, is_on, np.ones(design.rows), 2)
+        losses -= np.log(chances[is_on, design.every_row])
+        residual[c] = is_on - chances[1]
         features = np.vstack([features, own[c]])
-        weights.append(np.roll(logit, -1, axis=1))
+        weights.append(logit)
     if (rest := ~is_flag).any():
         features = np.vstack([features, np.ones(design.rows)])
         weights.append(np.linalg.lstsq(features.T, own[rest].T)[0].T)
@@ -124,7 +123,3 @@ def _root(design: Design, child: int) -> np.ndarray:
 
 def _flags(design: Design, child: int) -> np.ndarray:
     return np.array([len(np.unique(column)) <= 2 for column in design.blocks[child].cells.T])
-
-
-def _outcomes(flag: np.ndarray) -> np.ndarray:
-    return np.array([flag == flag.min(), flag > flag.min()], dtype=float)

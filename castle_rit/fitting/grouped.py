@@ -7,6 +7,7 @@ outcome's effect.
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,8 +29,9 @@ class Grouped(Additive):
 
     def __init__(self, base: Additive, parent: int, codes: np.ndarray, merged: np.ndarray) -> None:
         """`merged` is the group of each of the parent's `codes`."""
-        ends = np.cumsum(np.bincount(own := merged[codes]))
-        groups = np.split(np.argsort(own, kind="stable"), ends[:-1])
+        own = merged.take(codes)
+        order, ends = own.argsort(kind="stable"), np.bincount(own).cumsum().tolist()
+        groups = [order[start:end] for start, end in pairwise([0, *ends])]
         charge = base.fitted.charge + 2 * base.family.parameter * (len(groups) - 1)
         super().__init__(base.family, base.fitted._replace(charge=charge))
         self._base, self._groups, self._parent, self._merged = base, groups, parent, merged
@@ -41,11 +43,12 @@ class Grouped(Additive):
             return
         design = family.design
         for parent in family.parents:
-            codes, given = design.blocks[parent].codes, design.views[0, parent]
-            if codes is None and given in design.states:
-                codes = design.codes(design.states[given])
-            if codes is not None and (merged := _merged(codes[best.rows], codes.max() + 1)).any():
-                yield cls(best, parent, codes[best.rows], merged)
+            version = design.levels[parent]
+            version = version if version >= 0 else design.states.get(design.views[GIVEN, parent])
+            if version is not None:
+                codes = design.codes(version).take(best.rows)
+                if (merged := _merged(codes, design.versions[version].levels)).any():
+                    yield cls(best, parent, codes, merged)
 
     def bulk(self) -> Continuous:
         design, block = self.family.design, self.family.design.blocks[self._parent]
@@ -54,8 +57,7 @@ class Grouped(Additive):
             levels, groups = design.versions[given].axes[0].scale, design.state_codes(given)
             grouping = Grouping(self._parent, levels, self._merged[groups])
         else:
-            groups = np.pad(self._merged, (0, len(block.levels) - len(self._merged)))
-            grouping = Grouping(self._parent, block.level_cells, groups)
+            grouping = Grouping(self._parent, block.level_cells, self._merged)
         noises = [
             noise_of(design, self.regression.target, self.errors[:, rows])[0]
             for rows in self._groups
@@ -80,13 +82,14 @@ class Grouped(Additive):
         return losses, self.errors, spreads
 
     def _entropy(self, rows: np.ndarray, losses: np.ndarray) -> float:
-        return entropy(self.errors[0, rows], self.step, self.copies, losses, NO_ROWS)
+        return entropy(self.errors[0].take(rows), self.step, self.copies, losses, NO_ROWS)
 
 
 def _merged(codes: np.ndarray, levels: int) -> np.ndarray:
     """Each level's group. The small levels go together, or with the largest if they are few."""
     counts = np.bincount(codes, minlength=levels)
-    small = counts < GROUP_ROWS
-    shared = np.argmax(small) if counts[small].sum() >= GROUP_ROWS else np.argmax(counts)
-    merged = np.where(small, shared, np.arange(levels))
-    return np.unique(merged, return_inverse=True)[1].astype(np.uint16)
+    is_own = counts >= GROUP_ROWS
+    shared = is_own.argmin() if counts @ ~is_own >= GROUP_ROWS else counts.argmax()
+    is_own[shared] = True
+    groups = is_own.cumsum(dtype=np.uint16) - np.uint16(1)
+    return np.where(is_own, groups, groups[shared])

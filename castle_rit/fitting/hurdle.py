@@ -7,11 +7,9 @@ the effect: a ceiling that is reached, or the damage of a storm.
 from functools import cached_property
 
 import numpy as np
-from scipy.special import entr
 
-from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family
-from castle_rit.fitting.logit import Logit
+from castle_rit.fitting.logit import Logit, margin_entropy
 from castle_rit.models.discrete import Discrete
 
 
@@ -28,7 +26,7 @@ class Hurdle:
             self._regression = family.best_regression(states)
             self._paid_already = design.arrays.surcharges[family.child, family.members].sum()
             self._paid_already *= max(0.0, design.base_charge - design.parameter)
-            self._most = design.kept(_entropy, states)
+            self._most = design.kept(margin_entropy, states)
             # Least squares may promise far more than a rare state has to give.
             least = family.straight_charge(design.versions[states].width) - self._most
             lower_bound = max(
@@ -58,8 +56,3 @@ class Hurdle:
                 if logit.cost < bar:
                     best, bar = logit, logit.cost
         return best
-
-
-def _entropy(design: Design, states: int) -> float:
-    """The most that predicting each row's state could gain."""
-    return design.rows * float(entr(np.bincount(design.codes(states)) / design.rows).sum())

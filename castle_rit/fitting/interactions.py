@@ -1,4 +1,4 @@
-"""Which pairs of parents may interact, and how much of a residual they explain."""
+"""The score test for interactions: of a residual, against the products of two columns' features."""
 
 from itertools import combinations, product
 
@@ -7,43 +7,78 @@ import numpy as np
 from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.kernels.arrays import RANKS
-from castle_rit.kernels.interactions import GROUPS, pair_tests
 
-# The groups of a number are cut at these normal scores.
-CUTS = (-0.8, 0.0, 0.8)
+# Each column is tested by this many features: a line and two curves, or three levels.
+FEATURES = 3
+# Interactions are sought in this many rows, spread over the table.
+ROWS = 10_000
 # More products than this could not pay for their parameters in a table of ordinary length.
 MAX_PRODUCTS = 40
 
 
-def groups_of(design: Design) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group, for each numeric column or category; and the concept that each is of."""
-    groups, owners = [], []
-    for j, version in enumerate(design.views[RANKS]):
-        if design.versions[version].axes:
-            rows = np.searchsorted(CUTS, design.expand(design.own(version)))
-        else:
-            rows = design.codes(version)[None] % GROUPS
-        groups.append(rows.astype(np.uint8))
-        owners += [j] * len(rows)
-    return np.vstack(groups), np.array(owners)
+class Screen:
+    """A category counts as one column."""
+
+    def __init__(self, design: Design) -> None:
+        self._step = -(-design.rows // ROWS)
+        owners, terms = [], []
+        for j, version in enumerate(design.views[RANKS]):
+            start, stop = design.arrays.spans[version, :2]
+            columns = len(design.versions[version].axes) or 1
+            owners += [j] * columns
+            terms += [np.arange(start + c, stop, columns)[:FEATURES] for c in range(columns)]
+        rows = design.every_row[:: self._step].copy()
+        self.owners, self.rows = np.array(owners), len(rows)
+        self._features = np.zeros((len(terms), FEATURES, len(rows)), np.float32)
+        for features, own in zip(self._features, terms):
+            values = white(design.expand(own, rows))
+            features[: len(values)] = values
+        self.widths = self._features.any(axis=2).sum(axis=1)
+
+    def prepared(self, residual: np.ndarray) -> np.ndarray:
+        return white(residual[:, :: self._step]).astype(np.float32)
+
+    def singles(self, residual: np.ndarray) -> np.ndarray:
+        """Each column's chi-square for one `prepared` residual, less its degrees of freedom."""
+        return ((self._features @ residual) ** 2).sum(axis=1) / self.rows - self.widths
+
+    def pairs(self, residual: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The same for each two of these columns. It allows for a spread that varies."""
+        features, size = self._features[columns].reshape(-1, self.rows), len(columns)
+        weighted = features * residual
+        tests = (weighted @ features.T) ** 2
+        tests /= np.square(weighted, out=weighted) @ np.square(features, out=features).T + 1
+        sums = tests.reshape(size, FEATURES, size, FEATURES).sum(axis=(1, 3), dtype=float)
+        return sums - self.widths[columns] * self.widths[columns, None]
+
+
+def white(rows: np.ndarray) -> np.ndarray:
+    """Uncorrelated, with variance 1, and 0 in the place of NaN."""
+    rows = np.where(rows == rows, rows, np.float64(0))
+    rows -= rows.sum(axis=1, keepdims=True) / rows.shape[1]
+    if len(rows) == 1:
+        return rows / (np.sqrt(rows[0] @ rows[0] / rows.size) + 1e-300)
+    spectrum, vectors = np.linalg.eigh(rows @ rows.T / rows.shape[1])
+    kept = spectrum > 1e-9 * spectrum[-1]
+    return (vectors[:, kept] / np.sqrt(spectrum[kept])).T[::-1] @ rows
 
 
 def product_pairs(family: Family, view: int) -> np.ndarray:
     """(2, pairs): the own columns of each two parents, or none if they are too many."""
-    spans = [family.design.lines(view, [j]).tolist() for j in family.parents]
+    spans = [family.design.own(v).tolist() for v in family.design.views[view, family.members]]
     blocks = list(combinations(spans, 2))
     few = sum(len(one) * len(other) for one, other in blocks) <= MAX_PRODUCTS
     pairs = [pair for block in blocks * few for pair in product(*block)]
-    return np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2).T.copy()
 
 
 def interaction_share(fit: Mechanism) -> float:
     """The share of a fit's residual that pairs of parent columns explain beyond chance."""
-    (groups, owners), residual = fit.family.design.kept(groups_of), fit.unscaled_residual()
-    columns = np.flatnonzero((owners[:, None] == fit.family.members).any(axis=1))
-    one, other = (np.arange(len(columns))[:, None] < np.arange(len(columns))).nonzero()
-    total = np.zeros(2)
-    for row in np.where(residual == residual, residual, 0.0):
-        total += pair_tests(groups, columns[one], columns[other], row).sum(axis=0)
-    excess = total[0] - total[1]
-    return excess / residual.size if excess > 3 * np.sqrt(2 * total[1]) else 0.0
+    screen, excess, freedom = fit.family.design.kept(Screen), 0.0, 0
+    columns = (screen.owners[:, None] == fit.family.members).nonzero()[0]
+    residual, widths = screen.prepared(fit.unscaled_residual()), screen.widths[columns].tolist()
+    for row in residual:
+        pairs = screen.pairs(row, columns)
+        excess += (pairs.sum() - pairs.trace()) / 2
+        freedom += sum(one * other for one, other in combinations(widths, 2))
+    return excess / residual.size if excess > 3 * (2 * freedom) ** 0.5 else 0.0

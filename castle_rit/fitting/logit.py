@@ -6,13 +6,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import entr
 
+from castle_rit.features.design import Design
 from castle_rit.features.encoders import Linear
 from castle_rit.fitting.discrete import ByLevel
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.interactions import product_pairs
-from castle_rit.fitting.softmax import fit_softmax
 from castle_rit.kernels.arrays import RANKS
+from castle_rit.kernels.logit import fit_logit
 from castle_rit.models.discrete import Softmax
+
+
+def margin_entropy(design: Design, version: int) -> float:
+    """The most that predicting each row's level could gain."""
+    return design.rows * float(entr(np.bincount(design.codes(version)) / design.rows).sum())
 
 
 class Logit(ByLevel):
@@ -27,14 +33,17 @@ class Logit(ByLevel):
     ) -> None:
         self.family, self.regression, self.codes = family, regression, codes
         self._terms, self._pairs, self._charge = terms, pairs, charge
-        self.cells, examples = family.cells
-        size, levels = int(self.cells.max()) + 1, family.design.versions[regression.target].levels
-        counts = np.bincount(codes.astype(np.int64) * size + self.cells, minlength=levels * size)
-        features = self._features(examples)
-        self._weights, self.chances, gain = fit_softmax(features, counts.reshape(levels, size))
+        design = family.design
+        self.cells, examples, counts = family.cells(codes)
+        self._weights, self.chances, gain = fit_logit(
+            self._features(examples),
+            codes[examples].astype(np.int64),
+            counts,
+            design.versions[regression.target].levels,
+        )
         # A density's sharp edge is blurred by the error of its slopes, which costs about the root
         # of the rows. A boundary between levels pays the same, or it would win by that alone.
-        most = len(codes) * entr(np.bincount(codes) / len(codes)).sum()
+        most = design.kept(margin_entropy, regression.target)
         self.cost = charge - (gain if family.is_discrete else min(gain, most - np.sqrt(most)))
 
     @classmethod
@@ -64,9 +73,9 @@ class Logit(ByLevel):
             encoder = replace(
                 encoder, pairs=np.argmax(self._pairs[..., None] == self._terms, axis=-1)
             )
-        return Softmax(Linear(encoder, np.roll(self._weights, -1, axis=1)))
+        return Softmax(Linear(encoder, self._weights))
 
-    def _features(self, rows: slice | np.ndarray) -> np.ndarray:
+    def _features(self, rows: np.ndarray) -> np.ndarray:
         features = self.family.design.expand(self._terms, rows)
         if self._pairs is None:
             return features

@@ -41,10 +41,9 @@ class Shifted(Additive):
         environment, self._base = family.parents[-1], base
         bars, self._scaled = design.kept(shift_charges)[family.child], np.empty(own.shape[1])
         self.found = np.empty((len(bars), 5))
-        kept = rows if isinstance(rows, np.ndarray) else np.zeros(0, np.int64)
         cost, extra, _ = shifted_cost(
             design.handle, family.child, base.regression.target, environment, terms, weights[0],
-            kept, own[0], errors[0], bars, self.found, self._scaled,
+            rows, own[0], errors[0], bars, self.found, self._scaled,
         )  # fmt: skip
         self._spreads = self.found[design.codes(design.levels[environment])[rows], DEVIATION]
         self._offsets = np.zeros(len(bars))

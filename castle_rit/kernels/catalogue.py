@@ -10,8 +10,8 @@ from castle_rit.kernels.compiling import callback
 from castle_rit.kernels.signatures import signature_of
 
 # The slowest come first, and a module comes well after those whose kernels it calls.
-MODULES = ["entropy", "gram", "tables", "noise", "rows", "moves", "shifts", "table_savings"]
-MODULES += ["notears", "descent", "probit", "hsic", "interactions", "marks"]
+MODULES = ["entropy", "gram", "descent", "tables", "noise", "rows", "moves", "logit", "shifts"]
+MODULES += ["table_savings", "notears", "probit", "hsic", "marks"]
 CALLBACKS = ["quick.answer", "regimes.answer_by_regime", "quick.answer_by_table"]
 
 

@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from types import SimpleNamespace
@@ -42,13 +42,16 @@ def callback(function: Callable) -> Any:
     return native
 
 
-def inner(function: Callable) -> Any:
-    """For a function that only compiled code calls, and that allocates nothing.
+def inner(function: Callable, allocates: bool = False) -> Any:
+    """For a function that only compiled code calls.
 
     Without a wrapper for Python or reference counts, it compiles in half of the time.
     """
-    options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "_nrt": allocates}
     return function if IS_PLAIN else _once(njit(**options)(function))
+
+
+allocating = partial(inner, allocates=True)
 
 
 class _Notice(Listener):

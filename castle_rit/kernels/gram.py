@@ -9,11 +9,10 @@ import numpy as np
 
 from castle_rit.kernels.arrays import BASE_CHARGE, ROWS, START, STOP, WIDTH, opened
 from castle_rit.kernels.charges import CURVE, edge_charge
-from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.compiling import allocating, compiled, inner
+from castle_rit.kernels.elementary import COLLINEAR
 from castle_rit.kernels.signatures import Indices, Matrix
 
-# A feature with less variance than this, given those before it, repeats them.
-COLLINEAR = 1e-13
 # A mechanism may use one curve for this many rows.
 ROWS_PER_FEATURE = 4
 # With more levels than this, exact offers would cost more than the fits that they save.
@@ -24,77 +23,120 @@ SAVING, GAIN, NOVELTY = range(3)
 
 @compiled
 def regress(
+    handle: int, view: int, child: int, target: int, parents: Indices, sizes: Indices
+) -> tuple[float, float]:
+    """Regress the version `target` on `parents`, each straight or with the curves that pay.
+
+    Returns the gain and the charge, and leaves each parent's number of features in `sizes`.
+    """
+    return _factorised(handle, view, child, target, parents, sizes, False, 0)[:2]
+
+
+@compiled
+def offers(
+    handle: int, view: int, child: int, target: int, parents: Indices, residuals: Matrix
+) -> np.ndarray:
+    """For each concept: what adding it to that regression would save, or dropping it if it is a
+    parent; its gain; and the share of it that the parents leave unexplained.
+
+    If another model's white `residuals` are given, as their covariances with each feature,
+    additions are judged against those.
+    """
+    arrays, sizes = opened(handle), np.empty(len(parents), np.int64)
+    n, versions = arrays.numbers[0, ROWS], arrays.views[view]
+    _, _, crowding, rank, size, both, firsts, local, basis, pivots, owners, paid, scratch = (
+        _factorised(handle, view, child, target, parents, sizes, True, len(residuals))
+    )
+    found = np.zeros((len(versions), 3))
+    for k in range(len(parents)):
+        used = 0
+        for t in range(size):
+            used += owners[t] == k
+        lost = 0.0
+        if 0 < used <= WIDE:
+            lost = n * _loss_without(basis, pivots, owners, size, both, k, np.empty((used, size)))
+        own = found[parents[k]]
+        own[SAVING], own[GAIN], own[NOVELTY] = paid[k] - lost, lost, -1.0
+    for k in range(len(residuals)):
+        for f in range(len(local)):
+            basis[size + k, f] = residuals[k, local[f]]
+        _eliminate(basis, pivots, size, basis[size + k])
+    if len(residuals):
+        both = size + len(residuals)
+        _variances(arrays.gram, local, basis, size, both)
+    for c in range(len(versions)):
+        first, step, own = firsts[c], arrays.spans[versions[c], WIDTH], found[c]
+        if own[NOVELTY] == 0 and firsts[c + 1] > first:
+            stop = min(firsts[c + 1], first + max(step, int(n) // ROWS_PER_FEATURE - size))
+            own[SAVING], own[GAIN], _ = _best_prefix(
+                arrays.gram, local, basis, size, both, first, stop, step, 0, 0, rank, n,
+                arrays.numbers[0, BASE_CHARGE], crowding * arrays.surcharges[child, c], scratch,
+            )  # fmt: skip
+            variance = arrays.gram[local[first], local[first]] + 1e-300
+            own[NOVELTY] = max(basis[-2, first], 0.0) / variance
+    return found
+
+
+@allocating
+def _factorised(
     handle: int,
     view: int,
     child: int,
     target: int,
-    parents: Indices,
-    sizes: Indices,
-    outside: Matrix,
-    offers: Matrix,
-) -> tuple[float, float, int]:
-    """Regress the version `target` on `parents`, each straight or with the curves that pay.
+    parents: np.ndarray,
+    sizes: np.ndarray,
+    with_others: bool,
+    spare: int,
+) -> tuple:
+    """Forward selection. `local` lists the features that the factor has columns for: each
+    parent's, or `with_others` each concept's, from its place in `firsts`; then the target's.
 
-    Returns the gain, the charge and the number of terms, and leaves each parent's in `sizes`.
-    If `offers` has a row for each concept, it gets what adding or dropping that concept would
-    save, its gain, and the share of it that the parents leave unexplained. Additions are then
-    judged against `outside`, if that has rows: each feature's covariance with white residuals.
+    The first `size` terms are the parents', and those up to `both` the target's `rank` columns.
     """
     arrays = opened(handle)
     gram, spans, versions = arrays.gram, arrays.spans, arrays.views[view]
     n, base_charge = arrays.numbers[0, ROWS], arrays.numbers[0, BASE_CHARGE]
-    count = len(offers) or len(parents)
-    firsts, places = np.empty(count + 1, np.int64), np.empty(len(parents), np.int64)
-    firsts[0], width = 0, spans[target, WIDTH]
-    for c in range(count):
-        version = versions[c if len(offers) else parents[c]]
-        firsts[c + 1] = firsts[c] + spans[version, STOP] - spans[version, START]
-    own, most = firsts[count], width + len(outside)
-    local = np.empty(own + width, np.int64)
-    for c in range(count):
-        start = spans[versions[c if len(offers) else parents[c]], START]
-        for f in range(firsts[c + 1] - firsts[c]):
-            local[firsts[c] + f] = start + f
-    for k in range(width):
-        local[own + k] = spans[target, START] + k
+    count, width = len(versions) if with_others else len(parents), spans[target, WIDTH]
+    firsts, local = np.empty(count + 1, np.int64), np.empty(len(gram) + width, np.int64)
+    own, longest, most = 0, 1, width + spare
+    for c in range(count + 1):
+        version = target if c == count else versions[c if with_others else parents[c]]
+        length = width if c == count else spans[version, STOP] - spans[version, START]
+        for f in range(length):
+            local[own + f] = spans[version, START] + f
+        firsts[c], own, longest = own, own + length, max(longest, length * (c < count))
+    local, own = local[:own], firsts[count]
+    places, used = np.empty(len(parents), np.int64), np.empty(len(parents), np.int64)
     for k in range(len(parents)):
-        places[k] = parents[k] if len(offers) else k
+        places[k], sizes[k], used[k] = parents[k] if with_others else k, 0, 0
         most += firsts[places[k] + 1] - firsts[places[k]]
-    basis, pivots = np.empty((most + 2, len(local))), np.empty(most, np.int64)
-    left, explained, owners = basis[most], basis[most + 1], np.empty(most, np.int64)
-    longest = 1
-    for c in range(count):
-        longest = max(longest, firsts[c + 1] - firsts[c])
-    scratch = np.empty((2 * longest, longest))
+    basis, scratch = np.empty((most + 2, len(local))), np.empty((2 * longest, longest))
+    pivots, owners = np.empty(most, np.int64), np.empty(most, np.int64)
 
-    size, gain = 0, 0.0
+    rank, gain = 0, 0.0
     for k in range(width):
-        size = extend(gram, local, basis, pivots, size, own + k)
-    rank = size
+        rank = _extend(gram, local, basis, pivots, rank, own + k)
     for t in range(rank):
         gain += n * np.log(basis[t, pivots[t]])
-    used, size, both, best, more = np.empty(len(parents), np.int64), 0, 0, -1, 0
-    for k in range(len(parents)):
-        sizes[k] = used[k] = 0
+    size, both, best, more = 0, 0, -1, 0
     while True:
         for k in range(len(parents)):
             for _ in range(more * (k == best) if sizes[k] else spans[versions[parents[k]], WIDTH]):
                 owners[size], before = k, size
-                size = extend(gram, local, basis, pivots, size, firsts[places[k]] + sizes[k])
+                size = _extend(gram, local, basis, pivots, size, firsts[places[k]] + sizes[k])
                 sizes[k] += 1
                 used[k] += size - before
         both = size
         for k in range(width):
-            both = extend(gram, local, basis, pivots, both, own + k)
-        _variances(gram, local, basis, size, both, left, explained)
+            both = _extend(gram, local, basis, pivots, both, own + k)
+        _variances(gram, local, basis, size, both)
         best, largest = -1, 0.0
         for k in range(len(parents)):
             first, step = firsts[places[k]] + sizes[k], spans[versions[parents[k]], WIDTH]
             stop = min(firsts[places[k] + 1], first + int(n) // ROWS_PER_FEATURE - size)
-            factor = arrays.surcharges[child, parents[k]]
             saving, _, length = _best_prefix(
                 gram, local, basis, size, both, first, stop, step, sizes[k], used[k], rank,
-                n, base_charge, factor, scratch,
+                n, base_charge, arrays.surcharges[child, parents[k]], scratch,
             )  # fmt: skip
             if saving > largest:
                 best, largest, more = k, saving, length
@@ -104,46 +146,19 @@ def regress(
     for t in range(size, both):
         gain -= n * np.log(basis[t, pivots[t]])
     # Each term that is fitted leaves fewer free rows, so the next one gains more by chance.
-    share = min(size / n, 0.999)
-    crowding = -np.log(1 - share) / share if size else 1.0
-    charge = 0.0
+    share = min(size / n, 1 - 1e-3)
+    crowding, charge = -np.log(1 - share) / share if size else 1.0, 0.0
+    paid = np.empty(len(parents))
     for k in range(len(parents)):
         curved = sizes[k] > spans[versions[parents[k]], WIDTH]
-        paid = crowding * _charge(
-            base_charge, used[k] * rank, curved, arrays.surcharges[child, parents[k]]
-        )
-        charge += paid
-        if len(offers):
-            columns = np.empty((used[k] * (used[k] <= WIDE), size))
-            lost = (
-                _loss_without(basis, pivots, owners, size, both, k, columns)
-                if len(columns)
-                else 0.0
-            )
-            offers[parents[k], SAVING], offers[parents[k], GAIN] = paid - n * lost, n * lost
-            offers[parents[k], NOVELTY] = -1.0
-    if len(outside):
-        for k in range(len(outside)):
-            for f in range(len(local)):
-                basis[size + k, f] = outside[k, local[f]]
-            _eliminate(basis, pivots, size, basis[size + k])
-        both = size + len(outside)
-        _variances(gram, local, basis, size, both, left, explained)
-    for c in range(len(offers)):
-        if offers[c, NOVELTY] != -1.0 and firsts[c + 1] > firsts[c]:
-            first, step = firsts[c], spans[versions[c], WIDTH]
-            stop = min(firsts[c + 1], first + max(step, int(n) // ROWS_PER_FEATURE - size))
-            factor = crowding * arrays.surcharges[child, c]
-            offers[c, SAVING], offers[c, GAIN], _ = _best_prefix(
-                gram, local, basis, size, both, first, stop, step, 0, 0, rank,
-                n, base_charge, factor, scratch,
-            )  # fmt: skip
-            offers[c, NOVELTY] = max(left[first], 0.0) / (gram[local[first], local[first]] + 1e-300)
-    return gain, charge, size
+        surcharge = arrays.surcharges[child, parents[k]]
+        paid[k] = crowding * _charge(base_charge, used[k] * rank, curved, surcharge)
+        charge += paid[k]
+    return gain, charge, crowding, rank, size, both, firsts, local, basis, pivots, owners, paid, scratch  # fmt: skip
 
 
 @inner
-def extend(
+def _extend(
     gram: np.ndarray, local: np.ndarray, basis: np.ndarray, pivots: np.ndarray, size: int, at: int
 ) -> int:
     """Add the feature `local[at]` as a term, unless it repeats the others. Returns their number."""
@@ -176,15 +191,11 @@ def _eliminate(basis: np.ndarray, pivots: np.ndarray, size: int, row: np.ndarray
 
 @inner
 def _variances(
-    gram: np.ndarray,
-    local: np.ndarray,
-    basis: np.ndarray,
-    size: int,
-    both: int,
-    left: np.ndarray,
-    explained: np.ndarray,
+    gram: np.ndarray, local: np.ndarray, basis: np.ndarray, size: int, both: int
 ) -> None:
-    """Each feature's variance given the terms, and how much of that the target explains."""
+    """Into the last two rows of `basis`: each feature's variance given the terms, and how much of
+    that the target explains."""
+    left, explained = basis[-2], basis[-1]
     for f in range(len(local)):
         left[f], explained[f] = gram[local[f], local[f]], 0.0
     for t in range(both):

@@ -1,68 +1,118 @@
-"""The ordered probit's passes over the rows."""
+"""The maximum-likelihood cuts and slopes of an ordered probit, by Newton's method."""
 
 import numpy as np
+from scipy.special import ndtr
 
-from castle_rit.kernels.compiling import compiled
+from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.elementary import solve
 from castle_rit.kernels.signatures import Indices, Matrix, Vector
+from castle_rit.kernels.tables import MAX_TRIALS, PRECISION
 
 # The normal law's distribution and density are looked up, at this many points a deviation.
 RESOLUTION, FAR = 256, 8
-# For each row: the chance of its step, and of a lower one; and the slope and the curvature of its
+_POINTS = np.arange(-FAR * RESOLUTION, FAR * RESOLUTION + 2) / RESOLUTION
+_BELOW, _DENSITY = ndtr(_POINTS), np.exp(-0.5 * _POINTS**2) / np.sqrt(2 * np.pi)
+# For each cell: the chance of its step, and of a lower one; and the slope and the curvature of its
 # loss, in the part due to the step's lower end and in that due to its upper end.
 MASS, BELOW, LOW, LOWER, HIGH, UPPER = range(6)
 
 
 @compiled
-def step_terms(
-    steps: Indices, cuts: Vector, fitted: Vector, normal: Matrix, floor: float
-) -> np.ndarray:
-    k, n = len(cuts), len(steps)
-    rows = np.empty((6, n))
-    for i in range(n):
+def fit_probit(
+    features: Matrix, steps: Indices, counts: Vector, x: Vector
+) -> tuple[float, np.ndarray]:
+    """Moves `x`, the cuts and then the slopes, to the maximum. Returns it, and each cell's terms."""
+    size, terms, system = len(x), np.empty((7, len(steps))), np.empty((len(x) + 2, len(x) + 1))
+    best, promise, length = -np.inf, 0.0, 0.0
+    for _ in range(MAX_TRIALS):
+        value = _likelihood(features, steps, counts, x, terms)
+        if value > best - 1e-3:
+            _derivatives(features, steps, counts, terms, system)
+            for a in range(size):
+                system[size, a] = system[a, size]
+            solve(system, size)
+            best, promise, length = value, 0.0, 1.0
+            for a in range(size):
+                promise += system[size, a] * system[a, size] / 2
+            if promise < PRECISION:
+                return best + promise, terms
+            move = length
+        else:
+            move, length = length / 4 - length, length / 4
+        for a in range(size):
+            x[a] += move * system[a, size]
+    return _likelihood(features, steps, counts, x, terms), terms
+
+
+@inner
+def _likelihood(
+    features: np.ndarray, steps: np.ndarray, counts: np.ndarray, x: np.ndarray, terms: np.ndarray
+) -> float:
+    cuts, fitted, rows, value = len(x) - len(features), terms[-1], 0.0, 0.0
+    for i in range(len(steps)):
+        fitted[i], rows = 0.0, rows + counts[i]
+    for f in range(len(features)):
+        for i in range(len(steps)):
+            fitted[i] += x[cuts + f] * features[f, i]
+    floor = 1 / (10 * rows * (cuts + 1))  # a row that the model rules out is still possible
+    for i in range(len(steps)):
         step = steps[i]
-        a = max(-FAR, min(FAR, cuts[step - 1] - fitted[i])) if step else -FAR
-        b = max(-FAR, min(FAR, cuts[step] - fitted[i])) if step < k else FAR
+        a = max(-FAR, min(FAR, x[step - 1] - fitted[i])) if step else -FAR
+        b = max(-FAR, min(FAR, x[step] - fitted[i])) if step < cuts else FAR
         side = -1.0 if a + b > 0 else 1.0  # the lower tail keeps its digits
-        at_a, at_b = (side * a + FAR) * RESOLUTION, (side * b + FAR) * RESOLUTION
-        u, v = int(at_a), int(at_b)
-        below = normal[0, u] + (at_a - u) * (normal[0, u + 1] - normal[0, u])
-        above = normal[0, v] + (at_b - v) * (normal[0, v + 1] - normal[0, v])
-        mass = max(side * (above - below), 0.0) + floor
-        low = (normal[1, u] + (at_a - u) * (normal[1, u + 1] - normal[1, u])) / mass
-        high = (normal[1, v] + (at_b - v) * (normal[1, v + 1] - normal[1, v])) / mass
-        rows[MASS, i], rows[BELOW, i] = mass, below if side > 0 else 1 - below
-        rows[LOW, i], rows[LOWER, i] = low, max(low * (low - high - a), 0.0)
-        rows[HIGH, i], rows[UPPER, i] = high, max(high * (high - low + b), 0.0)
-    return rows
+        below = _looked_up(_BELOW, side * a)
+        mass = max(side * (_looked_up(_BELOW, side * b) - below), 0.0) + floor
+        low, high = _looked_up(_DENSITY, a) / mass, _looked_up(_DENSITY, b) / mass
+        terms[MASS, i], terms[BELOW, i] = mass, below if side > 0 else 1 - below
+        terms[LOW, i], terms[LOWER, i] = low, counts[i] * max(low * (low - high - a), 0.0)
+        terms[HIGH, i], terms[UPPER, i] = high, counts[i] * max(high * (high - low + b), 0.0)
+        value += counts[i] * np.log(np.float32(mass))
+    return value
 
 
-@compiled
-def cut_terms(
-    features: Matrix, steps: Indices, rows: Matrix, counts: Vector, k: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The entries of the gradient and curvature that concern a cut."""
-    p, n = features.shape
-    gradient, curvature = np.zeros(k + p), np.zeros((k + p, k + p))
-    for i in range(n):
-        step, both = steps[i], rows[LOW, i] * rows[HIGH, i] / counts[i]
+@inner
+def _looked_up(table: np.ndarray, score: float) -> float:
+    at = (score + FAR) * RESOLUTION
+    cell = np.uint32(at)
+    return table[cell] + (at - cell) * (table[cell + np.uint32(1)] - table[cell])
+
+
+@inner
+def _derivatives(
+    features: np.ndarray, steps: np.ndarray, counts: np.ndarray, terms: np.ndarray, out: np.ndarray
+) -> None:
+    """The negative Hessian, with the gradient as a last column. The last two rows are spare."""
+    size, lower, upper = len(out) - 2, terms[LOWER], terms[UPPER]
+    cuts, weighted = size - len(features), terms[-1]
+    for a in range(size):
+        for b in range(size + 1):
+            out[a, b] = 1e-3 * (a == b)
+    for i in range(len(steps)):
+        step, both = steps[i], counts[i] * terms[LOW, i] * terms[HIGH, i]
         if step:
-            gradient[step - 1] -= rows[LOW, i]
-            curvature[step - 1, step - 1] += rows[LOWER, i] + both
-        if step < k:
-            gradient[step] += rows[HIGH, i]
-            curvature[step, step] += rows[UPPER, i] + both
-        if 0 < step < k:
-            curvature[step, step - 1] -= both
-            curvature[step - 1, step] -= both
-    lower, upper, sums = rows[LOWER], rows[UPPER], np.empty((k + 1, 2))
-    for f in range(p):
-        for step in range(k + 1):
-            sums[step, 0] = sums[step, 1] = 0.0
-        feature = features[f]
-        for i in range(n):
-            step = np.uint64(steps[i])
-            sums[step, 0] -= lower[i] * feature[i]
-            sums[step, 1] -= upper[i] * feature[i]
-        for cut in range(k):
-            curvature[cut, k + f] = curvature[k + f, cut] = sums[cut + 1, 0] + sums[cut, 1]
-    return gradient, curvature
+            out[step - 1, size] -= counts[i] * terms[LOW, i]
+            out[step - 1, step - 1] += lower[i] + both
+        if step < cuts:
+            out[step, size] += counts[i] * terms[HIGH, i]
+            out[step, step] += upper[i] + both
+        if 0 < step < cuts:
+            out[step, step - 1] -= both
+            out[step - 1, step] -= both
+    for f in range(len(features)):
+        feature, by_lower, by_upper, slope = features[f], out[size], out[size + 1], 0.0
+        for step in range(cuts + 1):
+            by_lower[step] = by_upper[step] = 0.0
+        for i in range(len(steps)):
+            by_lower[np.uint64(steps[i])] -= lower[i] * feature[i]
+            by_upper[np.uint64(steps[i])] -= upper[i] * feature[i]
+        for cut in range(cuts):
+            out[cut, cuts + f] = out[cuts + f, cut] = by_lower[cut + 1] + by_upper[cut]
+        for i in range(len(steps)):
+            weighted[i] = (lower[i] + upper[i]) * feature[i]
+            slope += counts[i] * (terms[LOW, i] - terms[HIGH, i]) * feature[i]
+        out[cuts + f, size] = slope
+        for g in range(f + 1):
+            total = out[cuts + f, cuts + g]
+            for i in range(len(steps)):
+                total += weighted[i] * features[g, i]
+            out[cuts + f, cuts + g] = out[cuts + g, cuts + f] = total

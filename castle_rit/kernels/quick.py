@@ -4,7 +4,7 @@ import numpy as np
 
 from castle_rit.kernels.addresses import array_at, call
 from castle_rit.kernels.arrays import BASE_CHARGE, DISCRETE, FORM, PARAMETER, RANKS, opened
-from castle_rit.kernels.gram import SAVING, regress
+from castle_rit.kernels.gram import SAVING, offers, regress
 from castle_rit.kernels.marks import gather_parents, promise, view_differs
 from castle_rit.kernels.noise import SCALE_PARAMETERS, noise_costs
 from castle_rit.kernels.rows import least_squares
@@ -19,34 +19,23 @@ def answer(handle: int, child: int, marks: int, cost: int) -> None:
     parents = np.empty(len(row), np.int64)
     count = gather_parents(row, parents)
     parents, sizes = parents[:count], np.empty(count, np.int64)
-    offers, best = np.empty((0 if cost else len(row), 3)), 0.0 if cost and not count else np.inf
+    best = 0.0 if cost and not count else np.inf
     for view in range(len(views) if best else 0):
         target = views[view, child]
         if not view_differs(views, view, child, parents):
             continue
-        for j in range(len(offers)):
-            offers[j, 2] = 0.0
-        gain, charge, _ = regress(
-            handle,
-            view,
-            child,
-            target,
-            parents,
-            sizes,
-            offers[:0],
-            offers[: 0 if view else len(offers)],
-        )
+        gain, charge = regress(handle, view, child, target, parents, sizes)
         value = charge - gain + SCALE_PARAMETERS * arrays.numbers[0, PARAMETER] * (view == RANKS)
         if cost and arrays.spans[target, FORM] != DISCRETE and (view != RANKS or value < best):
             _, _, _, own, residual = least_squares(handle, view, target, parents, sizes)
             conditional, root = noise_costs(handle, view, target, own, residual)
             value = conditional - root + charge
-        if not cost and view and value < best + base_charge:
-            regress(handle, view, child, target, parents, sizes, offers[:0], offers)
-        for j in range(len(offers) if value < best + base_charge else 0):
-            if j != child and offers[j, SAVING] > 0:
-                size = promise(offers[j, SAVING], offers[j, SAVING] > 3 * base_charge)
-                row[j] = min(row[j], -size) if row[j] < 0 else max(row[j], size)
+        if not cost and value < best + base_charge:
+            found = offers(handle, view, child, target, parents, arrays.gram[:0])
+            for j in range(len(row)):
+                if j != child and found[j, SAVING] > 0:
+                    size = promise(found[j, SAVING], found[j, SAVING] > 3 * base_charge)
+                    row[j] = min(row[j], -size) if row[j] < 0 else max(row[j], size)
         best = min(best, value)
     if cost:
         array_at(cost, 1, np.float64)[0] = best

@@ -27,11 +27,11 @@ def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
         return
     levels, answer = arrays.spans[views[0, environment], WIDTH] + 1, array_at(cost, 1, np.float64)
     bars = array_at(entry[3] + 8 * levels * child, levels, np.float64)
-    parents, sizes, nothing = parents[:count], np.empty(count, np.int64), np.empty((0, 3))
+    parents, sizes = parents[:count], np.empty(count, np.int64)
     for view in range(len(views)):
         target = views[view, child]
         if view_differs(views, view, child, parents) and arrays.spans[target, FORM] != DISCRETE:
-            charge = regress(entry[1], view, child, target, parents, sizes, nothing, nothing)[1]
+            charge = regress(entry[1], view, child, target, parents, sizes)[1]
             terms, weights, kept, own, residual = least_squares(
                 entry[1], view, target, parents, sizes
             )

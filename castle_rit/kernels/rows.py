@@ -16,7 +16,7 @@ from castle_rit.kernels.arrays import (
     opened,
 )
 from castle_rit.kernels.compiling import compiled, inner
-from castle_rit.kernels.gram import extend
+from castle_rit.kernels.elementary import solve
 from castle_rit.kernels.signatures import Indices, Matrix
 
 # A residual is wild beyond this many times the mean size: 4 deviations, if they are normal.
@@ -65,30 +65,21 @@ def least_squares(
         else:
             kept[m] = i
             m += 1
-    local, pivots = np.empty(size, np.int64), np.empty(size, np.int64)
-    covariance, basis = np.empty((size, size)), np.empty((size, size))
+    covariance = np.empty((count, size))
     weights = np.empty((width, count + 1))
     own = np.empty((width, m))
     residual = np.empty((width, m))
     fitted, table, left = np.empty(n), np.empty(int(arrays.numbers[0, CELLS])), max(m, 1)
     for turn in range(2):
-        rank = 0
-        for a in range(size):
-            local[a] = a
+        for a in range(count):
             for b in range(size):
                 covariance[a, b] = (moments[a, b] - sums[a] * sums[b] / left) / n
-        for a in range(count):
-            rank = extend(covariance, local, basis, pivots, rank, a)
+        solve(covariance, count)
         for k in range(width):
-            for a in range(count):
-                weights[k, a] = 0.0
             mean = sums[count + k]
-            for t in range(rank - 1, -1, -1):
-                entry = basis[t, count + k]
-                for u in range(t + 1, rank):
-                    entry -= basis[t, pivots[u]] * weights[k, pivots[u]]
-                weights[k, pivots[t]] = entry / basis[t, pivots[t]]
-                mean -= weights[k, pivots[t]] * sums[pivots[t]]
+            for a in range(count):
+                weights[k, a] = covariance[a, count + k]
+                mean -= weights[k, a] * sums[a]
             weights[k, count] = mean / left
             _combine(handle, terms[:count], weights[k], table, fitted)
             values = arrays.values[arrays.features[0, terms[count + k]]]
@@ -166,6 +157,25 @@ def _combine(
             bins = arrays.bins[columns[term]]
             for i in range(len(out)):
                 out[i] += table[bins[i]]
+
+
+@compiled
+def expand(handle: int, terms: Indices, rows: Indices) -> np.ndarray:
+    """These features in these rows, (terms, rows)."""
+    arrays, features = opened(handle), np.empty((len(terms), len(rows)))
+    for a in range(len(terms)):
+        column, form = arrays.features[0, terms[a]], arrays.features[1, terms[a]]
+        out, curve = features[a], arrays.curves[terms[a]]
+        if form == LINE:
+            values = arrays.values[column]
+            for i in range(len(rows)):
+                out[i] = values[np.uint64(rows[i])]
+        else:
+            bins = arrays.bins[column]
+            for i in range(len(rows)):
+                cell = bins[np.uint64(rows[i])]
+                out[i] = curve[cell] if form == CURVED else 1.0 * (cell == form)
+    return features
 
 
 @compiled

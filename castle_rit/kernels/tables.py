@@ -11,7 +11,7 @@ from castle_rit.kernels.signatures import Indices
 ENTRIES_PER_ROW = 64
 # Once a step promises less than this many nats, the promise is close enough to be taken on trust.
 PRECISION = 0.5
-MAX_TRIALS = 40
+MAX_TRIALS = 60
 
 
 @compiled

@@ -44,7 +44,8 @@ class Discrete(Conditional):
     def to_noise(self, inputs: Inputs, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         chances = self.chances(inputs, len(cells))
         at = nearest(self.values, cells[:, 0]), np.arange(len(cells))
-        return drawn_scores(chances.cumsum(axis=0)[at] - chances[at], chances[at], rng)[:, None]
+        below = chances.cumsum(axis=0)[at] - chances[at]
+        return drawn_scores(below, chances[at], rng.random(len(cells)))[:, None]
 
     def from_noise(self, inputs: Inputs, noise: np.ndarray) -> np.ndarray:
         return self.values[drawn_levels(self.chances(inputs, len(noise)), noise[:, 0]), None]

@@ -46,9 +46,9 @@ class Law:
         return np.interp(scores, self.scores, self.points) + beyond * self.deviation
 
 
-def drawn_scores(below: np.ndarray, mass: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A normal draw from each row's slice of its distribution (Dunn and Smyth, 1996)."""
-    return ndtri(np.clip(below + rng.random(mass.shape) * mass, 1e-12, 1 - 1e-12))
+def drawn_scores(below: np.ndarray, mass: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """From uniform `draws`, a normal score in each row's slice (Dunn and Smyth, 1996)."""
+    return ndtri((below + draws * mass).clip(1e-12, 1 - 1e-12))
 
 
 def drawn_levels(chances: np.ndarray, scores: np.ndarray) -> np.ndarray:

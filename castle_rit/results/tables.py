@@ -1,7 +1,9 @@
 """The columns of a result's tables, and a table as HTML for a notebook."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 
 PAIR: dict[str, type] = {"cause": object, "effect": object}
@@ -36,7 +38,11 @@ DRIVERS: dict[str, type] = {
 
 def typed(rows: Iterable[tuple], columns: dict[str, type]) -> pd.DataFrame:
     """A table that has its columns' types even when empty, and keeps each name as it was given."""
-    return pd.DataFrame(list(rows), columns=list(columns), dtype=object).astype(columns)
+    cells = zip_longest(columns.items(), zip(*rows), fillvalue=())
+    arrays = {name: np.fromiter(own, kind) for (name, kind), own in cells}
+    return pd.DataFrame(
+        {name: pd.Series(own, dtype=object) if own.dtype == object else own for name, own in arrays.items()}
+    )
 
 
 def html_table(table: pd.DataFrame, caption_html: str, index: bool = False) -> str:
