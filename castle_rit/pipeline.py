@@ -18,7 +18,7 @@ from castle_rit.features.design import Design
 from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
 from castle_rit.rows.gaps import completed
-from castle_rit.rows.sample import SAMPLE_ROWS, Sample, sample_of
+from castle_rit.rows.sample import Sample, sample_of
 from castle_rit.search.computed import computations, constrained
 from castle_rit.search.full import Fitter, FullScore
 from castle_rit.search.searched import Search
@@ -27,6 +27,7 @@ from castle_rit.search.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Description, Findings
 from castle_rit.values.knowledge import Constraints
+from castle_rit.values.sizes import SAMPLE_ROWS
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,8 @@ def discover(
         else:
             score, findings = _unsearched(sample, plain, start, knowledge, settings, threads)
         summaries = summarised(sample, score.design, findings.dag)
-        if table.structure.inflation is not None:
-            score = FullScore(sample.without_guesses().design(settings.edge_penalty, whole=True))
+        if table.structure.inflation is not None:  # the rows' order must not change a slope
+            score = FullScore(score.design.with_inflation(sample.dependence[0, 0]))
         description = replace(described(sample, score, findings.dag, threads), summaries=summaries)
     if settings.orientation is None:
         weights = np.where(strong & ~start, 0.0, weights)

@@ -6,22 +6,19 @@ from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import BULK
 from castle_rit.rows.sample import Sample
 from castle_rit.values.blocks import Block
+from castle_rit.values.sizes import FEW_ROWS, LONG_ROWS, WIDE, WORKING_CELLS
 from castle_rit.values.summaries import TAIL, Bins, Summaries
 
-# A column has at most this many bins, each with at least this many rows.
+# A column has at most this many bins.
 BINS = 12
-BIN_ROWS = 20
-# Counts are of at most this many rows, for this many pairs: all those of 140 concepts.
-ROWS = 5000
-PAIRS = 10_000
-# The covariance has at most this many columns of one concept.
-COLUMNS = 32
+# Counts are kept for as many pairs as fill a working array: all those of 150 concepts.
+PAIRS = WORKING_CELLS // (BINS + 1) ** 2
 
 
 def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
     d = sample.size
     rows = np.sort(
-        np.random.default_rng(0).choice(sample.rows, min(ROWS, sample.rows), replace=False)
+        np.random.default_rng(0).choice(sample.rows, min(LONG_ROWS, sample.rows), replace=False)
     )
     bins, codes = zip(*(_binned(block, rows) for block in sample.recorded))
     pairs = np.transpose(np.triu_indices(d, 1))
@@ -34,11 +31,11 @@ def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
     counts = np.fromiter(cells, (np.uint16, (BINS + 1) ** 2)).reshape(-1, BINS + 1, BINS + 1)
     lines, units = [], []
     for block, version in zip(design.blocks, design.views[BULK]):
-        lines.append(design.own(version)[:COLUMNS])
+        lines.append(design.own(version)[:WIDE])
         deviations = [
             axis.deviation * unit for axis, unit in zip(design.versions[version].axes, block.units)
         ]
-        units += deviations[:COLUMNS] or [-1.0 if block.sorted_levels == [1, 0] else 1.0] * len(
+        units += deviations[:WIDE] or [-1.0 if block.sorted_levels == [1, 0] else 1.0] * len(
             lines[-1]
         )
     owners, at = np.repeat(np.arange(len(lines)), [*map(len, lines)]), np.concatenate(lines)
@@ -71,10 +68,13 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
         )
         return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], BINS)
     column = block.raw[rows, 0].astype(float)
-    count = np.clip(seen.sum() // BIN_ROWS, 2, BINS)
-    tail = np.clip(BIN_ROWS / max(seen.sum(), 1), 0.04, 1 / count)  # narrow, for the whiskers
+    count = np.clip(seen.sum() // FEW_ROWS, 2, BINS)
+    tail = np.clip(
+        FEW_ROWS / max(seen.sum(), 1), 1 / (2 * BINS), 1 / count
+    )  # narrow, for the whiskers
     shares = np.r_[TAIL, np.linspace(tail, 1 - tail, count - 1), 1 - TAIL]
-    edges = np.quantile(column[seen] if seen.any() else column, shares)
+    ordered = np.sort(column[seen] if seen.any() else column)
+    edges = np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered)
     # A value that fills a whole bin gets one of no width.
     edges = edges[np.r_[True, edges[:-2] < edges[2:], True]]
     codes = np.searchsorted(edges[1:-1], column, "right")

@@ -13,11 +13,10 @@ from scipy.special import entr
 from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.values.blocks import Block
+from castle_rit.values.sizes import SAMPLE_ROWS
 
 # The middle 98% of a normal law is this many times as wide as its middle 70%.
 NORMAL_TAILS = 2.2
-# A longer column is thinned to this many values, so that its cues compare with a short one's.
-ROWS = 2000
 
 
 def concept_cues(recorded: Sequence[Block], design: Design) -> dict[str, np.ndarray]:
@@ -34,7 +33,8 @@ def _own_cues(block: Block) -> dict[str, float]:
     unseen = np.zeros(len(column), bool) if block.gaps is None else block.gaps[:, 0]
     unseen = unseen if block.held is None else unseen | block.held
     column = np.sort(column if unseen.all() else column[~unseen])
-    column = column[np.linspace(0, len(column) - 1, min(len(column), ROWS)).astype(int)]
+    # Thinned, so that a long column's cues compare with a short one's.
+    column = column[np.linspace(0, len(column) - 1, min(len(column), SAMPLE_ROWS)).astype(int)]
     counts = np.diff(np.flatnonzero(np.diff(column, prepend=-np.inf, append=np.inf)))
     entropy, is_label = entr(counts / len(column)).sum(), block.kind == "categorical"
     ends = column[

@@ -4,7 +4,6 @@ With each centred kernel matrix factored as K ≈ F·Fᵀ,  HSIC = tr(K·L)/n² 
 """
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from scipy.special import gammaincc
 
 from castle_rit.kernels.hsic import centred_factor
@@ -12,7 +11,6 @@ from castle_rit.values.evidence import Dependence
 
 # Scalars need a rank of 10 to 30; vectors of over four columns reach this cap.
 MAX_RANK = 80
-BANDWIDTH_ROWS = 40
 
 
 def hsic(x: np.ndarray, y: np.ndarray, max_rank: int = MAX_RANK) -> Dependence:
@@ -23,12 +21,9 @@ def hsic(x: np.ndarray, y: np.ndarray, max_rank: int = MAX_RANK) -> Dependence:
 def bandwidth(x: np.ndarray) -> float:
     """σ² in exp(-‖a - b‖²/σ²): the median squared distance between rows that differ.
 
-    It is taken among a few rows, evenly spread along the first column.
+    Each row is paired with one other, so they must come in no particular order.
     """
-    step = -(-len(x) // BANDWIDTH_ROWS)
-    spread = slice(step // 2, None, step)
-    some = np.sort(x[:, 0])[spread, None] if x.shape[1] == 1 else x[np.argsort(x[:, 0])[spread]]
-    distances = pdist(some, "sqeuclidean")
+    distances = ((x - x[::-1]) ** 2)[: len(x) // 2].sum(axis=1)
     distances = np.sort(distances[distances > 1e-12 * distances.max(initial=0)])
     return float(distances[len(distances) // 2] if len(distances) else x.var(axis=0).sum() or 1.0)
 
@@ -41,7 +36,7 @@ def kernel_factor(x: np.ndarray, max_rank: int = MAX_RANK) -> np.ndarray:
 
 def dependence(f: np.ndarray, g: np.ndarray) -> Dependence:
     """HSIC from two factors. The p-value matches a gamma law to the null's mean and variance."""
-    n, both = f.shape[1], np.vstack([f, g])
+    n, both = f.shape[1], np.concatenate([f, g])
     moments = (both @ both.T).astype(float) / n
     first = moments[: len(f), : len(f)]
     cross = moments[: len(f), len(f) :]

@@ -10,11 +10,10 @@ from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.search.full import Fitter, losses
 from castle_rit.values.evidence import Dependence, ResidualView
+from castle_rit.values.sizes import WIDE
 
 # The size of dependence (see `Dependence.size`) that a right model does not leave.
 POOR_FIT = 0.003
-# A category is tested by the indicators of this many of its levels.
-TESTED_LEVELS = 32
 # A categorical effect is tested against the cause together with this many of its other parents.
 TESTED_PARENTS = 2
 
@@ -53,7 +52,7 @@ class ResidualTests:
         if theirs and theirs.has_noise:
             scale, cause = theirs.scale, theirs.unscaled_noise()
         else:
-            cause = design.expand(design.own(version)[:TESTED_LEVELS])
+            cause = design.expand(design.own(version)[:WIDE])
         if others and not fit.has_noise:  # a logit bends to any one cause, and fails only jointly
             lines = [design.own(design.views[RANKS, j])[0] for j in others[:TESTED_PARENTS]]
             cause = np.vstack([cause / (np.nanstd(cause) + 1e-30), design.expand(np.array(lines))])

@@ -8,15 +8,13 @@ import numpy as np
 from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import RANKS, VOID
 from castle_rit.values.blocks import Block
+from castle_rit.values.sizes import WORKING_CELLS
 
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.
-ROWS = 1000
+ROWS = 500
 KNOTS = 41
 # Normal scores turn vertical at a bounded column's ends, so this share of each is left out.
 RANK_ENDS = 0.05
-# Slopes are multiplied along paths row by row, within these limits on rows and on memory.
-PATH_ROWS = 250
-PATH_CELLS = 1_000_000
 
 
 def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
@@ -34,29 +32,26 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
     conditional = fit.conditional()
     everything = {j: design.blocks[j].cells_of(rows[usable]) for j in family.parents}
 
-    def predicted(
-        inputs: dict[int, np.ndarray], parent: int, column: int, cells: np.ndarray | int
-    ) -> np.ndarray:
-        moved = inputs[parent].copy()
-        moved[:, column] = cells
-        means = conditional.mean(inputs | {parent: moved}, len(moved)).T
-        return (
-            means[family.block.sorted_levels[1:]] if family.block.kind == "categorical" else means
-        )
+    def predicted(parent: int, column: int, cells: np.ndarray, step: int = 1) -> np.ndarray:
+        """(columns, tries, rows), with each row of `cells` tried in that column."""
+        inputs = {j: np.concatenate([own[::step]] * len(cells)) for j, own in everything.items()}
+        inputs[parent].reshape(len(cells), -1, inputs[parent].shape[1])[..., column] = cells
+        means = conditional.mean(inputs, len(inputs[parent])).T
+        if family.block.kind == "categorical":
+            means = means[family.block.sorted_levels[1:]]
+        return means.reshape(len(means), len(cells), -1)
 
     slopes = []
     for j in parents:
         block, parts = design.blocks[j], []
-        if block.kind == "categorical":
-            first, *others = block.sorted_levels
-            # Hundreds of levels need fewer rows each.
-            inputs = {k: cells[:: 1 + len(others) // 10] for k, cells in everything.items()}
-            base = predicted(inputs, j, 0, first)
-            parts = [predicted(inputs, j, 0, level) - base for level in others]
+        if block.kind == "categorical":  # hundreds of levels need fewer rows each
+            levels = np.array(block.sorted_levels)[:, None]
+            base, *others = predicted(j, 0, levels, 1 + (len(levels) - 1) // 10).swapaxes(0, 1)
+            parts = [means - base for means in others]
         for c, column in enumerate(everything[j].T if block.kind != "categorical" else ()):
             low, high = neighbours(column, RANK_ENDS * (fit.regression.view == RANKS))
-            rise = predicted(everything, j, c, high) - predicted(everything, j, c, low)
-            parts.append(rise / np.where(high > low, high - low, np.inf))
+            means = predicted(j, c, np.array([low, high]))
+            parts.append((means[:, 1] - means[:, 0]) / np.where(high > low, high - low, np.inf))
         found = np.stack(parts, axis=1)
         slopes.append(found.mean(axis=2, keepdims=True))
         if found.shape[2] == usable.sum():
@@ -92,7 +87,7 @@ def total_slopes(
     """(cause, effect): the mean over rows of the sum over paths, by the chain rule."""
     firsts = np.cumsum([0, *(len(_units(block)) for block in blocks)])
     spans, size = [slice(*ends) for ends in pairwise(firsts)], int(firsts[-1])
-    count = int(np.clip(PATH_CELLS // size**2, 1, min(PATH_ROWS, len(blocks[0].values))))
+    count = int(np.clip(WORKING_CELLS // 2 // size**2, 1, min(ROWS, len(blocks[0].values))))
     paths, rank = np.zeros((size, size, count)), np.argsort(order)
     paths[range(size), range(size)] = 1
     owners = np.repeat(np.arange(len(blocks)), np.diff(firsts))

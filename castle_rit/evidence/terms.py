@@ -9,6 +9,7 @@ import numpy as np
 
 from castle_rit.evidence.leads import SETTLED, TIED_LEAD
 from castle_rit.evidence.measures import Measures
+from castle_rit.values.sizes import SAMPLE_ROWS
 
 Terms = dict[str, np.ndarray]
 CUES = "label", "ordered", "entropy", "uneven", "tails", "related", "explained"
@@ -30,8 +31,8 @@ FAINT = 5.0
 LARGEST_LOG = 6.0
 # A table counts as wholly recorded if this share of its columns have ties, or of its edges misfit.
 TIED_SHARE, MISFIT_SHARE = 0.25, 0.5
-# Absent edges are told apart up to this shortfall in nats, and up to this many rows.
-SHORTFALL, ROWS = 6.0, 2000
+# Absent edges are told apart up to this shortfall in nats.
+SHORTFALL = 6.0
 # An edge with a margin in this range of nats is clearly no fluke, and not far from being missed.
 MODEST = 4.0, 40.0
 
@@ -169,7 +170,7 @@ def absent_terms(measures: Measures) -> Terms:
         "constant": one,
         "shortfall": shortfalls,
         "share": np.log(share) * one,
-        "rows": np.log(min(measures.rows, ROWS) / ROWS) * one,
+        "rows": np.log(min(measures.rows / SAMPLE_ROWS, 1)) * one,
         "modest": np.log((modest + 0.5) / measures.concepts) * shortfalls,
     }
 

@@ -48,7 +48,8 @@ class Axis:
 
         self.curves = np.zeros((0, BINS))
         if curves:
-            standard, bins, _ = self.encode(values)
+            bins = np.arange(len(values)) if levels else self._bins(softened, states)
+            standard[scale.is_void[states]] = 0
             if levels:
                 rough = np.zeros((len(values) - 1, BINS))
                 positions = (np.arange(len(values)) + 0.5) / len(values)
@@ -69,11 +70,14 @@ class Axis:
         if self._levels is not None:
             bins = np.searchsorted(self._levels[:-1] / 2 + self._levels[1:] / 2, column)
             return standard, bins, states
-        share = (self._softened(standard) - self._low) / self._width
+        return standard, self._bins(self._softened(standard), states), states
+
+    def _bins(self, softened: np.ndarray, states: np.ndarray) -> np.ndarray:
+        share = (softened - self._low) / self._width
         bins = (share * BULK_BINS).clip(0, BULK_BINS - 1).astype(np.uint16)
         if (apart := states.nonzero()[0]).size:
             bins[apart] = BULK_BINS - 1 + states[apart].astype(np.uint16)
-        return standard, bins, states
+        return bins
 
     def standardised(self, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`encode` without the bins."""

@@ -1,6 +1,7 @@
 """`Design`: the rows of a table as features, with their Gram matrix."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -29,11 +30,8 @@ from castle_rit.kernels.arrays import (
 from castle_rit.kernels.noise import noise_cost
 from castle_rit.kernels.rows import expand
 from castle_rit.values.blocks import Block
+from castle_rit.values.sizes import RARE_ROWS, WORKING_CELLS
 
-# Features are written out for about this many cells at a time.
-CHUNK = 2_000_000
-# A state with fewer rows than this is not worth predicting.
-STATE_ROWS = 5
 NO_ROWS = np.zeros(0)
 
 
@@ -64,8 +62,7 @@ class Design(Keeping):
         self.regimes, self.every_row = regimes, np.arange(self.rows)
         self.gaps = {j: b.gaps.any(axis=1) for j, b in enumerate(blocks) if b.gaps is not None}
         """By concept that has any: the rows in which it was filled in."""
-        self.dependence = np.broadcast_to(inflation, (len(blocks),) * 2)
-        self.inflation = inflation / self._seen_shares()
+        self._reluctance = reluctance
         self.base_charge = base_charge_for(self.rows, choices or len(blocks), edge_penalty)
         self.parameter = parameter_charge(self.rows)
         by_view = list(zip(*versions_of(blocks)))
@@ -92,14 +89,26 @@ class Design(Keeping):
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 3)),
             self.levels[None], np.zeros((d, d)), self._indicators(),
         )  # fmt: skip
-        self._directory = Directory(self.arrays, DTYPES)
-        self.handle = self._directory.address
+        self._charge(inflation)
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
-        self.arrays.surcharges[:] = (
-            surcharges(self.rows, self.arrays.correlations) * reluctance * self.inflation
-        )
+        self._charge(inflation)
         self._cost_roots()
+
+    def with_inflation(self, inflation: float) -> "Design":
+        """The same features, at other charges."""
+        other = copy(self)
+        other.forget()
+        other._charge(inflation)
+        return other
+
+    def _charge(self, inflation: np.ndarray | float) -> None:
+        self.dependence = np.broadcast_to(inflation, (len(self.blocks),) * 2)
+        self.inflation = inflation / self._seen_shares()
+        factors = surcharges(self.rows, self.arrays.correlations) * self._reluctance
+        self.arrays = self.arrays._replace(surcharges=factors * self.inflation)
+        self._directory = Directory(self.arrays, DTYPES)
+        self.handle = self._directory.address
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""
@@ -198,7 +207,7 @@ class Design(Keeping):
                     aside[v, held] = ATOM
                 if state.any():
                     aside[v] |= np.where(axis.scale.is_void[state], VOID, ATOM * (state > 0))
-                    common = np.bincount(state) >= STATE_ROWS
+                    common = np.bincount(state) >= RARE_ROWS
                     if len(version.axes) == 1 and common[1:].any():
                         codes = (np.cumsum(common) - 1) * common
                         states.append((v, codes[state].astype(np.uint16), int(common.sum())))
@@ -251,7 +260,7 @@ class Design(Keeping):
         gram, mixed = arrays.gram, np.zeros((len(levels), len(dense)))
         both = np.zeros((len(dense),) * 2) if len(levels) else gram
         shared = np.zeros((len(levels),) * 2)
-        step = max(1000, CHUNK // (len(dense) + len(firsts)))
+        step = max(1000, WORKING_CELLS // (len(dense) + len(firsts)))
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
             numbers = self.expand(dense, self.every_row[rows])

@@ -12,6 +12,9 @@ class Keeping:
             self._kept[key] = function(self, *arguments)
         return self._kept[key]
 
+    def forget(self) -> None:
+        vars(self).pop("_kept", None)
+
     @cached_property
     def _kept(self) -> dict[tuple, Any]:
         return {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit.features.design import CHUNK, NO_ROWS
+from castle_rit.features.design import NO_ROWS
 from castle_rit.features.encoders import Inputs, Linear
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.hurdle import Hurdle
@@ -24,6 +24,7 @@ from castle_rit.kernels.rows import least_squares
 from castle_rit.models.conditional import Conditional
 from castle_rit.models.continuous import Continuous
 from castle_rit.values.series import group_means, left_by
+from castle_rit.values.sizes import LONG_ROWS
 
 # Above this kurtosis, a few far rows sway least squares: they tilt a line, or pay for a curve.
 HEAVY_TAILS = 7.0
@@ -146,7 +147,7 @@ class Additive(Mechanism):
 
     @property
     def spread_varies(self) -> bool:
-        return bool(np.ptp(self.spreads) > 0)
+        return bool((self.spreads != self.spreads[:1]).any())
 
     def influence(self) -> np.ndarray:
         _, errors, spreads = self._noise
@@ -181,8 +182,8 @@ class Additive(Mechanism):
 
     def parts(self) -> Iterator[tuple[slice, np.ndarray]]:
         """The fitted rows, some at a time: their places in `errors`, and in the table."""
-        for start in range(0, self.own.shape[1], CHUNK // 100):
-            part = slice(start, start + CHUNK // 100)
+        for start in range(0, self.own.shape[1], LONG_ROWS):
+            part = slice(start, start + LONG_ROWS)
             yield part, self.rows[part]
 
     @property

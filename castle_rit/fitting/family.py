@@ -16,12 +16,11 @@ from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.gram import offers, regress
 from castle_rit.models.conditional import Conditional
 from castle_rit.models.discrete import Discrete
+from castle_rit.values.sizes import FEW_ROWS
 
 NO_MATRIX = np.zeros((0, 3))
 # Bands of a twentieth of a deviation lose under a thousandth of what a number explains.
 GRADES = 200
-# Rows are merged into such cells only if each then has this many on average.
-CELL_ROWS = 20
 
 
 class Regression(NamedTuple):
@@ -141,7 +140,7 @@ class Family(Keeping):
         """In a very long table, rows that agree in the grades of a few numbers count as equal."""
         design = self.design
         columns = sum(design.blocks[j].width for j in self.parents if not design.blocks[j].levels)
-        if GRADES**columns * CELL_ROWS >= design.rows and not self.is_discrete:
+        if GRADES**columns * FEW_ROWS >= design.rows and not self.is_discrete:
             return None
         cells, size = np.zeros(design.rows, np.int64), 1
         for parent in self.parents:

@@ -19,9 +19,7 @@ from castle_rit.kernels.arrays import GIVEN
 from castle_rit.kernels.entropy import entropy
 from castle_rit.models.continuous import Continuous
 from castle_rit.models.regressions import Grouping
-
-# Levels with fewer rows than this share one noise: a variance of fewer is mostly chance.
-GROUP_ROWS = 20
+from castle_rit.values.sizes import FEW_ROWS
 
 
 class Grouped(Additive):
@@ -88,8 +86,8 @@ class Grouped(Additive):
 def _merged(codes: np.ndarray, levels: int) -> np.ndarray:
     """Each level's group. The small levels go together, or with the largest if they are few."""
     counts = np.bincount(codes, minlength=levels)
-    is_own = counts >= GROUP_ROWS
-    shared = is_own.argmin() if counts @ ~is_own >= GROUP_ROWS else counts.argmax()
+    is_own = counts >= FEW_ROWS
+    shared = is_own.argmin() if counts @ ~is_own >= FEW_ROWS else counts.argmax()
     is_own[shared] = True
     groups = is_own.cumsum(dtype=np.uint16) - np.uint16(1)
     return np.where(is_own, groups, groups[shared])

@@ -7,11 +7,10 @@ import numpy as np
 from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family, Mechanism
 from castle_rit.kernels.arrays import RANKS
+from castle_rit.values.sizes import LONG_ROWS
 
 # Each column is tested by this many features: a line and two curves, or three levels.
 FEATURES = 3
-# Interactions are sought in this many rows, spread over the table.
-ROWS = 10_000
 # More products than this could not pay for their parameters in a table of ordinary length.
 MAX_PRODUCTS = 40
 
@@ -20,7 +19,7 @@ class Screen:
     """A category counts as one column."""
 
     def __init__(self, design: Design) -> None:
-        self._step = -(-design.rows // ROWS)
+        self._step = -(-design.rows // LONG_ROWS)
         owners, terms = [], []
         for j, version in enumerate(design.views[RANKS]):
             start, stop = design.arrays.spans[version, :2]
@@ -45,11 +44,12 @@ class Screen:
     def pairs(self, residual: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The same for each two of these columns. It allows for a spread that varies."""
         features, size = self._features[columns].reshape(-1, self.rows), len(columns)
-        weighted = features * residual
-        tests = (weighted @ features.T) ** 2
-        tests /= np.square(weighted, out=weighted) @ np.square(features, out=features).T + 1
-        sums = tests.reshape(size, FEATURES, size, FEATURES).sum(axis=(1, 3), dtype=float)
-        return sums - self.widths[columns] * self.widths[columns, None]
+        tests = ((features * residual) @ features.T) ** 2
+        features *= features
+        features *= abs(residual)
+        tests /= features @ features.T + 1
+        owners = np.eye(size, dtype=np.float32).repeat(FEATURES, axis=1)
+        return owners @ tests @ owners.T - self.widths[columns] * self.widths[columns, None]
 
 
 def white(rows: np.ndarray) -> np.ndarray:

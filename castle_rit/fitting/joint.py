@@ -12,15 +12,15 @@ from castle_rit.fitting.interactions import interaction_share
 from castle_rit.fitting.kernel_ridge import KernelRidge, log_det
 from castle_rit.kernels.charges import CURVE
 from castle_rit.models.regressions import Surface
+from castle_rit.values.sizes import LONG_ROWS
 
 # Kernel centres: this many for each input column, within this bound.
 CENTRES_PER_COLUMN = 30
 MAX_CENTRES = 120
 # The squared length scale of the first fit, for each input column.
 LENGTH = 2.0
-# The kernel's shape is chosen on this many rows and its weights on that many. All rows score it.
+# The kernel's shape is chosen on this many rows, and its weights on `LONG_ROWS`. All rows score it.
 SHAPING_ROWS = 1000
-FITTED_ROWS = 10_000
 # With more input columns than this, the centres are too far apart to follow anything.
 MAX_COLUMNS = 8
 # A fit is tried if pairs of parents explain this share of what the additive mechanism leaves.
@@ -96,4 +96,4 @@ class Joint(Additive):
 
 def _shuffled(design: Design, n: int) -> np.ndarray:
     """The rows that a kernel is fitted on, in an order that a sorted table does not bias."""
-    return np.random.default_rng(0).choice(n, min(n, FITTED_ROWS), replace=False)
+    return np.random.default_rng(0).choice(n, min(n, LONG_ROWS), replace=False)

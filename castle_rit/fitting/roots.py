@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from castle_rit.features.axes import BINS
 from castle_rit.features.design import Design
 from castle_rit.features.encoders import Linear
 from castle_rit.kernels.arrays import DISCRETE, LOGS
@@ -11,9 +12,6 @@ from castle_rit.models.continuous import Continuous, Noise
 from castle_rit.models.discrete import Discrete
 from castle_rit.models.laws import Law
 from castle_rit.values.blocks import Block
-
-# A number that is taken as steps keeps at most this many of its values.
-SUPPORT = 256
 
 
 def root_of(design: Design, concept: int, view: int = LOGS) -> Conditional:
@@ -34,12 +32,12 @@ def support_of(block: Block) -> tuple[np.ndarray, np.ndarray]:
     if block.codes is not None:
         return block.level_cells, np.bincount(block.codes, minlength=len(block.levels))
     values, counts = np.unique(block.cells, return_counts=True)
-    if len(values) > SUPPORT:
-        middles = (np.arange(SUPPORT) + 0.5) / SUPPORT
+    if len(values) > BINS:
+        middles = (np.arange(BINS) + 0.5) / BINS
         values, counts = np.unique(
             np.quantile(block.cells, middles, method="nearest"), return_counts=True
         )
-        return values, counts * len(block.values) / SUPPORT
+        return values, counts * len(block.values) / BINS
     return values, counts
 
 

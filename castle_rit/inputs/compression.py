@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-# A component with less variance than this repeats the others.
-RANK_TOLERANCE = 1e-8
+from castle_rit.values.sizes import EXACT
 
 
 def supported_width(rows: int) -> int:
@@ -18,7 +17,7 @@ def compress(values: np.ndarray, gaps: np.ndarray, most: int) -> np.ndarray | No
     Gaps are filled from the components, again and again.
     """
     rows, width = values.shape
-    if width <= most and np.linalg.eigvalsh(values.T @ values / rows)[0] > RANK_TOLERANCE:
+    if width <= most and np.linalg.eigvalsh(values.T @ values / rows)[0] > EXACT:
         return None
     values, fill = np.where(gaps, 0.0, values), 0.0
     for _ in range(5 if gaps.any() else 1):
@@ -32,7 +31,7 @@ def compress(values: np.ndarray, gaps: np.ndarray, most: int) -> np.ndarray | No
             else 0.0
         )
     variances = singular**2 / rows
-    keep = variances > RANK_TOLERANCE
+    keep = variances > EXACT
     if width > most:
         # Independent columns give no eigenvalue above the Marchenko-Pastur edge. The components
         # under it are kept only while they are a fair share of all that the block holds.

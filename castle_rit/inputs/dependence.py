@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.inputs.order import order_inflation
 from castle_rit.inputs.repeats import copies_per_row, row_keys, without_gathered_rows
+from castle_rit.inputs.sorting import rank_shares
 from castle_rit.values.blocks import EncodedTable, standardise
 from castle_rit.values.series import autocorrelations, follows_order, group_means
 
@@ -55,9 +55,8 @@ def _by_order(table: EncodedTable, rows: np.ndarray) -> np.ndarray:
     if len(rows) < MIN_ROWS or np.count_nonzero(follows_order(autocorrelations(bounded))) < 2:
         return np.ones((len(table.blocks),) * 2)
     # Ranks tame skew and gross errors, but alone they would make all rising series alike.
-    columns = standardise(rankdata(columns, axis=0)) + standardise(
-        np.tanh(standardise(columns) / 2)
-    )
+    ranks = np.transpose([rank_shares(column) for column in columns.T])
+    columns = standardise(ranks) + standardise(np.tanh(standardise(columns) / 2))
     groups = table.structure.take(rows).environments
     is_label = np.array([block.kind == "categorical" for block in table.blocks])
     if groups is not None:

@@ -18,15 +18,9 @@ from castle_rit.inputs.columns import Column, varies
 from castle_rit.inputs.compression import compress, supported_width
 from castle_rit.inputs.limits import MAX_CELLS, MAX_LEVELS, check_limit, check_size
 from castle_rit.values.blocks import Block, Kind, standardise
+from castle_rit.values.sizes import FEW_ROWS, RARE_ROWS, WIDE
 
-# Phase 1, and a concept of several columns, pool the levels with fewer rows than this, and all but
-# the commonest INDICATED_LEVELS. Phase 2 keeps every level of a category.
-MIN_LEVEL_ROWS = 5
-INDICATED_LEVELS = 32
-MAX_LIST_LABELS = 1000
 NO_LEVEL = "(none)"
-# The widest output of a user's encoder that is not compressed further.
-MAX_ENCODER_WIDTH = 32
 # Standardised values are rounded to this grid, so that a change of units leaves no trace in them.
 GRID = 2.0**-24
 
@@ -48,7 +42,7 @@ def encode(name: Hashable, columns: Sequence[Column]) -> Encoded:
             block, detail = _categorical(name, hot, gaps & (hot == NO_LEVEL))
             return block, f"one-hot, {detail}"
         combinations = pd.MultiIndex.from_arrays([column.cells for column in columns])
-        most = min(INDICATED_LEVELS, len(first.cells) / (4 * MIN_LEVEL_ROWS))
+        most = min(WIDE, len(first.cells) / FEW_ROWS)
         if gaps.mean() < 0.5 and 1 < combinations[~gaps].nunique() <= most:
             block, detail = _categorical(name, combinations.to_numpy(), gaps)
             return block, f"combined, {detail}"
@@ -87,7 +81,7 @@ def encode_with(transformer: Any, name: Hashable, columns: Sequence[Column], see
         block, detail = _categorical(name, matrix @ np.arange(1, matrix.shape[1] + 1), gaps)
     else:
         labels = [f"{name}[{i}]" for i in range(matrix.shape[1])]
-        block, detail = _numeric(name, matrix, labels, MAX_ENCODER_WIDTH, not binary.any())
+        block, detail = _numeric(name, matrix, labels, WIDE, not binary.any())
     return block, f"{type(transformer).__name__}: {detail or '1 column'}"
 
 
@@ -141,8 +135,11 @@ def _levels(cells: np.ndarray) -> tuple[np.ndarray, list]:
 
 
 def _indicators(codes: np.ndarray, names: list, prefix: Hashable) -> tuple[np.ndarray, list[str]]:
-    """A 0/1 column for each common level but the first, and one for all the rare ones."""
-    common = int(np.clip((np.bincount(codes) >= MIN_LEVEL_ROWS).sum(), 1, INDICATED_LEVELS))
+    """A 0/1 column for each common level but the first, and one for all the rare ones.
+
+    That is for phase 1, and for a concept of several columns. Phase 2 keeps every level.
+    """
+    common = int(np.clip((np.bincount(codes) >= RARE_ROWS).sum(), 1, WIDE))
     if len(names) > common + 1:
         codes, names = np.minimum(codes, common), [*names[:common], "(other)"]
     check_size(len(codes), len(names))
@@ -220,11 +217,11 @@ def _as_matrix(column: Column) -> tuple[np.ndarray, Sequence[Hashable]]:
 
 def _multi_hot(cells: np.ndarray, name: Hashable) -> tuple[np.ndarray, list[str]]:
     counts = Counter(label for cell in cells for label in sorted(cell))
-    most = min(MAX_LIST_LABELS, MAX_CELLS // 4 // len(cells))
-    common = [label for label, count in counts.most_common(most) if count >= MIN_LEVEL_ROWS]
+    most = min(MAX_LEVELS, MAX_CELLS // 4 // len(cells))
+    common = [label for label, count in counts.most_common(most) if count >= RARE_ROWS]
     if not common:
         raise ValueError(
-            f"No label in column {name!r} is in {MIN_LEVEL_ROWS} rows or more, so it "
+            f"No label in column {name!r} is in {RARE_ROWS} rows or more, so it "
             "can show no relation. Drop it, or merge its labels."
         )
     matrix = MultiLabelBinarizer(classes=common).fit_transform(cells & np.array(frozenset(common)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,10 @@ from pandas.api.types import is_any_real_numeric_dtype, is_float_dtype, is_integ
 from castle_rit._runtime.notices import DataWarning, listing, warn
 from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.inputs.text import PLAIN_NUMBER
+from castle_rit.values.sizes import WIDE
 
 UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|")
 INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_0|")
-# A row of totals is sought in this many columns.
-TOTALLED = 12
 SEPARATORS = (";", "\t", "|", ",", " ")
 
 
@@ -23,13 +23,12 @@ def check_header(frame: pd.DataFrame, trusted: Collection[Hashable], alone: bool
 
     `alone` says that it came with one column.
     """
-    head = frame.head(200)
-    head = head[[name for name in head if isinstance(name, str) and name not in trusted]]
-    for name, column in (columns := dict(head.items())).items():
+    columns = {n: c for n, c in frame.head(200).items() if isinstance(n, str) and n not in trusted}
+    for name, column in columns.items():
         _check_separator(name, column, alone)
     _check_shape(frame, alone)
     _check_total(frame)
-    filled = list(head.columns[head.notna().any()])
+    filled = [name for name, column in columns.items() if not column.array.isna().all()]
     unnamed = [name for name in filled if UNNAMED.fullmatch(name) and name != frame.columns[0]]
     if unnamed and 2 * len(unnamed) >= len(filled) - 1:
         raise ValueError(
@@ -75,18 +74,13 @@ def _check_total(frame: pd.DataFrame) -> None:
     """A spreadsheet's last row may add up the others."""
     if len(frame) < MIN_ROWS:
         return
-    numbers = (
-        frame.iloc[:, :TOTALLED]
-        .select_dtypes("number")
-        .select_dtypes(exclude=["complex", "timedelta"])
-    )
+    numbers = (item for item in islice(frame.items(), WIDE) if item[1].dtype.kind in "fiu")
     summed = [
         name
-        for name, cells in numbers.items()
-        if pd.notna(last := cells.iloc[-1])
-        and (cells.iloc[:-1] > 0).sum() > 2
-        and 0 < last < np.inf
-        and abs(cells.iloc[:-1].sum() / last - 1) < 1e-4
+        for name, column in numbers
+        if 0 < (cells := column.to_numpy(float, na_value=np.nan))[-1] < np.inf
+        and abs(np.nansum(cells[:-1]) / cells[-1] - 1) < 1e-4
+        and (cells[:-1] > 0).sum() > 2
     ]
     if len(summed) > 1:
         raise ValueError(

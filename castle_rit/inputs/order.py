@@ -6,7 +6,7 @@ out. In a table sorted by its outcome, the residuals of the causes do not.
 
 import numpy as np
 
-from castle_rit.inputs.sorting import disorders, left_by_keys
+from castle_rit.inputs.sorting import curves_in, disorders, left_by_keys
 from castle_rit.values.blocks import standardise
 from castle_rit.values.series import (
     CHANCE,
@@ -93,13 +93,16 @@ def _beyond_keys(
     (n, d), beside = columns.shape, np.pad(columns[:, keys], ((1, 1), (0, 0)))
     both = np.hstack([columns, _places(n), beside[2:] + beside[:-2]])
     following, residuals = np.empty(d), np.empty((n, d))
+    curves = {
+        j: None if is_label is None or is_label[j] else curves_in(columns[:, j]) for j in keys
+    }
     for own in None, *keys:
         others = [key for key in keys if key != own]
-        left = both if is_label is None else left_by_keys(both, others, is_label)
+        left = both if is_label is None else left_by_keys(both, {j: curves[j] for j in others})
         left, context = np.split(left.round(6), [d], axis=1)  # the keys may leave nothing
         rest = np.delete(np.arange(d), others)
         at = rest if own is None else np.array([own])
-        residuals[:, at] = left_by_others(left[:, rest])[:, np.isin(rest, at)]
+        residuals[:, at] = left_by_others(left[:, rest])[:, rest.searchsorted(at)]
         following[at] = _following(standardise(left[:, at]), context)
     return following, standardise(residuals)
 

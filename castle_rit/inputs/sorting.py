@@ -1,13 +1,12 @@
 """What sorting a table does: which columns are its keys, and what they explain of the others."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
-from castle_rit.values.blocks import Block, EncodedTable, by_contents
+from castle_rit.values.blocks import Block, EncodedTable, by_contents, mid_ranks
 from castle_rit.values.series import group_means, left_by
 
 # With fewer rows than this beside the first of each group, a column may rise throughout by chance.
@@ -40,15 +39,26 @@ def _with_dealt_stand_ins(block: Block, rng: np.random.Generator) -> Block:
     return block.take(rows)
 
 
-def left_by_keys(columns: np.ndarray, keys: Sequence[int], is_label: np.ndarray) -> np.ndarray:
-    """`columns`, less their mean in each cell of the labels and a curve in each other key."""
-    numbers = [key for key in keys if not is_label[key]]
-    shares = (rankdata(columns[:, numbers], axis=0) - 0.5) / len(columns)
-    both = np.hstack([columns, ndtri(shares), *((shares - 0.5) ** power for power in (1, 2, 3))])
+def rank_shares(column: np.ndarray) -> np.ndarray:
+    """The share of the rows below each row, counting half of its ties."""
+    _, index, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return mid_ranks(counts)[index]
+
+
+def curves_in(key: np.ndarray) -> np.ndarray:
+    """(rows, curves): smooth functions of a key's ranks."""
+    centred = (shares := rank_shares(key)) - 0.5
+    return np.column_stack([ndtri(shares), centred, centred**2, centred**2 * centred])
+
+
+def left_by_keys(columns: np.ndarray, keys: Mapping[int, np.ndarray | None]) -> np.ndarray:
+    """`columns`, less each key's curves; and their mean in each cell of the labels, which have none."""
+    both = np.hstack([columns, *(curves for curves in keys.values() if curves is not None)])
     cells = np.zeros(len(columns), int)
-    for key in keys:
-        cells = _split(cells, columns[:, key]) if is_label[key] else cells
-    both -= group_means(both, cells)[cells]
+    for key, curves in keys.items():
+        cells = _split(cells, columns[:, key]) if curves is None else cells
+    if cells.any():
+        both -= group_means(both, cells)[cells]
     left, curves = np.split(both, [columns.shape[1]], axis=1)
     return left_by(curves, left)
 

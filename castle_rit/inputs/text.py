@@ -8,6 +8,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from castle_rit._runtime.notices import DataWarning, listing, warn
+from castle_rit.values.sizes import SAMPLE_ROWS
 
 PLAIN_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", re.I | re.A)
 # What `read_csv` takes for a gap in a column of numbers, unless spaces surround it.
@@ -23,8 +24,6 @@ OTHER_DATE = re.compile(
     | (?=.*\d\d)(.*\W)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\W+\d.*""",
     re.I | re.X,
 )
-# Labels judged for the patterns above; more would add time and no information.
-SAMPLE = 2000
 # Past this many different suffixes, "12A" and "14F" are codes and not amounts.
 MAX_UNITS = 3
 
@@ -81,7 +80,7 @@ def not_numbers(labels: list[str]) -> list[str]:
 
 def check_labels(name: Hashable, labels: list[str], few: float) -> None:
     """Refuse distinct `labels` that are no labels. Up to `few` numbers can be levels."""
-    sample = [label[:200] for label in labels[:SAMPLE]]
+    sample = [label[:200] for label in labels[:SAMPLE_ROWS]]
     keep = f"If they are labels, pass column_types={{{name!r}: 'categorical'}}."
     if 2 * len(dates := [x for x in sample if len(x) < 40 and OTHER_DATE.fullmatch(x)]) > len(
         sample

@@ -9,7 +9,7 @@ from castle_rit.kernels.addresses import opener
 # The scales on which a family may take its numbers.
 GIVEN, BULK, LOGS, RANKS = VIEWS = range(4)
 # A feature's form is one of these two, or the level that it indicates.
-LINE, CURVED = -1, -2
+CURVED, LINE = range(-2, 0)
 # In `aside`: a row that the concept leaves out as an effect, and one that it always leaves out.
 ATOM, VOID = 1, 2
 # The columns of `spans`. `APART` and `VOIDS` count rows; `FORM` is one of the three below.

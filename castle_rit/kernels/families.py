@@ -12,9 +12,8 @@ from castle_rit.kernels.signatures import IndexMatrix, Indices, MarkMatrix, Vect
 FORBIDDEN, FREE, LINKED, REQUIRED = range(4)
 # How many of the marked concepts a child tries to add before it gives up.
 TRIES = 3
-# The caches' sizes: families, and bytes of marks. A new entry overwrites an old one.
-CACHED_FAMILIES = 2**18
-CACHED_MARKS = 2**26
+# The most families whose costs are cached. A new entry overwrites an old one.
+CACHED = 2**18
 
 
 class Workspace(NamedTuple):
@@ -29,9 +28,11 @@ class Workspace(NamedTuple):
     """(child, parent): from `FORBIDDEN` to `REQUIRED`."""
     codes: Indices
     """The codes of each concept as a parent, then as a child."""
+    costs: IndexMatrix
+    """Pairs of a key and the bits of its cost."""
     keys: Indices
-    """Pairs of a key and the bits of its cost; then the keys of `marks`."""
     marks: MarkMatrix
+    """One row for each of `keys`."""
     spare: MarkMatrix
     """Rows of marks to work in."""
     answer: Vector
@@ -39,12 +40,14 @@ class Workspace(NamedTuple):
     @classmethod
     def of(cls, entries: np.ndarray, rules: np.ndarray) -> "Workspace":
         size = len(rules)
-        rows = min(CACHED_MARKS // size, 64 * size * size, CACHED_FAMILIES)
+        slots = min(CACHED, 256 * size * size)
+        rows = min(slots, 256 * CACHED // size)
         return cls(
             entries,
             np.ascontiguousarray(rules, np.int8),
             np.random.default_rng(0).integers(1, 2**62, 2 * size),
-            np.zeros(2 * CACHED_FAMILIES + rows, np.int64),
+            np.zeros((slots, 2), np.int64),
+            np.zeros(rows, np.int64),
             np.empty((rows, size), np.int8),
             np.empty((size + 6, size), np.int8),
             np.empty(1),
@@ -135,9 +138,9 @@ def _take_best(steps: np.ndarray) -> int:
 
 @inner
 def _cost(work: Workspace, child: int, row: np.ndarray, key: int) -> float:
-    slot = 2 * (key & CACHED_FAMILIES - 1)
-    bits = work.keys[slot + 1]
-    if work.keys[slot] ^ bits != key:
+    slot = work.costs[key % len(work.costs)]
+    bits = slot[1]
+    if slot[0] ^ bits != key:
         work.answer[0] = -np.inf  # stays so only if the call is interrupted
         call(
             work.entries[child, 0],
@@ -147,7 +150,7 @@ def _cost(work: Workspace, child: int, row: np.ndarray, key: int) -> float:
             work.answer.ctypes.data,
         )
         bits = np.float64(work.answer[0]).view(np.int64)
-        work.keys[slot], work.keys[slot + 1] = key ^ bits, bits
+        slot[0], slot[1] = key ^ bits, bits
     return np.int64(bits).view(np.float64)
 
 
@@ -155,12 +158,12 @@ def _cost(work: Workspace, child: int, row: np.ndarray, key: int) -> float:
 def _mark(work: Workspace, child: int, row: np.ndarray, key: int) -> None:
     slot, found = key % len(work.marks), work.spare[-1]
     copy(work.marks[slot], found)
-    if work.keys[2 * CACHED_FAMILIES + slot] ^ _checksum(work.codes, found) != key:
+    if work.keys[slot] ^ _checksum(work.codes, found) != key:
         for j in range(len(row)):
             found[j] = PARENT if row[j] < 0 else 0
         call(work.entries[child, 0], work.entries[child, 1], child, found.ctypes.data, 0)
         copy(found, work.marks[slot])
-        work.keys[2 * CACHED_FAMILIES + slot] = key ^ _checksum(work.codes, found)
+        work.keys[slot] = key ^ _checksum(work.codes, found)
     copy(found, row)
 
 

@@ -74,10 +74,8 @@ class Steps:
     """By value: its step, and its share of that."""
 
     def __call__(self, inputs: Inputs, rows: int) -> np.ndarray:
-        below = ndtr(self.cuts[:, None] - self.location(inputs, rows))
-        return (
-            np.diff(below, axis=0, prepend=0, append=1)[self.steps].clip(0) * self.shares[:, None]
-        )
+        below = ndtr(np.r_[-np.inf, self.cuts, np.inf][:, None] - self.location(inputs, rows))
+        return (below[1:] - below[:-1]).clip(0)[self.steps] * self.shares[:, None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,7 @@ import numpy as np
 from castle_rit.features.encoders import Encoder, Inputs
 from castle_rit.features.scales import Scale
 from castle_rit.models.discrete import nearest
-
-# Predictions are made for this many rows at a time.
-CHUNK = 4000
+from castle_rit.values.sizes import LONG_ROWS
 
 
 def kernel_between(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -34,7 +32,9 @@ class Surface:
     """(2, columns, 1)"""
 
     def at(self, features: np.ndarray) -> np.ndarray:
-        parts = np.split(self.metric @ features, range(CHUNK, features.shape[1], CHUNK), axis=1)
+        parts = np.split(
+            self.metric @ features, range(LONG_ROWS, features.shape[1], LONG_ROWS), axis=1
+        )
         curved = np.hstack([self.weights.T @ kernel_between(self.centres, part) for part in parts])
         return self.line[:, :1] + self.line[:, 1:] @ features + curved
 

@@ -41,7 +41,10 @@ def typed(rows: Iterable[tuple], columns: dict[str, type]) -> pd.DataFrame:
     cells = zip_longest(columns.items(), zip(*rows), fillvalue=())
     arrays = {name: np.fromiter(own, kind) for (name, kind), own in cells}
     return pd.DataFrame(
-        {name: pd.Series(own, dtype=object) if own.dtype == object else own for name, own in arrays.items()}
+        {
+            name: pd.Series(own, dtype=object) if own.dtype == object else own
+            for name, own in arrays.items()
+        }
     )
 
 

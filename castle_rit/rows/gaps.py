@@ -21,6 +21,7 @@ from castle_rit.values.blocks import Block
 from castle_rit.values.graphs import Edge, grow_dag, parents_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.series import left_by
+from castle_rit.values.sizes import LONG_ROWS
 
 # Each round learns a graph and draws each gap. A cell is drawn among this many candidates: once
 # from its whole column, and once from within this many deviations of its rank.
@@ -31,7 +32,6 @@ NEARBY = 0.15
 FILLING_PENALTY = 0.4
 # Of a run of fillings, so many come first and are dropped, while the first draw is forgotten.
 SETTLING = 4
-CHUNK = 5000
 
 Cells = list[np.ndarray]
 
@@ -126,7 +126,7 @@ def _redraw(
             else ordered[below + (part > 0.5)]
         )
 
-    for rows in np.array_split(gaps, len(gaps) // CHUNK + 1):
+    for rows in np.array_split(gaps, len(gaps) // LONG_ROWS + 1):
         tried = {k: np.tile(cells[k][rows], (CANDIDATES, 1)) for k in needed}
         for spread in (None, NEARBY) if is_smooth else (None,):
             scores = rng.standard_normal((CANDIDATES, len(rows)))

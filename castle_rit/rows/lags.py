@@ -10,11 +10,11 @@ from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.rows.panels import drawn_levels
 from castle_rit.values.blocks import Block, standardise
 from castle_rit.values.series import group_means, left_by
+from castle_rit.values.sizes import EXACT, LONG_ROWS
 from castle_rit.values.structure import Structure
 
-# Lags are sought this far back, which reaches a year of months, and in this many rows.
+# Lags are sought this far back, which reaches a year of months.
 DEEPEST = 12
-ROWS = 20_000
 # Lags are left out if fewer than this share of the rows have a step before them, and further ones
 # if fewer than that share of those would have all their history.
 KEPT = (0.25, 0.55)
@@ -26,8 +26,6 @@ COLUMNS = 8
 SCREENING = 0.5
 # Values are clipped at this many deviations, so that no single spike decides.
 FAR = 5.0
-# A share of a variance under this is rounding error.
-EXACT = 1e-9
 
 
 def windows(steps: np.ndarray, lags: Sequence[int]) -> np.ndarray:
@@ -66,7 +64,7 @@ def chosen_lags(
     if subjects is not None and deepest > 1:
         levels = drawn_levels(columns, np.ones(columns.shape, bool), subjects, windows(steps, [1]))
         columns = columns - levels[subjects]
-    rows, ends = rows[:, :ROWS], np.cumsum([min(block.width, COLUMNS) for block in blocks])
+    rows, ends = rows[:, :LONG_ROWS], np.cumsum([min(block.width, COLUMNS) for block in blocks])
     present, *past = (np.split(columns[at], ends[:-1], axis=1) for at in rows)
     copies = [copy for lag in past for copy in lag]
     charges = np.full((len(copies), len(blocks)), base_charge_for(rows.shape[1], len(copies), 1.0))

@@ -33,11 +33,11 @@ from castle_rit.values.series import (
     left_by_others,
     likeness,
 )
+from castle_rit.values.sizes import SAMPLE_ROWS
 from castle_rit.values.structure import Structure
 
-# The wide exploration sees this many rows, and this many more for each of up to 40 environments.
+# The wide exploration sees a sample of the rows, and this many more for each of up to 40 environments.
 # Every concept then chooses its parents on all the rows.
-SAMPLE_ROWS = 2000
 ENVIRONMENT_ROWS = 100
 # An edge out of a computed column pays this much more, so that its inputs win a tie.
 COMPUTED_RELUCTANCE = 1.5
@@ -120,11 +120,6 @@ class Sample:
         reluctance[[computation.child for computation in self.computed]] = COMPUTED_RELUCTANCE
         inflation = 1 + (self.dependence - 1) * len(blocks[0].values) / self.rows
         return Design(blocks, edge_penalty, reluctance, inflation, self.regimes, self.choices)
-
-    def without_guesses(self) -> "Sample":
-        """With no inflation from the order of the rows, which must not change a slope."""
-        assert self.structure.inflation is not None
-        return replace(self, dependence=np.full_like(self.dependence, self.dependence[0, 0]))
 
     @property
     def explored_rows(self) -> int:

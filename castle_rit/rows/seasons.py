@@ -10,6 +10,7 @@ from castle_rit.kernels.charges import edge_charge
 from castle_rit.rows.lags import windows
 from castle_rit.values.blocks import Block, standardise
 from castle_rit.values.series import left_by
+from castle_rit.values.sizes import LONG_ROWS
 from castle_rit.values.structure import Structure
 
 # So many harmonics give any shape to a cycle of up to twice as many steps, and follow a year to
@@ -17,8 +18,6 @@ from castle_rit.values.structure import Structure
 HARMONICS = 30
 # A cycle is told from a trend only if it comes round this often.
 REPEATS = 2
-# Cycles are sought in this many rows, spread over the series.
-ROWS = 20_000
 
 
 class Cycle(NamedTuple):
@@ -36,7 +35,7 @@ def cycles_in(blocks: Sequence[Block], structure: Structure) -> list[Cycle]:
     rows = windows(structure.steps, [1])
     if rows.shape[1] < len(times) / 2:
         rows = np.array([range(len(times)), np.zeros(len(times), int)])
-    rows = rows[:, np.random.default_rng(0).permutation(rows.shape[1])[:ROWS]]
+    rows = rows[:, np.random.default_rng(0).permutation(rows.shape[1])[:LONG_ROWS]]
     columns = np.hstack([np.tanh(block.values / 3) for block in blocks])
     firsts = np.cumsum([0, *(block.width for block in blocks[:-1])])
     known = standardise(1.0 * times[rows[0], None]) ** np.arange(1, 4)

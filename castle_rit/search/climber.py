@@ -136,13 +136,11 @@ class Climber:
 
     def _checked(self, state: Ordering) -> Ordering:
         self.score.check()
+        if state.cost > -np.inf:
+            return state
         if np.isneginf(state.costs).any():  # ctypes drops an interrupt as a callback begins
             raise KeyboardInterrupt
-        if np.isnan(state.cost):
-            raise FloatingPointError(
-                "A mechanism's cost is not a number. Please report this table."
-            )
-        return state
+        raise FloatingPointError("A mechanism's cost is not a number. Please report this table.")
 
 
 def _rules(constraints: Constraints) -> np.ndarray:

@@ -16,9 +16,8 @@ from castle_rit.values.blocks import Block, complete_mask, subsample
 from castle_rit.values.evidence import Computation
 from castle_rit.values.graphs import is_dag
 from castle_rit.values.knowledge import Constraints
+from castle_rit.values.sizes import SAMPLE_ROWS
 
-# Relations are sought in this many rows; they hold in all or in none.
-ROWS = 3000
 # In a table with gaps, fewer complete rows than this would agree by chance.
 COMPLETE_ROWS = 60
 # A relation leaves less than this share of a column's variance. Coarser columns agree by chance.
@@ -53,7 +52,7 @@ def computations(
     complete = complete_mask(blocks)
     if max(COMPLETE_ROWS, 2 * len(blocks)) <= complete.sum() < len(complete):
         blocks = [block.take(complete) for block in blocks]
-    sample, order = subsample(blocks, ROWS), np.argsort(given).tolist()
+    sample, order = subsample(blocks, SAMPLE_ROWS), np.argsort(given).tolist()
     found: dict[int, Computation] = {}
     dag = constraints.required.copy()
 

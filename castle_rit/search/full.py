@@ -18,6 +18,7 @@ from castle_rit.fitting.shifted import Shifted, ShiftedInteractions
 from castle_rit.fitting.table import Table
 from castle_rit.search.score import PythonScore
 from castle_rit.search.suggestions import suggested_marks
+from castle_rit.values.sizes import WORKING_CELLS
 
 MECHANISMS: tuple[type[Mechanism], ...] = (
     Additive,
@@ -32,8 +33,6 @@ MECHANISMS: tuple[type[Mechanism], ...] = (
     Flags,
 )
 QUICK = tuple(mechanism for mechanism in MECHANISMS if mechanism.is_quick)
-# The cache of recent fits holds about this many rows in all.
-KEPT_ROWS = 2_000_000
 
 
 class Fitter(Protocol):
@@ -59,7 +58,7 @@ class FullScore(PythonScore):
         self.design = design
         self._costs: dict[tuple[int, tuple[int, ...]], float] = {}
         self._marks: dict[tuple[int, tuple[int, ...]], np.ndarray] = {}
-        self.best_of = lru_cache(max(2, KEPT_ROWS // design.rows))(partial(_best_fit, design))
+        self.best_of = lru_cache(max(2, WORKING_CELLS // design.rows))(partial(_best_fit, design))
 
     def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
         return self.best_of(MECHANISMS, child, parents)

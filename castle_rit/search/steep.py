@@ -19,9 +19,7 @@ from castle_rit.search.climber import Climber
 from castle_rit.search.score import PythonScore
 from castle_rit.values.graphs import topological_order
 from castle_rit.values.knowledge import Constraints
-
-# A column is steep if the others leave less than this share of its variance.
-STEEP = 1e-9
+from castle_rit.values.sizes import EXACT
 
 
 def with_steep_edges(design: Design, constraints: Constraints, workers: Workers) -> Constraints:
@@ -31,12 +29,12 @@ def with_steep_edges(design: Design, constraints: Constraints, workers: Workers)
     if not 2 < len(numbers) < design.rows / 2:
         return constraints
     lines = design.lines(GIVEN, numbers.tolist())
-    if np.linalg.eigvalsh(design.arrays.gram[lines][:, lines])[0] > STEEP:
+    if np.linalg.eigvalsh(design.arrays.gram[lines][:, lines])[0] > EXACT:
         return constraints
     columns = design.expand(lines) - design.arrays.means[0, lines, None]
     factor = np.linalg.qr(columns.T / np.sqrt(design.rows), "r") + NOISE_FLOOR * np.eye(len(lines))
     precisions = (solve_triangular(factor, np.eye(len(lines))) ** 2).sum(axis=1)
-    steep = precisions > 1 / STEEP
+    steep = precisions > 1 / EXACT
     among, everything = constraints.take(numbers), np.ones(len(numbers), dtype=bool)
     climber = Climber(_FactorScore(columns, factor, design.base_charge), among)
     ordering = climber.start(topological_order(among.required, precisions), among.required)

@@ -6,9 +6,8 @@ from castle_rit.fitting.interactions import Screen
 from castle_rit.fitting.joint import MAX_COLUMNS
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.search.full import FullScore
+from castle_rit.values.sizes import WIDE
 
-# Products are tested among this many columns: the parents', and those that gain most alone.
-CANDIDATES = 40
 # A group is tried if its chi-square is this many deviations above its mean.
 SURPRISE = 5.0
 
@@ -34,13 +33,16 @@ def synergistic_parents(
     if design.blocks[child].is_scalar and (has_levels := design.levels[screen.owners] >= 0).any():
         sizes = abs(residual) - abs(residual).mean()
         singles = np.maximum(singles, has_levels * screen.singles(sizes / (sizes.std() + 1e-9)))
-    columns = np.lexsort((-singles, ~is_open, ~is_parent))[: min(CANDIDATES, known + is_open.sum())]
+    # Products are tested among the parents, and the other columns that gain most alone.
+    columns = np.lexsort((-singles, ~is_open, ~is_parent))[: min(WIDE, known + is_open.sum())]
     owners, widths = screen.owners[columns], screen.widths[columns]
     overlaps = design.arrays.correlations[owners[:, None], owners] ** 2
     # The more columns there are to choose from, the greater the best fluke.
-    chance = max(0.0, 2 * np.log(is_open.sum() / CANDIDATES))
+    chance = max(0.0, 2 * np.log(is_open.sum() / WIDE))
     pairs = screen.pairs(residual, columns)
-    group = {*owners[_surprising(singles[columns] - chance, pairs, widths, overlaps, known)].tolist()}
+    group = {
+        *owners[_surprising(singles[columns] - chance, pairs, widths, overlaps, known)].tolist()
+    }
     bar = full.cost(child, parents) + design.base_charge
     pays = group and full.cost(child, tuple(sorted([*parents, *group]))) < bar
     return sorted(group) if pays else []

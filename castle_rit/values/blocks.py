@@ -191,6 +191,6 @@ def mid_ranks(counts: np.ndarray) -> np.ndarray:
 def standardise(columns: np.ndarray) -> np.ndarray:
     """Each column with mean 0 and variance 1; a constant one becomes 0."""
     columns = np.asfortranarray(columns)  # numpy sums down a few long columns far faster so
-    centred = columns - columns.mean(axis=0)
-    deviation = np.sqrt(np.mean(centred**2, axis=0))
-    return centred / np.where(np.ptp(centred, axis=0) > 0, deviation, np.inf)
+    centred = columns - columns.sum(axis=0) / len(columns)
+    deviation = np.sqrt((centred * centred).sum(axis=0) / len(columns))
+    return centred / np.where((centred != centred[:1]).any(axis=0), deviation, np.inf)
