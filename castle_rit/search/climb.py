@@ -20,6 +20,8 @@ from castle_rit.values.graphs import descendants, edges_of
 
 Move = TypeVar("Move")
 Graph = list[tuple[int, int]]
+Offer = tuple[int, list[int]]
+"""A child, and a group of further parents to try it with."""
 
 # A small graph is quick to search, and is perturbed about this many times in all.
 SMALL_GRAPH = 60
@@ -61,9 +63,8 @@ def reverse_edges(
 
 
 def offer_parents(
-    climber: Climber, ordering: Ordering, offers: Sequence[tuple[int, list[int]]], workers: Workers
+    climber: Climber, ordering: Ordering, offers: Sequence[Offer], workers: Workers
 ) -> Ordering:
-    """Try each child with a group of further parents."""
     return _climb(lambda state, offer: climber.offered(state, *offer), ordering, offers, workers)
 
 

@@ -20,6 +20,11 @@ class Searched:
     climber: Climber
     ordering: Ordering
 
+    @property
+    def free(self) -> np.ndarray:
+        """The concepts that may have causes."""
+        return ~self.climber.constraints.is_given
+
     def crowded(self) -> np.ndarray:
         """The edges whose reversal would take many costly fits. They keep the quick score's way."""
         dag, flexible = self.ordering.dag(), self.score.flexible
@@ -32,7 +37,7 @@ class Searched:
     def movable(self) -> np.ndarray:
         """The concepts that can be moved at little cost: no neighbour has the full score."""
         dag, flexible = self.ordering.dag(), self.score.flexible
-        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & ~self.climber.constraints.is_given
+        return ~flexible & ~(dag | dag.T)[flexible].any(axis=0) & self.free
 
     def turnable(self, sampled: np.ndarray) -> np.ndarray:
         """The pairs whose direction is worth a fit on all the rows.
@@ -45,7 +50,7 @@ class Searched:
 
     def widened(self, more: np.ndarray, workers: Workers) -> "Searched":
         """With the full score for `more` concepts, which choose their parents again."""
-        score = self.score.widened(more & ~self.climber.constraints.is_given)
+        score = self.score.widened(more & self.free)
         return Searched(score, self.climber.rescored(score), self.ordering).at(
             self.ordering, workers
         )

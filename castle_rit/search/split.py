@@ -8,14 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from castle_rit._runtime.threads import Workers
 from castle_rit.features.design import Design
-from castle_rit.features.versions import is_stepped
 from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import DISCRETE, GIVEN
-from castle_rit.kernels.families import TRIES
-from castle_rit.kernels.marks import TIE
-from castle_rit.kernels.moves import Ordering
 from castle_rit.search.full import QUICK, FullScore
 from castle_rit.search.quick import QuickScore
 
@@ -50,44 +45,3 @@ class SplitScore:
 
     def widened(self, more: np.ndarray) -> "SplitScore":
         return replace(self, flexible=self.flexible | more)
-
-
-def needing_more(
-    full: FullScore, ordering: Ordering, nodes: np.ndarray, workers: Workers
-) -> np.ndarray:
-    """Those of `nodes` that the quick score misjudges, with the concepts that their edges reach."""
-    design, dag = full.design, ordering.dag()
-
-    def reached(child: int) -> list[int]:
-        block, parents = design.blocks[child], ordering.parents(child)
-        family = [child, *parents, *dag[child].nonzero()[0]]
-        if block.kind == "categorical":
-            return [] if design.is_label[family].all() else family
-        if block.kind not in ("numeric", "vector") or (
-            block.is_scalar and is_stepped(design.versions[design.views[GIVEN, child]])
-        ):
-            return family
-        cost, marks = full.cost(child, parents), full.marks(child, parents)
-        if cost < ordering.costs[child] - TIE:
-            return family
-        # Only what least squares has not offered already.
-        new = np.flatnonzero((marks > 0) & (ordering.marks[child] == 0))
-        steps = [[j] for j in new[np.argsort(-marks[new], kind="stable")][:TRIES].tolist()]
-        # A vector's axes are arbitrary, so a curve along one direction of it is not additive in
-        # them, and the additive search may have turned that edge round.
-        steps += [
-            [j] for j in dag[child].nonzero()[0].tolist() if design.blocks[j].kind == "vector"
-        ]
-        for step in steps:
-            wider = tuple(sorted({*parents, *step}))
-            if full.cost(child, wider) < cost - TIE:
-                if not full.fit(child, wider).is_quick:
-                    return family + step
-                if (ordering.marks[child, step] == 0).all():
-                    return [child]
-        return []
-
-    wanted = np.zeros(len(nodes), dtype=bool)
-    for found in workers.map(reached, nodes.nonzero()[0].tolist(), "search"):
-        wanted[found] = True
-    return wanted

@@ -1,7 +1,6 @@
 """From a first graph to the best one: ever truer scores, each starting where the last one ended."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -11,20 +10,18 @@ from castle_rit.kernels.arrays import GIVEN, WIDTH
 from castle_rit.kernels.moves import Ordering
 from castle_rit.kernels.rows import least_squares
 from castle_rit.search.climb import (
+    Graph,
     move_concepts,
-    offer_later_concepts,
-    offer_parents,
     perturb,
     reverse_edges,
 )
 from castle_rit.search.climber import Climber
-from castle_rit.search.full import FullScore
 from castle_rit.search.quick import QuickScore
+from castle_rit.search.refinement import misjudged, refined, with_hints
 from castle_rit.search.refutation import unrefuted
 from castle_rit.search.searched import Search, Searched
-from castle_rit.search.split import SplitScore, needing_more
-from castle_rit.search.synergy import synergistic_parents
-from castle_rit.values.graphs import descendants, edges_of, topological_order
+from castle_rit.search.split import SplitScore
+from castle_rit.values.graphs import edges_of, topological_order
 from castle_rit.values.knowledge import Constraints
 
 # Where noise has a shape, single moves find the way. Normal noise leaves plateaus and false optima,
@@ -46,32 +43,18 @@ def best_graph(
     workers: Workers,
 ) -> Search:
     """`hints` holds the parents that a nonlinear phase 1 found for each child."""
-    free = ~constraints.is_given
-    first = topological_order(start, free)
-    climber = Climber(QuickScore(whole.straight()), constraints)
-    linear = _explored(climber, climber.start(first, start, workers), workers)
-    numbers, labels = free & ~sample.is_label, free & sample.is_label
-    normal = np.array(
-        [numbers[j] and _is_normal(sample, j, linear.parents(j)) for j in range(len(start))]
-    )
-    normal &= normal.sum() > NORMAL_SHARE * numbers.sum()
-    linear, met = perturb(climber, linear, normal, PERTURBATIONS, seed, workers)
-    score = SplitScore.of(sample, np.zeros_like(free))
+    linear, normal, met = _by_lines(sample, whole, start, constraints, seed, workers)
+    score = SplitScore.of(sample, np.zeros_like(normal))
     climber = Climber(score, constraints)
-    starts = (
-        climber.start(linear.order, linear.dag(), workers),
-        climber.start(first, start, workers),
-    )
+    starts = climber.start(linear.order, linear.dag(), workers), _from(climber, start, workers)
     ordering = _explored(climber, min(starts, key=lambda ordering: ordering.cost), workers)
     # The linear score has seen neither a table's interactions nor which mechanisms shift.
-    ordering, more = perturb(
-        climber, ordering, labels | normal & bool(sample.regimes), 1, seed, workers
-    )
-    met = more if sample.regimes else met + more
-    met.append(edges_of(ordering.dag()))
-    sampled = _refined(Searched(score, climber, ordering), workers)
+    unsettled = ~constraints.is_given & sample.is_label | normal & bool(sample.regimes)
+    ordering, more = perturb(climber, ordering, unsettled, 1, seed, workers)
+    met = [*([] if sample.regimes else met), *more, edges_of(ordering.dag())]
+    sampled = refined(Searched(score, climber, ordering), workers)
     if hints.any():
-        sampled = _with_hints(sampled, hints, workers)
+        sampled = with_hints(sampled, hints, workers)
     search = unrefuted(Search(sampled, sampled, met, np.zeros_like(start)), workers)
     if whole is sample:
         return search
@@ -88,9 +71,32 @@ def rough_graph(
     dag = constraints.nearest_dag(0.0 * constraints.required, True) if start is None else start
     for score in scores:
         climber = Climber(score, constraints)
-        ordering = climber.start(topological_order(dag, ~constraints.is_given), dag)
+        ordering = _from(climber, dag, workers)
         dag = move_concepts(climber, ordering, ~constraints.is_given, workers).dag()
     return dag
+
+
+def _by_lines(
+    sample: Design,
+    whole: Design,
+    start: np.ndarray,
+    constraints: Constraints,
+    seed: int,
+    workers: Workers,
+) -> tuple[Ordering, np.ndarray, list[Graph]]:
+    """Least squares' ordering; the concepts that it leaves a normal noise; and its runners-up."""
+    climber = Climber(QuickScore(whole.straight()), constraints)
+    ordering = _explored(climber, _from(climber, start, workers), workers)
+    numbers = ~constraints.is_given & ~sample.is_label
+    normal = numbers.copy()
+    normal[numbers] = [_is_normal(sample, j, ordering.parents(j)) for j in numbers.nonzero()[0]]
+    normal &= normal.sum() > NORMAL_SHARE * numbers.sum()
+    ordering, met = perturb(climber, ordering, normal, PERTURBATIONS, seed, workers)
+    return ordering, normal, met
+
+
+def _from(climber: Climber, dag: np.ndarray, workers: Workers) -> Ordering:
+    return climber.start(topological_order(dag, ~climber.constraints.is_given), dag, workers)
 
 
 def _explored(climber: Climber, ordering: Ordering, workers: Workers) -> Ordering:
@@ -110,69 +116,6 @@ def _is_normal(design: Design, child: int, parents: tuple[int, ...]) -> bool:
     return skew**2 / 6 + kurtosis**2 / 24 < NORMAL * n
 
 
-def _refined(found: Searched, workers: Workers) -> Searched:
-    """Give the full score to the concepts that need it and search round them, until none does."""
-    changed = free = ~found.climber.constraints.is_given
-    while changed.any():
-        before, full = found.ordering, found.score.full
-        wanted = needing_more(full, before, changed & ~found.score.flexible, workers)
-        allowed = found.climber.constraints.allowed.T & ~descendants(before.dag(), before.order)
-        children = changed.nonzero()[0].tolist()
-        groups = workers.map(partial(_synergy, full, before, allowed), children, "search")
-        offers = [offer for offer in zip(children, groups) if offer[1]]
-        wanted |= _needing_full(found, offers)
-        wanted &= free & ~found.score.flexible
-        found = found.widened(wanted, workers)
-        ordering = offer_parents(found.climber, found.ordering, offers, workers)
-        ordering = offer_later_concepts(found.climber, ordering, changed | wanted, workers)
-        crowded = found.crowded()
-        ordering = move_concepts(
-            found.climber, ordering, wanted & ~(crowded | crowded.T).any(axis=0), workers
-        )
-        ordering = reverse_edges(
-            found.climber, ordering, ~crowded & ~crowded.T, found.movable(), workers
-        )
-        found, changed = replace(found, ordering=ordering), ordering.differences(before)
-    return found
-
-
-def _needing_full(found: Searched, offers: list[tuple[int, list[int]]]) -> np.ndarray:
-    """The families that these offers would make, unless the quick score has their table."""
-    is_label = found.score.design.is_label
-    wanted = np.zeros_like(is_label)
-    for child, causes in offers:
-        family = [child, *causes, *found.ordering.parents(child)]
-        wanted[family] |= not is_label[family].all()
-    return wanted
-
-
-def _synergy(full: FullScore, ordering: Ordering, allowed: np.ndarray, child: int) -> list[int]:
-    return synergistic_parents(full, child, ordering.parents(child), allowed[child])
-
-
-def _with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched:
-    """Offer each child its hinted parents, with the full score, if they pay under that."""
-    before, full = found.ordering, found.score.full
-    hints = hints & found.climber.constraints.allowed
-
-    def offer(child: int) -> tuple[int, list[int]]:
-        parents = before.parents(child)
-        wider = {*parents, *hints[:, child].nonzero()[0].tolist()}
-        groups = [
-            tuple(sorted(wider - set(more)))
-            for more in ((), before.dag()[child].nonzero()[0].tolist())
-        ]
-        best = min(groups, key=lambda group: full.cost(child, group))
-        pays = full.cost(child, best) < full.cost(child, parents) + full.design.base_charge
-        return child, [j for j in best if j not in parents and pays]
-
-    children = (hints & ~before.dag()).any(axis=0).nonzero()[0].tolist()
-    offers = [one for one in workers.map(offer, children, "search") if one[1]]
-    other = found.widened(_needing_full(found, offers), workers)
-    other = replace(other, ordering=offer_parents(other.climber, other.ordering, offers, workers))
-    return _refined(other, workers) if other.ordering.differences(before).any() else found
-
-
 def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Workers) -> Searched:
     """Every concept chooses its parents again.
 
@@ -180,10 +123,9 @@ def _on_all_rows(sampled: Searched, whole: Design, linear: Ordering, workers: Wo
     """
     score, dag = SplitScore.of(whole, sampled.score.flexible), sampled.ordering.dag()
     climber = Climber(score, sampled.climber.constraints)
-    free = ~climber.constraints.is_given
-    ordering = climber.start(topological_order(dag, linear.rank * free), dag, workers)
-    wanted = needing_more(score.full, ordering, ~score.flexible & free, workers)
-    found = Searched(score, climber, ordering).widened(wanted, workers)
+    ordering = climber.start(topological_order(dag, linear.rank * sampled.free), dag, workers)
+    found = Searched(score, climber, ordering)
+    found = found.widened(misjudged(found, found.free, workers), workers)
     # A table with many parents may pay only on all the rows.
     movable = found.movable() & whole.is_label
     found = replace(found, ordering=move_concepts(found.climber, found.ordering, movable, workers))
