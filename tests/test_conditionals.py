@@ -44,6 +44,11 @@ KINDS = {
         "a site",
         lambda a, site, e, **_: a + (2 + e) * (site == 2) + e,
     ),
+    "a product that shifts": (
+        "ShiftedInteractions",
+        "a b site",
+        lambda a, b, site, e, **_: a + a * b + (2 + e) * (site == 2) + 0.5 * e,
+    ),
     "a vector": ("Additive", "a", lambda a, e, u, **_: list(np.column_stack([a + e, a - e + u]))),
     "ratings": ("Probit", "a", lambda a, e, **_: np.digitize(a + e, [-1.5, -0.5, 0.2, 1.5])),
     "a table": ("Table", "g h", lambda g, h, u, **_: labels((g + h + (u > 0.6)) % 3)),
@@ -68,7 +73,9 @@ def fitted(kind, n=2000):
         name: drawn[name] if name in "ab" else labels(drawn[name]) for name in parents.split()
     }
     blocks = {b.name: b for b in read_table(pd.DataFrame(columns | {"y": effect(**drawn)})).blocks}
-    regimes = Regimes(2, np.zeros((3, 3), np.int8)) if "site" in blocks else None
+    regimes = (
+        Regimes(len(columns), np.zeros((len(blocks), 3), np.int8)) if "site" in blocks else None
+    )
     design = Design([blocks[name] for name in ("y", *columns)], 1.0, regimes=regimes)
     parents = tuple(range(1, len(blocks)))
     return (
@@ -82,9 +89,7 @@ def test_the_kinds_cover_the_mechanisms():
     assert {kind: type(fitted(kind)[0]).__name__ for kind in KINDS} == {
         k: v[0] for k, v in KINDS.items()
     }
-    assert {own.__name__ for own in MECHANISMS} - {v[0] for v in KINDS.values()} == {
-        "ShiftedInteractions"
-    }
+    assert {own.__name__ for own in MECHANISMS} == {v[0] for v in KINDS.values()}
 
 
 @each_kind

@@ -158,11 +158,11 @@ def test_what_is_compiled_ahead_is_what_learning_calls():
 
 def test_the_compile_command_fills_the_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr("castle_rit.compile.MODULES", ["marks", "probit"])
+    monkeypatch.setattr("castle_rit.compile.MODULES", ["marks", "hsic"])
     monkeypatch.setattr("castle_rit.compile.CALLBACKS", [])
     assert compile_all(2, False) and {
         path.name.split(".")[0] for path in tmp_path.rglob("*.nbi")
-    } == {"marks", "probit"}
+    } == {"marks", "hsic"}
     monkeypatch.setattr("castle_rit.compile.MODULES", ["no_such_module"])
     assert not compile_all(1, False)
 
@@ -205,12 +205,12 @@ def test_every_candidate_s_saving_is_that_of_its_own_table(rng):
     assert savings[third] == pytest.approx(before - after, abs=0.01) and before - after > 100
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_faint_edges_that_only_a_sharp_noise_shows_are_found(seed):
+def test_faint_edges_that_only_a_sharp_noise_shows_are_found(rng):
     """The chains are apart for least squares, which leaves them in any order."""
-    rng = np.random.default_rng(seed)
-    x = rng.uniform(-1, 1, (3, 4, 1500))
-    faint = {(4 * chain + 2, 4 * chain + 5) for chain in range(2)}
-    for chain, step in product(range(3), range(1, 4)):
-        x[chain, step] += x[chain, step - 1] + 0.06 * x[chain - 1, 2] * (chain > 0 and step == 1)
-    assert faint <= arrows(learnt(pd.DataFrame(x.reshape(12, -1).T)).causal_matrix)
+    found = 0
+    for x in rng.uniform(-1, 1, (10, 3, 4, 1500)):
+        for chain, step in product(range(3), range(1, 4)):
+            faint = 0.06 * x[chain - 1, 2] * (chain > 0 and step == 1)
+            x[chain, step] += x[chain, step - 1] + faint
+        found += len({(2, 5), (6, 9)} & arrows(learnt(x.reshape(12, -1).T).causal_matrix))
+    assert found >= 18

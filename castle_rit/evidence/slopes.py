@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from castle_rit.features.scales import TAIL
 from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import RANKS, VOID
 from castle_rit.values.blocks import Block
@@ -13,8 +14,6 @@ from castle_rit.values.sizes import WORKING_CELLS
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.
 ROWS = 500
 KNOTS = 41
-# Normal scores turn vertical at a bounded column's ends, so this share of each is left out.
-RANK_ENDS = 0.05
 
 
 def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
@@ -49,7 +48,8 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
             base, *others = predicted(j, 0, levels, 1 + (len(levels) - 1) // 10).swapaxes(0, 1)
             parts = [means - base for means in others]
         for c, column in enumerate(everything[j].T if block.kind != "categorical" else ()):
-            low, high = neighbours(column, RANK_ENDS * (fit.regression.view == RANKS))
+            # Normal scores turn vertical at a bounded column's ends, so its tails are left out.
+            low, high = neighbours(column, TAIL * (fit.regression.view == RANKS))
             means = predicted(j, c, np.array([low, high]))
             parts.append((means[:, 1] - means[:, 0]) / np.where(high > low, high - low, np.inf))
         found = np.stack(parts, axis=1)

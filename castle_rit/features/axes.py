@@ -32,7 +32,9 @@ class Axis:
         self._deviation = np.sqrt(known @ (mapped - self._mean) ** 2 / counts.sum()) or 1.0
         standard = (mapped - self._mean) / self._deviation
         ends = np.cumsum(bulk)
-        low, middle, high = np.searchsorted(ends, np.array([0.002, 0.5, 0.998]) * ends[-1])
+        low, middle, high = np.searchsorted(
+            ends, np.array([0.5, BINS / 2, BINS - 0.5]) * ends[-1] / BINS
+        )
         self._middle = standard[middle]
         self._spread = 3 * bulk @ np.abs(standard - self._middle) / ends[-1] + 1e-12
         softened = self._softened(standard)

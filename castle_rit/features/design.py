@@ -149,7 +149,8 @@ class Design(Keeping):
 
     def expand(self, terms: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """The features `terms` written out, (terms, rows)."""
-        return expand(self.handle, terms, self.every_row if rows is None else rows)
+        rows = self.every_row if rows is None else rows
+        return expand(self.handle, np.ascontiguousarray(terms), np.ascontiguousarray(rows))
 
     def seen(self, concepts: Iterable[int]) -> np.ndarray:
         """The rows in which none of these was filled in."""
@@ -291,7 +292,7 @@ class Design(Keeping):
     def _cost_roots(self) -> None:
         for v, version in enumerate(self.versions):
             if version.form != layout.DISCRETE:
-                own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == 0))
+                own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == layout.USUAL))
                 step = min(axis.step for axis in version.axes)
                 copies = self.dependence.diagonal()[version.concept] * (
                     version.form == layout.SHAPED

@@ -11,13 +11,16 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import ndtri
 
+from castle_rit.values.blocks import mid_ranks
+
 # An atom holds this share of the rows, and this many times more than any of the values near it.
 ATOM_SHARE = 0.01
 ATOM_HEIGHT = 3
 MAX_ATOMS = 3
 LOW, HIGH = MAX_ATOMS + 1, MAX_ATOMS + 2
-# A value is extreme beyond this many times the distance from the median to the 5% or 95% point on
-# its side: 4.5 deviations for a normal column, and further out on a skewed one's long side.
+# A value is extreme beyond this many times the distance from the median to the start of its tail:
+# 4.5 deviations for a normal column, and further out on a skewed one's long side.
+TAIL = 0.05
 FENCE = 2.75
 # A logarithm is worth trying if it brings a column this many nats a row closer to a normal law.
 SKEW_GAIN = 0.03
@@ -163,7 +166,7 @@ def _detached(values: np.ndarray, counts: np.ndarray) -> list[int]:
         for depth in range(1, min(MAX_ATOMS, len(values) - 2)):
             if weights[depth - 1] < ATOM_HEIGHT:
                 break
-            near, far = quantiles(ordered[depth:], weights[depth:], [0, 0.95])
+            near, far = quantiles(ordered[depth:], weights[depth:], [0, 1 - TAIL])
             if abs(near - ordered[depth - 1]) > abs(far - near) > 0:
                 found += [end + way * k for k in range(depth)]
                 break
@@ -171,7 +174,7 @@ def _detached(values: np.ndarray, counts: np.ndarray) -> list[int]:
 
 
 def _fence(values: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
-    low, middle, high = quantiles(values, counts, [0.05, 0.5, 0.95])
+    low, middle, high = quantiles(values, counts, [TAIL, 0.5, 1 - TAIL])
     # A side with next to no spread is a floor, and says nothing about scale.
     least = 0.2 * (high - low) or np.inf
     return middle - FENCE * max(middle - low, least), middle + FENCE * max(high - middle, least)
@@ -185,9 +188,9 @@ def _logs(
     fence: tuple[float, float],
 ) -> Scale | None:
     """±log(±(x - origin)), with the origin that makes the bulk most nearly normal."""
-    sample = quantiles(rest, counts, np.linspace(0.0025, 0.9975, 200))
+    sample = quantiles(rest, counts, mid_ranks(np.ones(200)))
     centred = sample - sample.mean()
-    skew = np.mean(centred**3) / (np.mean(centred**2) ** 1.5 + 1e-300)
+    skew = np.mean(centred**3) / (centred.std() ** 3 + 1e-300)
     if skew**2 / 12 < SKEW_GAIN / 3:  # about what a logarithm could gain
         return None
     side = np.sign(skew)

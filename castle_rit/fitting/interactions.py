@@ -26,7 +26,7 @@ class Screen:
             columns = len(design.versions[version].axes) or 1
             owners += [j] * columns
             terms += [np.arange(start + c, stop, columns)[:FEATURES] for c in range(columns)]
-        rows = design.every_row[:: self._step].copy()
+        rows = design.every_row[:: self._step]
         self.owners, self.rows = np.array(owners), len(rows)
         self._features = np.zeros((len(terms), FEATURES, len(rows)), np.float32)
         for features, own in zip(self._features, terms):
@@ -69,7 +69,7 @@ def product_pairs(family: Family, view: int) -> np.ndarray:
     blocks = list(combinations(spans, 2))
     few = sum(len(one) * len(other) for one, other in blocks) <= MAX_PRODUCTS
     pairs = [pair for block in blocks * few for pair in product(*block)]
-    return np.array(pairs, dtype=np.int64).reshape(-1, 2).T.copy()
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2).T
 
 
 def interaction_share(fit: Mechanism) -> float:

@@ -12,15 +12,10 @@ from castle_rit.fitting.interactions import interaction_share
 from castle_rit.fitting.kernel_ridge import KernelRidge, log_det
 from castle_rit.kernels.charges import CURVE
 from castle_rit.models.regressions import Surface
-from castle_rit.values.sizes import LONG_ROWS
+from castle_rit.values.sizes import LONG_ROWS, SAMPLE_ROWS
 
-# Kernel centres: this many for each input column, within this bound.
+# The kernel has this many centres for each of up to four input columns.
 CENTRES_PER_COLUMN = 30
-MAX_CENTRES = 120
-# The squared length scale of the first fit, for each input column.
-LENGTH = 2.0
-# The kernel's shape is chosen on this many rows, and its weights on `LONG_ROWS`. All rows score it.
-SHAPING_ROWS = 1000
 # With more input columns than this, the centres are too far apart to follow anything.
 MAX_COLUMNS = 8
 # A fit is tried if pairs of parents explain this share of what the additive mechanism leaves.
@@ -31,7 +26,8 @@ class Joint(Additive):
     """child = line(parents) + f(parents) + noise, charged by the marginal likelihood of f.
 
     A first fit uses a round kernel. Its gradients then show which directions matter, and a second
-    fit stretches the kernel to match, so that a weak or linear parent does not blur the others.
+    fit stretches the kernel to match, so that a weak or linear parent does not hide the others.
+    Those two fits see some of the rows, the last one more, and all the rows score it.
     """
 
     is_quick = is_plain = False
@@ -53,10 +49,11 @@ class Joint(Additive):
             return
         inputs, rows = design.expand(lines, best.rows), design.kept(_shuffled, n)
         charge = CURVE + family.straight_charge(len(best.own))
-        some, count = rows[:SHAPING_ROWS], min(CENTRES_PER_COLUMN * k, MAX_CENTRES, n // 5)
+        some, count = rows[: SAMPLE_ROWS // 2], min(CENTRES_PER_COLUMN * min(k, 4), n // 5)
         trust = np.exp(np.log(best.spreads).mean()) / best.spreads
         given = inputs[:, some], best.own[:, some], trust[some]
-        metric = np.diag(1 / inputs.std(axis=1).clip(1e-3)) / np.sqrt(LENGTH * k)
+        # Two rows are then one length scale apart, on average.
+        metric = np.diag(1 / inputs.std(axis=1).clip(1e-3)) / np.sqrt(2 * k)
         ridge = KernelRidge(*given, metric, count, -5)
         bar = (
             len(some) / 2 * log_det(best.errors[:, some] * trust[some])

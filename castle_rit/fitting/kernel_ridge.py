@@ -8,8 +8,6 @@ from castle_rit.models.regressions import Surface, kernel_between
 # The ridge is a power of this ratio times the rows, within these bounds on the power.
 RIDGE_RATIO = 4.0
 RIDGE_POWERS = range(-12, 3)
-# The fit's gradients, which stretch the kernel, are taken at this many rows.
-GRADIENT_ROWS = 500
 # Centres are rounded to this many deviations, so that a fitted surface holds no row.
 GRID = 0.25
 
@@ -39,10 +37,8 @@ class KernelRidge:
         self._inputs, self.metric = inputs, metric
         self._centres = (metric @ (inputs[:, :count] / GRID).round() * GRID).T
         kernel = kernel_between(self._centres, metric @ inputs)
-        self._kernel, prior = (
-            kernel[:, :GRADIENT_ROWS].copy(),
-            n * (kernel_between(self._centres, self._centres.T) + 1e-5 * np.eye(count)),
-        )
+        self._kernel = kernel[:, ::2].copy()
+        prior = n * (kernel_between(self._centres, self._centres.T) + 1e-5 * np.eye(count))
         kernel *= trust
         line, own = np.vstack([trust, inputs * trust]), own * trust
         projector = np.linalg.inv(line @ line.T + 1e-9 * np.eye(len(line)))
@@ -82,8 +78,8 @@ class KernelRidge:
         self.occam = self.cost - n / 2 * log_det(residual)
 
     def stretched(self) -> np.ndarray:
-        """A metric that is long where the fit is flat, at the same spread."""
-        points, kernel = self.metric @ self._inputs[:, :GRADIENT_ROWS], self._kernel
+        """A metric that is long where the fit is flat, at the same spread. Half of the rows tell."""
+        points, kernel = self.metric @ self._inputs[:, ::2], self._kernel
         outer, cubes = np.zeros((len(points),) * 2), kernel * kernel * kernel
         for weights in self._white_weights.T:
             gradient = (self._centres.T * weights) @ cubes - points * (weights @ cubes)

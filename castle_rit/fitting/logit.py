@@ -41,7 +41,7 @@ class Logit(ByLevel):
             counts,
             design.versions[regression.target].levels,
         )
-        # A density's sharp edge is blurred by the error of its slopes, which costs about the root
+        # A density's sharp edge is smoothed by the error of its slopes, which costs about the root
         # of the rows. A boundary between levels pays the same, or it would win by that alone.
         most = design.kept(margin_entropy, regression.target)
         self.cost = charge - (gain if family.is_discrete else min(gain, most - np.sqrt(most)))

@@ -5,7 +5,7 @@ import numpy as np
 from castle_rit.features.axes import BINS
 from castle_rit.features.design import Design
 from castle_rit.features.encoders import Linear
-from castle_rit.kernels.arrays import DISCRETE, LOGS
+from castle_rit.kernels.arrays import DISCRETE, LOGS, USUAL
 from castle_rit.models.composite import Mixture
 from castle_rit.models.conditional import Conditional
 from castle_rit.models.continuous import Continuous, Noise
@@ -19,7 +19,7 @@ def root_of(design: Design, concept: int, view: int = LOGS) -> Conditional:
     version, block = design.views[view, concept], design.blocks[concept]
     if design.versions[version].form == DISCRETE:
         return Discrete.root(*support_of(block))
-    own = design.expand(design.own(version), np.flatnonzero(design.arrays.aside[version] == 0))
+    own = design.expand(design.own(version), np.flatnonzero(design.arrays.aside[version] == USUAL))
     noise, mixing = noise_of(design, version, own - own.mean(axis=1, keepdims=True))
     bulk = Continuous(
         design.versions[version].unfenced, Linear.constant(own.mean(axis=1)), (noise,), mixing

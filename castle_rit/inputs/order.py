@@ -26,8 +26,6 @@ UNSORTED = (0.1, 0.3)
 # A residual's correlation with the next row's is misfit up to the first value, and dependence from
 # the second.
 MISFIT = (0.2, 0.5)
-# Bartlett's factor between the first differences of two white noises.
-DIFFERENCED = 1.5
 
 
 def order_inflation(
@@ -122,7 +120,8 @@ def _absence_in_differences(columns: np.ndarray) -> np.ndarray:
     squares -= columns * np.mean(squares * columns, axis=0)
     steps = np.diff(np.hstack([columns, squares.round(6)]), axis=0)
     left = left_by_others(left_by(_places(n - 1), steps))
-    factors = DIFFERENCED + bartlett_excess(*[autocorrelations(left)] * 2)
+    # Bartlett's factor between the first differences of two white noises is 3/2.
+    factors = 3 / 2 + bartlett_excess(*[autocorrelations(left)] * 2)
     statistics = (left.T @ left) ** 2 / (factors * ((left**2).T @ left**2) + 1e-30)
     paid = statistics.reshape(2, d, 2, d).max(axis=(0, 2)) / np.log(n * d * d)
-    return np.interp(paid, (0.5, 1.5), (1, 0))
+    return np.interp(paid - 1, (-0.5, 0.5), (1, 0))

@@ -8,9 +8,8 @@ from scipy.special import ndtri
 
 from castle_rit.values.blocks import Block, EncodedTable, by_contents, mid_ranks
 from castle_rit.values.series import group_means, left_by
+from castle_rit.values.sizes import FEW_ROWS
 
-# With fewer rows than this beside the first of each group, a column may rise throughout by chance.
-KEY_ROWS = 15
 # A column of which its own sorted values leave this share unexplained is no key at all.
 NO_KEY = 0.1
 
@@ -67,9 +66,10 @@ def disorders(columns: np.ndarray, is_label: np.ndarray, groups: np.ndarray) -> 
     """0 for each key of an exact sort within `groups`, rising to 1 for a column that is none.
 
     A key is sorted among the rows that agree in the keys before it, and is no surer than they are.
+    With few rows beside the first of each group, a column may rise throughout by chance.
     """
     found, waiting, least = np.ones(columns.shape[1]), set(range(columns.shape[1])), 0.0
-    while waiting and least < NO_KEY and len(groups) - groups.max() > KEY_ROWS:
+    while waiting and least < NO_KEY and len(groups) - groups.max() > FEW_ROWS:
         disorder, key = min((_disorder(columns[:, j], is_label[j], groups), j) for j in waiting)
         found[key] = least = max(least, disorder)
         groups, waiting = _split(groups, columns[:, key]), waiting - {key}

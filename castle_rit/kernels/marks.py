@@ -8,10 +8,9 @@ import numpy as np
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.signatures import Marks, Mask, Vector
 
-PARENT = -1
-"""A parent that is not worth trying without."""
-WITH_ANOTHER = 1
-"""A concept that may pay only together with one more step: an exchange, or a second addition."""
+# A parent that is not worth trying without; a concept that is not worth trying; and one that may
+# pay only together with one more step, which is an exchange or a second addition.
+PARENT, UNPROMISING, WITH_ANOTHER = range(-1, 2)
 SURE = 60
 """From this mark up, a concept gains so much that it is added without working out the cost."""
 # Cost differences below this many nats are ties, whatever the rounding errors make of them.
@@ -25,7 +24,7 @@ DOUBT = 4.0
 @inner
 def promise(saving: float, sure: bool) -> int:
     """The size of a mark for a step that is expected to save this many nats."""
-    size = min(5 * np.log(1 + abs(saving)), 127.0 - SURE)
+    size = min(5 * np.log(1 + abs(saving)), SURE)
     return int(SURE + size if sure else max(2.0, 16 + 0.6 * (size if saving > 0 else -size)))
 
 

@@ -9,6 +9,8 @@ from castle_rit.kernels.signatures import Matrix, Vector
 
 # The spread is a smooth function of the fitted value, which is cut into this many cells.
 SPREAD_CELLS = 48
+# No cell's spread is more than e to this power from the usual one.
+LARGEST_LOG = 5.0
 # The share of its gain that a varying spread is credited with. Backwards, an additive model can
 # look just like one with a varying spread; the simpler account should then win.
 SPREAD_TRUST = 0.8
@@ -93,7 +95,9 @@ def _fit_spread(
     for i in range(n):
         fitted = np.float32(own[i] - residual[i] - centre)
         bounded = fitted / np.sqrt(reach + fitted * fitted)
-        cells[i] = np.int32((bounded + np.float32(1)) * np.float32(0.4999 * SPREAD_CELLS))
+        cells[i] = min(
+            np.int32((bounded + np.float32(1)) * np.float32(SPREAD_CELLS / 2)), SPREAD_CELLS - 1
+        )
     for cell in range(SPREAD_CELLS):
         counts[cell] = logs[cell] = sizes[cell] = 0.0
         first[cell], second[cell] = cell, cell * cell
@@ -111,7 +115,7 @@ def _fit_spread(
             norm += counts[cell] * table[k, cell] ** 2 / n
         for cell in range(SPREAD_CELLS):
             table[k, cell] /= np.sqrt(norm + 1e-6)
-    lowest = max(-5.0, min(0.0, np.log(step / np.sqrt(square / n) + 1e-300)))
+    lowest = max(-LARGEST_LOG, min(0.0, np.log(step / np.sqrt(square / n) + 1e-300)))
     for turn in range(6):  # Fisher scoring for a gamma regression of |residual|
         mean = a = b = 0.0
         for cell in range(SPREAD_CELLS):
@@ -121,7 +125,7 @@ def _fit_spread(
             return False
         for cell in range(SPREAD_CELLS):
             logs[cell] += (a * first[cell] + b * second[cell]) / mean
-            logs[cell] = min(5.0, max(lowest, logs[cell]))
+            logs[cell] = min(LARGEST_LOG, max(lowest, logs[cell]))
     return True
 
 

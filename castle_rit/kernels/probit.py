@@ -1,7 +1,8 @@
 """The maximum-likelihood cuts and slopes of an ordered probit, by Newton's method."""
 
+from math import erfc
+
 import numpy as np
-from scipy.special import ndtr
 
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.elementary import solve
@@ -11,7 +12,8 @@ from castle_rit.kernels.tables import MAX_TRIALS, PRECISION
 # The normal law's distribution and density are looked up, at this many points a deviation.
 RESOLUTION, FAR = 256, 8
 _POINTS = np.arange(-FAR * RESOLUTION, FAR * RESOLUTION + 2) / RESOLUTION
-_BELOW, _DENSITY = ndtr(_POINTS), np.exp(-0.5 * _POINTS**2) / np.sqrt(2 * np.pi)
+_BELOW = np.vectorize(erfc)(-_POINTS / np.sqrt(2)) / 2
+_DENSITY = np.exp(-0.5 * _POINTS**2) / np.sqrt(2 * np.pi)
 # For each cell: the chance of its step, and of a lower one; and the slope and the curvature of its
 # loss, in the part due to the step's lower end and in that due to its upper end.
 MASS, BELOW, LOW, LOWER, HIGH, UPPER = range(6)

@@ -6,9 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from castle_rit.kernels.entropy import density
-
-# A normal law is tabulated out to this many deviations.
-REACH = 5
+from castle_rit.values.sizes import FAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,7 @@ class Law:
         """The normal law or the kernel density that the search scored this noise under."""
         points, densities, deviation = density(np.ascontiguousarray(noise), step, copies)
         if not len(points):
-            scores = np.linspace(-REACH, REACH, 101)
+            scores = np.linspace(-FAR, FAR, 101)
             logs = -(scores**2) / 2 - np.log(deviation * np.sqrt(2 * np.pi))
             return cls(noise.mean() + deviation * scores, logs, scores, deviation)
         masses = densities * np.gradient(points)

@@ -10,7 +10,7 @@ from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.rows.panels import drawn_levels
 from castle_rit.values.blocks import Block, standardise
 from castle_rit.values.series import group_means, left_by
-from castle_rit.values.sizes import EXACT, LONG_ROWS
+from castle_rit.values.sizes import EXACT, FAR, LONG_ROWS
 from castle_rit.values.structure import Structure
 
 # Lags are sought this far back, which reaches a year of months.
@@ -24,8 +24,6 @@ SPARE_ROWS = 2
 COLUMNS = 8
 # A lagged parent reaches the search if least squares credits it with this share of its charge.
 SCREENING = 0.5
-# Values are clipped at this many deviations, so that no single spike decides.
-FAR = 5.0
 
 
 def windows(steps: np.ndarray, lags: Sequence[int]) -> np.ndarray:
@@ -142,5 +140,6 @@ def _forward(
 
 
 def _known(block: Block) -> np.ndarray:
+    """Clipped, so that no single spike decides; and 0 in the gaps."""
     values = block.values[:, :COLUMNS].clip(-FAR, FAR)
     return values if block.gaps is None else values * ~block.gaps.any(axis=1, keepdims=True)

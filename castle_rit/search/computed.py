@@ -142,16 +142,16 @@ def _steps(column: np.ndarray) -> np.ndarray:
     sizes, some = np.abs(column), column[:200]
     steps = np.full(len(column), 1e-14 * sizes.max())
     gap = np.diff(np.unique(column)).min()
-    decimals = 10.0 ** (np.floor(np.log10(sizes.max())) - np.arange(10))
-    for grids, cells in ([gap], some - some[0]), (decimals, some):
+    digits = np.logspace(0, 9, 10)
+    powers = 10 ** np.floor(np.log10(np.maximum(sizes, 1e-300)))
+    for grids, cells in ([gap], some - some[0]), (powers.max() / digits, some):
         multiples = cells / np.maximum(grids, 1e-11 * sizes.max())[:, None]
         if (fits := (np.abs(multiples - multiples.round()) < 1e-3).all(axis=1)).any():
             steps = np.maximum(steps, grids[np.argmax(fits)])
-    powers = 10.0 ** np.floor(np.log10(np.maximum(sizes, 1e-300)))
-    multiples = some / powers[:200] * 10.0 ** np.arange(10)[:, None]
+    multiples = some / powers[:200] * digits[:, None]
     if (fits := (np.abs(multiples - multiples.round()) < 1e-3).all(axis=1)).any():
-        steps = np.maximum(steps, powers / 10.0 ** np.argmax(fits))
-    if sizes.max() < 1e38 and (column.astype(np.float32) == column).all():
+        steps = np.maximum(steps, powers / digits[np.argmax(fits)])
+    if sizes.max() < np.finfo(np.float32).max and (column.astype(np.float32) == column).all():
         steps = np.maximum(steps, sizes * 2.0**-22)
     return steps
 

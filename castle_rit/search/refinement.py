@@ -9,7 +9,7 @@ from castle_rit._runtime.threads import Workers
 from castle_rit.features.versions import is_stepped
 from castle_rit.kernels.arrays import GIVEN
 from castle_rit.kernels.families import TRIES
-from castle_rit.kernels.marks import TIE
+from castle_rit.kernels.marks import TIE, UNPROMISING
 from castle_rit.search.climb import (
     Offer,
     move_concepts,
@@ -78,7 +78,7 @@ def misjudged(found: Searched, nodes: np.ndarray, workers: Workers) -> np.ndarra
         if cost < ordering.costs[child] - TIE:
             return family
         # Only what least squares has not offered already.
-        new = np.flatnonzero((marks > 0) & (ordering.marks[child] == 0))
+        new = np.flatnonzero((marks > 0) & (ordering.marks[child] == UNPROMISING))
         candidates = new[np.argsort(-marks[new], kind="stable")][:TRIES].tolist()
         # A vector's axes are arbitrary, so a curve along one direction of it is not additive in
         # them, and the additive search may have turned that edge round.
@@ -88,7 +88,7 @@ def misjudged(found: Searched, nodes: np.ndarray, workers: Workers) -> np.ndarra
             if full.cost(child, wider) < cost - TIE:
                 if not full.fit(child, wider).is_quick:
                     return [*family, j]
-                if ordering.marks[child, j] == 0:
+                if ordering.marks[child, j] == UNPROMISING:
                     return [child]
         return []
 

@@ -110,9 +110,10 @@ def _is_normal(design: Design, child: int, parents: tuple[int, ...]) -> bool:
     members = np.array(parents, dtype=np.int64)
     widths = design.arrays.spans[design.views[GIVEN, members], WIDTH]
     errors = least_squares(design.handle, GIVEN, design.views[GIVEN, child], members, widths)[-1][0]
-    squares, n = errors * errors, len(errors)
-    variance = squares.sum() / max(n, 1) + 1e-30
-    skew, kurtosis = squares @ errors / variance**1.5, squares @ squares / variance**2 - 3 * n
+    n = len(errors)
+    errors /= np.sqrt(errors @ errors / max(n, 1) + 1e-30)
+    squares = errors * errors
+    skew, kurtosis = squares @ errors, squares @ squares - 3 * n
     return skew**2 / 6 + kurtosis**2 / 24 < NORMAL * n
 
 

@@ -12,5 +12,7 @@ LONG_ROWS = 10_000
 WORKING_CELLS = 2_000_000
 # A concept counts with at most this many of its columns or levels where each of them costs time.
 WIDE = 32
+# A value this many deviations from the mean is far out.
+FAR = 5
 # A share of a variance under this is rounding error.
 EXACT = 1e-9
