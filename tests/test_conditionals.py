@@ -47,7 +47,7 @@ KINDS = {
     "a product that shifts": (
         "ShiftedInteractions",
         "a b site",
-        lambda a, b, site, e, **_: a + a * b + (2 + e) * (site == 2) + 0.5 * e,
+        lambda a, b, site, e, **_: a + a * b + 2 * (site == 2) + 0.5 * e,
     ),
     "a vector": ("Additive", "a", lambda a, e, u, **_: list(np.column_stack([a + e, a - e + u]))),
     "ratings": ("Probit", "a", lambda a, e, **_: np.digitize(a + e, [-1.5, -0.5, 0.2, 1.5])),
@@ -68,13 +68,13 @@ def fitted(kind, n=2000):
     """The fit, its inputs and its cells."""
     rng, (_, parents, effect) = np.random.default_rng(1), KINDS[kind]
     drawn = dict(zip("abu", rng.uniform(-1, 1, (3, n)) * [[2], [2], [1]]), e=rng.normal(size=n))
-    drawn |= dict(zip(["g", "h", "site"], rng.integers(3, size=(3, n))))
+    drawn |= dict(zip("gh", rng.integers(3, size=(2, n))), site=rng.integers(8, size=n))
     columns = {
         name: drawn[name] if name in "ab" else labels(drawn[name]) for name in parents.split()
     }
     blocks = {b.name: b for b in read_table(pd.DataFrame(columns | {"y": effect(**drawn)})).blocks}
     regimes = (
-        Regimes(len(columns), np.zeros((len(blocks), 3), np.int8)) if "site" in blocks else None
+        Regimes(len(columns), np.zeros((len(blocks), 8), np.int8)) if "site" in blocks else None
     )
     design = Design([blocks[name] for name in ("y", *columns)], 1.0, regimes=regimes)
     parents = tuple(range(1, len(blocks)))
