@@ -373,7 +373,7 @@ def test_series_that_are_turbulent_together_get_no_edge(rng):
 
 
 SEASONS = {
-    "a week": ("D", 500, lambda at: at.dayofweek == 2),
+    "a week": ("D", 500, lambda at: at.day_of_week == 2),
     "a day": ("30min", 2000, lambda at: (at.hour > 8) & (at.hour < 17)),
     "a year": ("MS", 180, lambda at: np.cos(at.month * np.pi / 6) + (at.month == 7)),
 }

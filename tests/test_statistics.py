@@ -109,7 +109,7 @@ def test_the_logit_reaches_scikit_learns_likelihood(survey):
     regression = family.regression(GIVEN)
     *_, straight = family.designs(regression)
     fit = Logit(family, regression, design.codes(regression.target), *straight)
-    model = LogisticRegression(C=1e6).fit(survey[["income"]], survey["owner"])
+    model = LogisticRegression(alpha=0).fit(survey[["income"]], survey["owner"])
     expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
     root = 600 * stats.entropy(survey["owner"].value_counts())
     gain = family.straight_charge(1) - fit.cost

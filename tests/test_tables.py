@@ -106,9 +106,7 @@ REFUSED = {
     "have no name.*title": lambda t: saved(t, "Survey,,,\n"),
     "only column is 'Survey'.*title": lambda t: saved(t, "Survey\n"),
     "columns are shifted": lambda t: pd.read_csv(
-        io.StringIO(
-            "a,b,c\n" + t.iloc[:, 1:4].to_csv(index=False, header=False, lineterminator=",\n")
-        )
+        io.StringIO("a,b,c\n" + t.iloc[:, 1:4].assign(end="").to_csv(index=False, header=False))
     ),
     "dates or times as text.*Q": lambda t: t.assign(day=t["day"].dt.to_period("Q").astype(str)),
     "no header row": lambda t: saved(t, header=False),

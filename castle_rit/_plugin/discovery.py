@@ -6,13 +6,11 @@ imported, so it imports nothing but `sys` until a name is asked for.
 """
 
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from importlib.machinery import ModuleSpec
-    from importlib.metadata import EntryPoint
-    from types import ModuleType
+lazy import warnings
+lazy from collections.abc import Sequence
+lazy from importlib.machinery import ModuleSpec
+lazy from importlib.metadata import EntryPoint, entry_points
+lazy from types import ModuleType
 
 GROUPS = ("castle.algorithms", "castle.metrics")
 # Marks our finder and the modules it extended. This file can be loaded under two names, so a
@@ -35,8 +33,8 @@ class _Finder:
     _resolves_entry_points = True
 
     def find_spec(
-        self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
-    ) -> "ModuleSpec | None":
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if name not in GROUPS:
             return None
         others = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
@@ -45,7 +43,7 @@ class _Finder:
             return spec
         execute = spec.loader.exec_module
 
-        def execute_and_extend(module: "ModuleType") -> None:
+        def execute_and_extend(module: ModuleType) -> None:
             execute(module)
             if module.__name__ in GROUPS:  # a loader may serve other modules too
                 _extend(module)
@@ -54,19 +52,16 @@ class _Finder:
         return spec
 
 
-def _declared(group: str) -> "dict[str, EntryPoint]":
-    from importlib.metadata import entry_points
+def _declared(group: str) -> dict[str, EntryPoint]:
 
     try:
         return {entry.name: entry for entry in entry_points(group=group)}
     except (TypeError, ValueError) as error:
-        import warnings
-
         warnings.warn(f"An installed package has unreadable entry points: {error}", stacklevel=3)
         return {}
 
 
-def _extend(module: "ModuleType") -> None:
+def _extend(module: ModuleType) -> None:
     namespace, group = vars(module), module.__name__
     if MARK in namespace:
         return
@@ -90,8 +85,6 @@ def _extend(module: "ModuleType") -> None:
         try:
             namespace[name] = entry.load()
         except Exception as error:
-            import warnings
-
             # An AttributeError keeps hasattr() and inspect working, but `from ... import` hides
             # its text, hence the warning.
             message = f"The plugin {name} ({entry.value}) failed to load: {error!r}"

@@ -6,15 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from castle_rit._runtime.progress import Tick, silent
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # Array operations on fewer rows than this take less time than threads spend passing Python's lock.
 SHARED_ROWS = 4000
 
@@ -25,13 +22,13 @@ class Workers:
     pool: ThreadPoolExecutor | None = None
     count: int = 1
 
-    def for_arrays(self, rows: int) -> "Workers":
+    def for_arrays(self, rows: int) -> Workers:
         """For work that is many small array operations, each on so many rows."""
         return self if rows >= SHARED_ROWS else Workers(self.tick)
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Iterable[Item], stage: str
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """Works only a little ahead, so that a caller who stops early wastes little."""
         pending: deque[Future[Result]] = deque()
         try:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from castle.common import BaseLearner
+lazy from matplotlib.axes import Axes
 
 from castle_rit.analysis.fits import fit_learner
 from castle_rit.analysis.methods import agreed, fitting_peers, informed, labelled_methods
@@ -35,9 +36,7 @@ from castle_rit.values.graphs import cpdag, edges_of, is_dag
 from castle_rit.values.knowledge import Knowledge
 from castle_rit.values.stored import State, Stored
 from castle_rit.values.structure import Lags, Season
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from castle_rit.plotting.comparison_plot import draw_comparison
 
 DEFAULT_METHODS = ("NotearsRIT", "PC", "GES", "DirectLiNGAM", "FCI", "BOSS")
 ERRORS = ["shd", "extra", "missing", "reversed", "undirected"]
@@ -70,7 +69,7 @@ class Comparison(Stored):
     agreement: pd.DataFrame
     graphs: dict[str, LabelledMatrix]
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, ax: Axes | None = None) -> Axes:
         """Chart each method's errors, its edges between tiers or, with neither, its edges.
 
         An undecided edge counts as an undirected one does.
@@ -84,7 +83,6 @@ class Comparison(Stored):
         >>> from castle_rit import compare, datasets
         >>> ax = compare(*datasets.simulate_lawn(), methods=["PC"], timeout=None).plot()
         """
-        from castle_rit.plotting.comparison_plot import draw_comparison
 
         return draw_comparison(self.table, ax)
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from castle.common import BaseLearner
+lazy from matplotlib.axes import Axes
 
 from castle_rit.analysis.fits import fit_learner
 from castle_rit.analysis.workers import one_quiet_thread, run_all
@@ -23,9 +24,7 @@ from castle_rit.results.tables import PAIR, html_table, typed
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.graphs import edges_of, grow_dag
 from castle_rit.values.stored import State, Stored
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from castle_rit.plotting.graph_plot import draw_graph
 
 # Each fit gets this share of the rows, drawn without replacement. The bootstrap's duplicated rows
 # look like dependence, and bring false edges (docs/benchmarks.md).
@@ -94,8 +93,8 @@ class EdgeConfidence(Stored):
         return labelled(grow_dag(np.zeros((len(at),) * 2, dtype=int), edges), self.nodes)
 
     def plot(
-        self, min_frequency: float = 0.5, *, truth: Any = None, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, min_frequency: float = 0.5, *, truth: Any = None, ax: Axes | None = None
+    ) -> Axes:
         """Draw the pairs that are often joined, wider if more often.
 
         Parameters
@@ -112,9 +111,8 @@ class EdgeConfidence(Stored):
         >>> confidence = edge_confidence(NotearsRIT(), datasets.simulate_lawn()[0], resamples=3)
         >>> ax = confidence.plot()
         """
-        from castle_rit.plotting.graph_plot import draw_graph
 
-        dag = np.asarray(self.consensus(min_frequency, by="adjacency"))
+        dag: np.ndarray = np.asarray(self.consensus(min_frequency, by="adjacency"))
         at = {name: i for i, name in enumerate(self.nodes)}
         arrows = [
             Arrow(

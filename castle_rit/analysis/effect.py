@@ -3,16 +3,14 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from math import nan
-from typing import TYPE_CHECKING
 
 import pandas as pd
+lazy from matplotlib.axes import Axes
 
 from castle_rit._runtime.notices import listing
 from castle_rit.effects.sensitivity import Sensitivity
 from castle_rit.values.stored import State, Stored
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from castle_rit.plotting.effect_plot import draw_effect
 
 COLUMNS = ["estimate", "low", "high", "standard_error", "overlap"]
 
@@ -65,7 +63,7 @@ class Effect(Stored):
     sensitivity: Sensitivity | None
     table: pd.DataFrame = field(compare=False)
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw `table`: a dose's curve, or an interval for each level or subgroup.
 
         Parameters
@@ -79,7 +77,6 @@ class Effect(Stored):
         >>> effect.plot().get_xlabel()
         'wet'
         """
-        from castle_rit.plotting.effect_plot import draw_effect
 
         title = self.question
         if self.table.index.names[0] == self.cause and len(self.table) > 1:

@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from typing import TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
@@ -13,14 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from castle_rit._runtime.progress import progress_bar
 
-Result = TypeVar("Result")
-
 # Thread limits, warning filters and the global generators belong to a process, so its jobs take
 # turns. They hold the GIL for most of their time in any case.
 _TURN = threading.RLock()
 
 
-def run_all(
+def run_all[Result](
     jobs: Sequence[Callable[[], Result]], n_jobs: int | None, stage: str, progress: bool
 ) -> list[Result]:
     results, form = [], "generator" if get_active_backend()[0].supports_return_generator else "list"

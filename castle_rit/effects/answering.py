@@ -54,7 +54,7 @@ class Answers:
             self._estimator = Estimator(self.study, self._adjusted, q.among, tick)
             self._draws.append(list(self._estimator.answers()))
 
-    def doubted_by(self, other: "Answers", chance: float) -> None:
+    def doubted_by(self, other: Answers, chance: float) -> None:
         """Takes in the answers that compare subjects the other way, which has this `chance`."""
         ours, theirs = self._readings[0].found, other._readings[0].found
         if len(ours) == len(theirs) and abs(ours[0].value - theirs[0].value) > theirs[0].error:

@@ -80,7 +80,7 @@ class Study:
         start = self.cause_at(0).shape[1] + self._memberships.shape[1]
         return [slice(*ends) for ends in pairwise(np.cumsum([start, *widths]))]
 
-    def without(self, held: Sequence[int], given: Sequence[int]) -> "Study":
+    def without(self, held: Sequence[int], given: Sequence[int]) -> Study:
         """The outcome less what the mediators `held` add, given the cause and `given`.
 
         A mediator that confounds a held one can be neither adjusted for nor left out. This is

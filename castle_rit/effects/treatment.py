@@ -44,7 +44,7 @@ class Treatment:
     @classmethod
     def of_levels(
         cls, block: Block, rows: np.ndarray, contrast: tuple | None, order: list[int]
-    ) -> "Treatment":
+    ) -> Treatment:
         """Each level against the first in `order`, or the one contrast."""
         assert block.codes is not None
         compared = order if contrast is None else [_named(block, level) for level in contrast]
@@ -55,12 +55,12 @@ class Treatment:
         places = places.clip(0, 2 if len(order) > MAX_LEVELS else None)
         control, *others = (labels_of(block)[code] for code in compared)
         comparisons = [Comparison(0, k, labels=(control, one)) for k, one in enumerate(others, 1)]
-        return cls(places[block.codes[rows]], comparisons, places.max() + 1)
+        return cls(places[block.codes[rows]], comparisons, int(places.max()) + 1)
 
     @classmethod
     def of_doses(
         cls, block: Block, rows: np.ndarray, contrast: tuple | None, with_curve: bool
-    ) -> "Treatment":
+    ) -> Treatment:
         """The mean slope, and then doses against the median one; or the one contrast."""
         doses, (unit,) = block.cells[rows, 0], block.units.tolist()
         if not np.ptp(doses):

@@ -98,7 +98,7 @@ class Axis:
         """Of the standardised values in the cells."""
         return np.log(self.scale.transform.slopes(column) / self._deviation)
 
-    def unfenced(self, with_codes: bool) -> "Axis":
+    def unfenced(self, with_codes: bool) -> Axis:
         """For new rows, in which a far value is meant. A code stays void only `with_codes`."""
         axis, placeholders = copy(self), self.scale.placeholders * with_codes
         axis.scale = replace(self.scale, fence=(-np.inf, np.inf), placeholders=placeholders)

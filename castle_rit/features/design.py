@@ -95,7 +95,7 @@ class Design(Keeping):
         self._charge(inflation)
         self._cost_roots()
 
-    def with_inflation(self, inflation: float) -> "Design":
+    def with_inflation(self, inflation: float) -> Design:
         """The same features, at other charges."""
         other = copy(self)
         other.forget()

@@ -58,7 +58,7 @@ class Linear:
     """(outputs, features + 1), with the intercept last."""
 
     @classmethod
-    def constant(cls, values: np.ndarray) -> "Linear":
+    def constant(cls, values: np.ndarray) -> Linear:
         return cls(Encoder(), values[:, None])
 
     def __call__(self, inputs: Inputs, rows: int) -> np.ndarray:

@@ -65,7 +65,7 @@ class Additive(Mechanism):
     """The share of the additive residual that has been explained by interactions."""
 
     @staticmethod
-    def of(family: Family, regression: Regression) -> "Additive":
+    def of(family: Family, regression: Regression) -> Additive:
         design, (view, target, sizes, _, charge) = family.design, regression
         terms, weights, kept, own, errors = least_squares(
             design.handle, view, target, family.members, sizes

@@ -194,7 +194,7 @@ class Mechanism(Keeping, ABC):
 
     @classmethod
     @abstractmethod
-    def fits(cls, family: Family, best: "Mechanism | None") -> Iterator["Mechanism"]:
+    def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
         """Its fits to `family`: none where it does not apply. It may build on the `best` so far."""
 
     @abstractmethod

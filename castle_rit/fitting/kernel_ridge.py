@@ -78,7 +78,7 @@ class KernelRidge:
         self.occam = self.cost - n / 2 * log_det(residual)
 
     def stretched(self) -> np.ndarray:
-        """A metric that is long where the fit is flat, at the same spread. Half of the rows tell."""
+        """A metric that is long where the fit is flat, at the same spread."""
         points, kernel = self.metric @ self._inputs[:, ::2], self._kernel
         outer, cubes = np.zeros((len(points),) * 2), kernel * kernel * kernel
         for weights in self._white_weights.T:

@@ -82,7 +82,7 @@ class Logit(ByLevel):
         one, other = (self.family.design.expand(side, rows) for side in self._pairs)
         return np.vstack([features, one * other])
 
-    def _with_products(self) -> Iterator["Logit"]:
+    def _with_products(self) -> Iterator[Logit]:
         family, design = self.family, self.family.design
         pairs = product_pairs(family, self.regression.view).T
         if not len(pairs):

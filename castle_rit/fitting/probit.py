@@ -100,7 +100,7 @@ def _steps(design: Design, child: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
         middles = np.arcsin(np.sqrt(mid_ranks(counts))) * 2 / np.pi
         index = np.unique(np.floor(STEPS * middles), return_inverse=True)[1][index]
     shares = (counts := np.bincount(index)) / design.rows
-    return index, counts, ndtri(np.cumsum(shares)[:-1]), counts @ np.log(shares)
+    return index, counts, ndtri(np.cumsum(shares)[:-1]), float(counts @ np.log(shares))
 
 
 def _kept_variance(design: Design, child: int) -> float:

@@ -64,7 +64,7 @@ class Shifted(Additive):
         self.costs = cost, base.costs[1]
 
     @classmethod
-    def fits(cls, family: Family, best: Mechanism | None) -> Iterator["Shifted"]:
+    def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Shifted]:
         design = family.design
         if design.regimes and design.regimes.concept in family.parents and family.block.is_scalar:
             for view in family.views:

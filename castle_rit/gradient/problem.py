@@ -36,7 +36,7 @@ class Problem:
         aggregation: Aggregation,
         raw: bool,
         draft: bool = False,
-    ) -> "Problem":
+    ) -> Problem:
         parts = [block.raw if raw else block.values for block in blocks]
         for block, part in zip(blocks, parts):
             if raw and np.abs(part).max() > MAX_RAW_SIZE:

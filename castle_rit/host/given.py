@@ -59,7 +59,7 @@ def learner_and_graph(source: Any, **keywords: Any) -> tuple[ConceptLearner, nx.
 def _setting(result: CausalGraph, name: str) -> Any:
     try:
         return literal_eval(result.settings[name])
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise ValueError(
             f"A result cannot give back its {name}. Pass the learner instead."
         ) from None

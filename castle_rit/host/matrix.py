@@ -36,10 +36,10 @@ class LabelledMatrix(Tensor):
         plain = np.array(self, order=order)
         return type(self)(plain, self.index, self.columns) if self._is_labelled else plain
 
-    def __copy__(self) -> "LabelledMatrix":
+    def __copy__(self) -> LabelledMatrix:
         return self.copy()
 
-    def __deepcopy__(self, memo: object) -> "LabelledMatrix":
+    def __deepcopy__(self, memo: object) -> LabelledMatrix:
         return self.copy()
 
 

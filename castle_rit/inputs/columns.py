@@ -38,7 +38,7 @@ class Column:
     spelling: tuple[str, ...] = ()
     is_date: bool = False
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray) -> Column:
         return replace(self, cells=self.cells[rows], gaps=self.gaps[rows])
 
     @property
@@ -218,7 +218,7 @@ def _read_lists(name: Hashable, present: list, gaps: np.ndarray, declared: str |
     check_size(len(present), max(lengths))
     try:
         vectors = np.array(present, dtype=float).reshape(len(present), -1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"Column {name!r} holds neither lists of labels nor numeric vectors of one length "
             f"(its lengths are {listing(sorted(lengths))}). Pad the vectors, or drop the odd rows."

@@ -37,7 +37,7 @@ def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
         graph = graph.loc[graph.columns]
     try:
         matrix = np.array(graph, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"The {role} must be a square matrix of numbers.") from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not np.isfinite(matrix).all():
         raise ValueError(f"The {role} must be a finite square matrix; its shape is {matrix.shape}.")

@@ -51,7 +51,7 @@ def curves_in(key: np.ndarray) -> np.ndarray:
 
 
 def left_by_keys(columns: np.ndarray, keys: Mapping[int, np.ndarray | None]) -> np.ndarray:
-    """`columns`, less each key's curves; and their mean in each cell of the labels, which have none."""
+    """`columns`, less the keys' curves and their mean in each cell of the keys that have none."""
     both = np.hstack([columns, *(curves for curves in keys.values() if curves is not None)])
     cells = np.zeros(len(columns), int)
     for key, curves in keys.items():

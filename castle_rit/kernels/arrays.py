@@ -10,7 +10,7 @@ from castle_rit.kernels.addresses import opener
 GIVEN, BULK, LOGS, RANKS = VIEWS = range(4)
 # A feature's form is one of these two, or the level that it indicates.
 CURVED, LINE = range(-2, 0)
-# In `aside`: a usual row, one that the concept leaves out as an effect, and one that it always does.
+# In `aside`: a usual row, one that the concept leaves out as an effect, and one always left out.
 USUAL, ATOM, VOID = range(3)
 # The columns of `spans`. `APART` and `VOIDS` count rows; `FORM` is one of the three below.
 START, STOP, WIDTH, APART, VOIDS, FORM = range(6)

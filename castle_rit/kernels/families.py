@@ -38,7 +38,7 @@ class Workspace(NamedTuple):
     answer: Vector
 
     @classmethod
-    def of(cls, entries: np.ndarray, rules: np.ndarray) -> "Workspace":
+    def of(cls, entries: np.ndarray, rules: np.ndarray) -> Workspace:
         size = len(rules)
         slots = min(CACHED, 256 * size * size)
         rows = min(slots, 256 * CACHED // size)
@@ -53,7 +53,7 @@ class Workspace(NamedTuple):
             np.empty(1),
         )
 
-    def for_thread(self) -> "Workspace":
+    def for_thread(self) -> Workspace:
         return self._replace(rules=self.rules.copy(), spare=self.spare.copy(), answer=np.empty(1))
 
 

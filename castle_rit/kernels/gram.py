@@ -154,7 +154,10 @@ def _factorised(
         surcharge = arrays.surcharges[child, parents[k]]
         paid[k] = crowding * _charge(base_charge, used[k] * rank, curved, surcharge)
         charge += paid[k]
-    return gain, charge, crowding, rank, size, both, firsts, local, basis, pivots, owners, paid, scratch  # fmt: skip
+    return (
+        gain, charge, crowding, rank, size, both,
+        firsts, local, basis, pivots, owners, paid, scratch,
+    )  # fmt: skip
 
 
 @inner

@@ -34,13 +34,13 @@ class Ordering(NamedTuple):
     def parents(self, child: int) -> tuple[int, ...]:
         return tuple((self.marks[child] < 0).nonzero()[0].tolist())
 
-    def differences(self, other: "Ordering") -> np.ndarray:
+    def differences(self, other: Ordering) -> np.ndarray:
         """The mask of the concepts whose parents differ."""
         differ = self.costs != other.costs
         differ[differ] = ((self.marks[differ] ^ other.marks[differ]) < 0).any(axis=1)
         return differ
 
-    def copy(self) -> "Ordering":
+    def copy(self) -> Ordering:
         return Ordering(self.order.copy(), self.rank.copy(), self.marks.copy(), self.costs.copy())
 
 

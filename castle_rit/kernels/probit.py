@@ -23,7 +23,7 @@ MASS, BELOW, LOW, LOWER, HIGH, UPPER = range(6)
 def fit_probit(
     features: Matrix, steps: Indices, counts: Vector, x: Vector
 ) -> tuple[float, np.ndarray]:
-    """Moves `x`, the cuts and then the slopes, to the maximum. Returns it, and each cell's terms."""
+    """Moves `x`, the cuts and then the slopes, to the maximum. Returns that and `terms`."""
     size, terms, system = len(x), np.empty((7, len(steps))), np.empty((len(x) + 2, len(x) + 1))
     best, promise, length = -np.inf, 0.0, 0.0
     for _ in range(MAX_TRIALS):

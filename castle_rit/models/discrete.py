@@ -30,7 +30,7 @@ class Discrete(Conditional):
     noise_width = 1
 
     @classmethod
-    def root(cls, values: np.ndarray, counts: np.ndarray) -> "Discrete":
+    def root(cls, values: np.ndarray, counts: np.ndarray) -> Discrete:
         shares = Softmax(Linear.constant(np.log(counts.clip(1e-9))))
         return cls(values, shares, 1 / (counts.sum() + 1))
 

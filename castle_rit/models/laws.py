@@ -19,7 +19,7 @@ class Law:
     deviation: float
 
     @classmethod
-    def of(cls, noise: np.ndarray, step: float, copies: float) -> "Law":
+    def of(cls, noise: np.ndarray, step: float, copies: float) -> Law:
         """The normal law or the kernel density that the search scored this noise under."""
         points, densities, deviation = density(np.ascontiguousarray(noise), step, copies)
         if not len(points):

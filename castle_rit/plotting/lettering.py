@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterable
 from typing import Any
 
+lazy from matplotlib import font_manager, rcParams
+
 LINE_LENGTH = 22
 MAX_LINES = 4
 
@@ -20,7 +22,6 @@ def shortened(name: object) -> str:
 
 def plain_text(texts: Iterable[object]) -> dict[str, Any]:
     """The properties of a `Text` that shows any of `texts` as it is."""
-    from matplotlib import font_manager, rcParams
 
     families = list(rcParams["font.family"])
     missing = {ord(letter) for text in texts for letter in str(text) if letter.isprintable()}

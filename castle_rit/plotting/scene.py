@@ -56,7 +56,7 @@ class Scene:
         notes = {j: f"\n({wrapped(note)})" for j, note in self.notes.items()}
         return [wrapped(name) + notes.get(j, "") for j, name in enumerate(self.nodes)]
 
-    def against(self, truth: np.ndarray) -> "Scene":
+    def against(self, truth: np.ndarray) -> Scene:
         unseen, arrows = truth.copy(), []
         for arrow in self.arrows:
             i, j, status = arrow.cause, arrow.effect, "found"
@@ -67,7 +67,7 @@ class Scene:
         arrows += [Arrow(i, j, 0.1, "missing", "missing") for i, j in edges_of(unseen)]
         return replace(self, arrows=tuple(arrows))
 
-    def around(self, node: int) -> "Scene":
+    def around(self, node: int) -> Scene:
         ends = [(arrow.cause, arrow.effect) for arrow in self.arrows]
         near = {node}.union(*(pair for pair in ends if node in pair))
         at = {old: new for new, old in enumerate(sorted(near))}

@@ -4,11 +4,14 @@ from collections.abc import Hashable
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+lazy from causallearn.graph.GeneralGraph import GeneralGraph
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from castle_rit.inputs.graphs import truth_over
 from castle_rit.results import answers, exports, summary, tables
@@ -18,11 +21,8 @@ from castle_rit.results.page import page_of
 from castle_rit.results.record import Record
 from castle_rit.values.names import members_of, position_of
 from castle_rit.values.stored import State
-
-if TYPE_CHECKING:
-    from causallearn.graph.GeneralGraph import GeneralGraph
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from castle_rit.plotting.graph_plot import draw_graph
+lazy from castle_rit.plotting.pair_plot import draw_pair
 
 
 class CausalGraph(Record):
@@ -94,9 +94,7 @@ class CausalGraph(Record):
         """
         return drivers(self, position_of(self.nodes, "concept", "drivers")(outcome))
 
-    def plot(
-        self, truth: Any = None, *, focus: Hashable = None, ax: "Axes | None" = None
-    ) -> "Axes":
+    def plot(self, truth: Any = None, *, focus: Hashable = None, ax: Axes | None = None) -> Axes:
         """Draw the graph in causal layers.
 
         Parameters
@@ -114,7 +112,6 @@ class CausalGraph(Record):
         >>> [text.get_text() for text in ax.texts]
         ['wet', 'slips']
         """
-        from castle_rit.plotting.graph_plot import draw_graph
 
         picture = scene_of(self)
         if truth is not None:
@@ -124,7 +121,7 @@ class CausalGraph(Record):
             picture = picture.around(position_of(self.nodes, "concept", "focus")(focus))
         return draw_graph(picture, "width: strength", ax)
 
-    def plot_edge(self, cause: Hashable, effect: Hashable) -> "Figure":
+    def plot_edge(self, cause: Hashable, effect: Hashable) -> Figure:
         """Plot any two concepts in the data's own units and, for an edge, its residuals both ways.
 
         Parameters
@@ -137,7 +134,6 @@ class CausalGraph(Record):
         >>> lawn_result().plot_edge("rain", "slips").axes[0].get_xlabel()
         'rain'
         """
-        from castle_rit.plotting.pair_plot import draw_pair
 
         a, b = (self.nodes[j] for j in self._two(cause, effect, "plot_edge"))
         joining = (edge for edge in self.edges.itertuples() if {edge.cause, edge.effect} == {a, b})
@@ -190,7 +186,7 @@ class CausalGraph(Record):
         """
         return exports.to_dot(self.to_networkx(), self.lagged_edges)
 
-    def to_causallearn(self) -> "GeneralGraph":
+    def to_causallearn(self) -> GeneralGraph:
         """causal-learn's graph, with undecided edges undirected and confounded pairs bidirected.
 
         Examples

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 import networkx as nx
 import pandas as pd
-
-if TYPE_CHECKING:
-    from causallearn.graph.GeneralGraph import GeneralGraph
+lazy from causallearn.graph.Edge import Edge
+lazy from causallearn.graph.Endpoint import Endpoint
+lazy from causallearn.graph.GeneralGraph import GeneralGraph
+lazy from causallearn.graph.GraphNode import GraphNode
 
 # In a Graphviz label a backslash starts an escape, and an ampersand an entity. An identifier has
 # neither, but cannot end in a backslash.
@@ -64,12 +64,8 @@ def _distinct(nodes: list[Hashable]) -> dict[Hashable, str]:
     }
 
 
-def to_causallearn(source: nx.DiGraph) -> "GeneralGraph":
+def to_causallearn(source: nx.DiGraph) -> GeneralGraph:
     """Its edges have no room for evidence, so each effect's attribute "evidence" holds it."""
-    from causallearn.graph.Edge import Edge
-    from causallearn.graph.Endpoint import Endpoint
-    from causallearn.graph.GeneralGraph import GeneralGraph
-    from causallearn.graph.GraphNode import GraphNode
 
     names = _distinct(list(source))
     node_of = {name: GraphNode(text) for name, text in names.items()}

@@ -1,7 +1,6 @@
 """The columns of a result's tables, and a table as HTML for a notebook."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -38,8 +37,8 @@ DRIVERS: dict[str, type] = {
 
 def typed(rows: Iterable[tuple], columns: dict[str, type]) -> pd.DataFrame:
     """A table that has its columns' types even when empty, and keeps each name as it was given."""
-    cells = zip_longest(columns.items(), zip(*rows), fillvalue=())
-    arrays = {name: np.fromiter(own, kind) for (name, kind), own in cells}
+    cells = list(zip(*rows)) or [()] * len(columns)
+    arrays = {name: np.fromiter(own, kind) for (name, kind), own in zip(columns.items(), cells)}
     return pd.DataFrame(
         {
             name: pd.Series(own, dtype=object) if own.dtype == object else own

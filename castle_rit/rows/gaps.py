@@ -43,7 +43,7 @@ class _Factor(NamedTuple):
     margin: Conditional
 
     @classmethod
-    def of(cls, fit: Mechanism) -> "_Factor":
+    def of(cls, fit: Mechanism) -> _Factor:
         return cls((fit.family.child, *fit.family.parents), fit.conditional(), fit.margin())
 
 

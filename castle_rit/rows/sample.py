@@ -36,7 +36,7 @@ from castle_rit.values.series import (
 from castle_rit.values.sizes import SAMPLE_ROWS
 from castle_rit.values.structure import Structure
 
-# The wide exploration sees a sample of the rows, and this many more for each of up to 40 environments.
+# The exploration sees a sample of the rows, and this many more for each of up to 40 environments.
 # Every concept then chooses its parents on all the rows.
 ENVIRONMENT_ROWS = 100
 # An edge out of a computed column pays this much more, so that its inputs win a tie.

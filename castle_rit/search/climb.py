@@ -7,7 +7,6 @@ bettered is done again, now from the cache, so the result is that of one thread.
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from castle_rit.kernels.moves import Ordering
 from castle_rit.search.climber import Climber
 from castle_rit.values.graphs import descendants, edges_of
 
-Move = TypeVar("Move")
 Graph = list[tuple[int, int]]
 Offer = tuple[int, list[int]]
 """A child, and a group of further parents to try it with."""
@@ -115,7 +113,7 @@ def perturb(
     return ordering, [met[cost] for cost in sorted(met)[:POOL] if cost < ordering.cost + NEAR]
 
 
-def _climb(
+def _climb[Move](
     attempt: Callable[[Ordering, Move], Ordering],
     ordering: Ordering,
     moves: Sequence[Move],

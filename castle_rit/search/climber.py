@@ -30,7 +30,7 @@ class Climber:
         self._local = threading.local()
         self._classes: tuple[Ordering, np.ndarray] | None = None
 
-    def rescored(self, score: Score) -> "Climber":
+    def rescored(self, score: Score) -> Climber:
         """For a score on the same data: the children whose function stays keep their cache."""
         return Climber(score, self.constraints, self._shared._replace(entries=score.entries))
 

@@ -38,7 +38,7 @@ class _Columns:
         """The variance of each one's rounding, on that scale. Most tables never need it."""
         return np.array([error() for error in self.rounding])
 
-    def without(self, concepts: Container[int]) -> "_Columns":
+    def without(self, concepts: Container[int]) -> _Columns:
         at = [c for c, j in enumerate(self.concepts) if j not in concepts]
         return _Columns(
             [self.concepts[c] for c in at], self.values[at], [self.rounding[c] for c in at]

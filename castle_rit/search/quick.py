@@ -26,7 +26,7 @@ class QuickScore:
             self.entries[labels] = callback(answer_by_table).address, self._entry.ctypes.data
 
     @classmethod
-    def of(cls, design: Design) -> "QuickScore":
+    def of(cls, design: Design) -> QuickScore:
         """With tables for the categories and, given environments, shifts for the numbers."""
         score = cls(design.arrays, design.is_label)
         if design.regimes:

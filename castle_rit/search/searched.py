@@ -48,14 +48,14 @@ class Searched:
         numbers = self.score.design.is_numeric
         return plain & plain[:, None] | numbers & numbers[:, None] & ~held & ~held.T
 
-    def widened(self, more: np.ndarray, workers: Workers) -> "Searched":
+    def widened(self, more: np.ndarray, workers: Workers) -> Searched:
         """With the full score for `more` concepts, which choose their parents again."""
         score = self.score.widened(more & self.free)
         return Searched(score, self.climber.rescored(score), self.ordering).at(
             self.ordering, workers
         )
 
-    def at(self, ordering: Ordering, workers: Workers) -> "Searched":
+    def at(self, ordering: Ordering, workers: Workers) -> Searched:
         """In the order of an ordering under another score."""
         return replace(self, ordering=self.climber.start(ordering.order, ordering.dag(), workers))
 

@@ -22,7 +22,7 @@ class SplitScore:
     flexible: np.ndarray
 
     @classmethod
-    def of(cls, design: Design, flexible: np.ndarray) -> "SplitScore":
+    def of(cls, design: Design, flexible: np.ndarray) -> SplitScore:
         return cls(QuickScore.of(design), FullScore(design), flexible)
 
     @property
@@ -43,5 +43,5 @@ class SplitScore:
     def check(self) -> None:
         self.full.check()
 
-    def widened(self, more: np.ndarray) -> "SplitScore":
+    def widened(self, more: np.ndarray) -> SplitScore:
         return replace(self, flexible=self.flexible | more)

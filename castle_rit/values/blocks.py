@@ -89,7 +89,7 @@ class Block:
             return self.codes[rows, None]
         return self.raw[rows] / self.units
 
-    def take(self, rows: np.ndarray) -> "Block":
+    def take(self, rows: np.ndarray) -> Block:
         codes = None if self.codes is None else self.codes[rows]
         gaps = None if self.gaps is None else self.gaps[rows]
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -104,7 +104,7 @@ class Block:
             held=None if self.held is None else self.held[rows],
         )
 
-    def with_cells(self, cells: np.ndarray) -> "Block":
+    def with_cells(self, cells: np.ndarray) -> Block:
         """With other `cells`. A category's must be codes that it has rows of."""
         if self.kind == "categorical" and self.codes is not None:
             examples = np.zeros(len(self.levels), np.int64)
@@ -153,7 +153,7 @@ class EncodedTable:
     def concepts(self) -> dict[Hashable, list[Hashable]]:
         return members_of((reading.concept, reading.column) for reading in self.readings)
 
-    def take(self, rows: np.ndarray) -> "EncodedTable":
+    def take(self, rows: np.ndarray) -> EncodedTable:
         blocks = tuple(block.take(rows) for block in self.blocks)
         return replace(self, blocks=blocks, rows=len(rows), structure=self.structure.take(rows))
 

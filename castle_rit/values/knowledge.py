@@ -27,7 +27,7 @@ class Constraints:
     """The edges that are allowed from an earlier time. Tiers only order a single time."""
 
     @classmethod
-    def none(cls, size: int) -> "Constraints":
+    def none(cls, size: int) -> Constraints:
         empty = np.zeros((size, size), dtype=bool)
         return cls(~np.eye(size, dtype=bool), empty, empty, ~empty)
 
@@ -39,7 +39,7 @@ class Constraints:
         linked: np.ndarray,
         names: Sequence,
         later: np.ndarray | None = None,
-    ) -> "Constraints":
+    ) -> Constraints:
         """The constraints, or a ValueError that names a contradiction among them."""
         if clashes := edges_of((required | linked) & forbidden & ~(linked & ~forbidden.T)):
             cause, effect = clashes[0]
@@ -63,20 +63,20 @@ class Constraints:
             (~forbidden if later is None else later) | same,
         )
 
-    def take(self, nodes: np.ndarray) -> "Constraints":
+    def take(self, nodes: np.ndarray) -> Constraints:
         cells = np.ix_(nodes, nodes)
         return Constraints(
             self.allowed[cells], self.required[cells], self.linked[cells], self.later[cells]
         )
 
-    def joined(self, other: "Constraints", names: Sequence) -> "Constraints":
+    def joined(self, other: Constraints, names: Sequence) -> Constraints:
         """Both at once, or a ValueError where they conflict."""
         forbidden, later = ~(self.allowed & other.allowed), self.later & other.later
         return self.checked(
             self.required | other.required, forbidden, self.linked | other.linked, names, later
         )
 
-    def with_given(self, concepts: np.ndarray) -> "Constraints":
+    def with_given(self, concepts: np.ndarray) -> Constraints:
         """With no edge into those in the mask `concepts`."""
         linked = self.linked & ~concepts & ~concepts[:, None]
         return Constraints(self.allowed & ~concepts, self.required & ~concepts, linked, self.later)

@@ -34,12 +34,12 @@ class Structure:
     weights: np.ndarray | None = None
     """How many of the population each row stands for. Only an effect uses them."""
 
-    def take(self, rows: np.ndarray) -> "Structure":
+    def take(self, rows: np.ndarray) -> Structure:
         names = "subjects", "steps", "times", "clocks", "environments", "weights"
         arrays = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
         return replace(self, **arrays)
 
-    def timed(self, times: np.ndarray, series: np.ndarray | None) -> "Structure":
+    def timed(self, times: np.ndarray, series: np.ndarray | None) -> Structure:
         """With `times`, which may repeat only between different `series`."""
         times = times - times.min()
         apart = 0 if series is None else series * (2 * int(times.max()) + 1000)

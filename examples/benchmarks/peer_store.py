@@ -12,6 +12,7 @@ from pathlib import Path
 import cases
 import isolation
 import numpy as np
+import older
 import scoring
 from peers import warm_up
 
@@ -20,6 +21,8 @@ FILE = Path(__file__).with_name("peer_runs.jsonl")
 
 @cache
 def release(package):
+    if package == "flopsearch":
+        return f"{package} {older.call('importlib.metadata', 'version', package)[0]}"
     return f"{package} {version(package)}"
 
 

@@ -11,7 +11,7 @@ from importlib import import_module
 
 import andrey
 import cases
-import flopsearch
+import older
 import readings
 from scipy.stats import kurtosis
 
@@ -29,11 +29,14 @@ def on_matrix(search, reading):
     def method(case):
         matrix = readings.Matrix(case, reading)
         start = time.process_time()
-        graph = search(matrix)
-        seconds, votes = time.process_time() - start, matrix.by_node(graph != 0)
-        return {"graph": (votes > 0) & (votes >= votes.T), "seconds": seconds}
+        return _by_node(matrix, search(matrix), time.process_time() - start)
 
     return method
+
+
+def _by_node(matrix, graph, seconds):
+    votes = matrix.by_node(graph != 0)
+    return {"graph": (votes > 0) & (votes >= votes.T), "seconds": seconds}
 
 
 def from_andrey(function, reading, **options):
@@ -46,11 +49,13 @@ def from_andrey(function, reading, **options):
 
 
 def from_flop(reading, penalty, restarts=50):
-    def search(matrix):
-        x = matrix.values
-        return flopsearch.flop((x - x.mean(0)) / x.std(0), float(penalty), restarts=restarts)
+    def method(case):
+        x = (matrix := readings.Matrix(case, reading)).values
+        standard = (x - x.mean(0)) / x.std(0)
+        found = older.call("flopsearch", "flop", standard, float(penalty), restarts=restarts)
+        return _by_node(matrix, *found)
 
-    return Peer("flopsearch", on_matrix(search, reading))
+    return Peer("flopsearch", method)
 
 
 SEARCHES = {"GES": andrey.ges, "BOSS": andrey.boss, "tabu": andrey.tabu}
