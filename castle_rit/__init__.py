@@ -11,6 +11,8 @@ lazy from castle_rit.analysis.comparison import Comparison, compare
 lazy from castle_rit.analysis.confidence import EdgeConfidence, edge_confidence
 lazy from castle_rit.analysis.effect import Effect
 lazy from castle_rit.analysis.estimation import estimate_effect
+lazy from castle_rit.analysis.graph_check import GraphCheck, check_graph
+lazy from castle_rit.analysis.model import StructuralModel, fit_model
 lazy from castle_rit.host.dag_gnn import DAG_GNN_RIT
 lazy from castle_rit.host.metrics import MetricsConceptDAG
 lazy from castle_rit.host.nonlinear import CDNotears, NotearsNonlinearRIT
@@ -30,16 +32,20 @@ __all__ = [
     "DataWarning",
     "EdgeConfidence",
     "Effect",
+    "GraphCheck",
     "Knowledge",
     "MetricsConceptDAG",
     "NotearsNonlinearRIT",
     "NotearsRIT",
     "Pair",
+    "StructuralModel",
     "UndecidedWarning",
+    "check_graph",
     "compare",
     "datasets",
     "edge_confidence",
     "estimate_effect",
+    "fit_model",
 ]
 
 discovery.install()

@@ -13,11 +13,9 @@ from castle_rit.effects.rows import Rows
 from castle_rit.effects.study import Study
 from castle_rit.effects.treatment import MAX_LEVELS, Treatment, code_of, ordered_codes
 from castle_rit.inputs.limits import check_limit
-from castle_rit.rows.gaps import fillings
+from castle_rit.rows.gaps import DRAWS, fillings
 from castle_rit.values.blocks import Block, standardise
 
-# Gaps are filled this many times.
-DRAWS = 8
 # A few whole numbers are taken level by level if a line is rejected at the first level, and
 # explains less than the second share of the differences between them.
 FAR_FROM_LINE = (1e-3, 0.9)

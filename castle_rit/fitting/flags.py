@@ -61,8 +61,12 @@ class Flags(Mechanism):
         return _chain(self.family.design, self.family.child, self._terms, self._weights)
 
     def margin(self) -> Chain:
-        design, child, nothing = self.family.design, self.family.child, np.zeros(0, np.int64)
-        return _chain(design, child, nothing, _fit(design, child, nothing)[2])
+        return root_of_flags(self.family.design, self.family.child)
+
+
+def root_of_flags(design: Design, concept: int) -> Chain:
+    nothing = np.zeros(0, np.int64)
+    return _chain(design, concept, nothing, _fit(design, concept, nothing)[2])
 
 
 def _fit(

@@ -28,22 +28,22 @@ class Screen:
             terms += [np.arange(start + c, stop, columns)[:FEATURES] for c in range(columns)]
         rows = design.every_row[:: self._step]
         self.owners, self.rows = np.array(owners), len(rows)
-        self._features = np.zeros((len(terms), FEATURES, len(rows)), np.float32)
-        for features, own in zip(self._features, terms):
+        self.features = np.zeros((len(terms), FEATURES, len(rows)), np.float32)
+        for features, own in zip(self.features, terms):
             values = white(design.expand(own, rows))
             features[: len(values)] = values
-        self.widths = self._features.any(axis=2).sum(axis=1)
+        self.widths = self.features.any(axis=2).sum(axis=1)
 
     def prepared(self, residual: np.ndarray) -> np.ndarray:
         return white(residual[:, :: self._step]).astype(np.float32)
 
     def singles(self, residual: np.ndarray) -> np.ndarray:
         """Each column's chi-square for one `prepared` residual, less its degrees of freedom."""
-        return ((self._features @ residual) ** 2).sum(axis=1) / self.rows - self.widths
+        return ((self.features @ residual) ** 2).sum(axis=1) / self.rows - self.widths
 
     def pairs(self, residual: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The same for each two of these columns. It allows for a spread that varies."""
-        features, size = self._features[columns].reshape(-1, self.rows), len(columns)
+        features, size = self.features[columns].reshape(-1, self.rows), len(columns)
         tests = ((features * residual) @ features.T) ** 2
         features *= features
         features *= abs(residual)

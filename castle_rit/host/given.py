@@ -1,6 +1,7 @@
 """The first argument of an analysis: a learner, or a graph to use as it is given."""
 
 from ast import literal_eval
+from collections.abc import Hashable
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -48,12 +49,24 @@ def learner_and_graph(source: Any, **keywords: Any) -> tuple[ConceptLearner, nx.
         return learner, None
     if not isinstance(source, CausalGraph):
         return NotearsRIT(**keywords), _dag(source)
-    graph = nx.DiGraph(zip(source.edges["cause"], source.edges["effect"]))
+    graph = nx.from_pandas_edgelist(source.edges, "cause", "effect", ["direction"], nx.DiGraph)
     graph.add_nodes_from(source.nodes)
     for ends in zip(source.confounded["one"], source.confounded["other"]):
         graph.add_edges_from((Hidden(ends), end) for end in ends)
     kept = [name for name in READING if name in source.settings and name not in keywords]
     return NotearsRIT(**{name: _setting(source, name) for name in kept}, **keywords), graph
+
+
+def given_lags(source: Any) -> tuple[tuple[Hashable, Hashable, int], ...] | None:
+    """A result's or a frame's (cause, effect, lag); None if it says nothing of earlier times."""
+    edges = source.lagged_edges if isinstance(source, CausalGraph) else as_pandas(source)
+    if not isinstance(edges, pd.DataFrame) or "lag" not in edges:
+        return None
+    edges = edges[edges["lag"].fillna(0) != 0]
+    if ((edges["lag"] < 0) | (edges["lag"] % 1 != 0)).any():
+        raise ValueError("An edge's lag must be a whole number of steps, 0 or more.")
+    rows = zip(edges["cause"], edges["effect"], edges["lag"])
+    return tuple((trimmed(cause), trimmed(effect), int(lag)) for cause, effect, lag in rows)
 
 
 def _setting(result: CausalGraph, name: str) -> Any:

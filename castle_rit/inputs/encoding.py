@@ -59,16 +59,7 @@ def encode(name: Hashable, columns: Sequence[Column]) -> Encoded:
 def encode_with(transformer: Any, name: Hashable, columns: Sequence[Column], seed: int) -> Encoded:
     """Encode a concept with a copy of the user's scikit-learn transformer, which sees no gap."""
     transformer = seeded_clone(transformer, seed)
-    first = transformer[0] if isinstance(transformer, Pipeline) else transformer
-    cells = {column.name: _filled(column.cells, column.gaps) for column in columns}
-    source: Any
-    if hasattr(first, "__sklearn_tags__") and not get_tags(first).input_tags.two_d_array:
-        source = [" ".join(map(str, row)) for row in zip(*cells.values())]  # one document a row
-    elif any(column.kind in ("vectors", "label lists") for column in columns):
-        source = _filled_columns(np.hstack([_as_matrix(column)[0] for column in columns]))
-    else:
-        source = pd.DataFrame(cells)
-    output = transformer.fit_transform(source)
+    output = transformer.fit_transform(encoder_input(transformer, columns))
     rows, gaps = len(columns[0].cells), np.mean([column.gaps for column in columns], axis=0) > 0.5
     check_size(rows, int(np.prod(np.shape(output)[1:])))
     matrix = np.asarray(output.toarray() if issparse(output) else output, dtype=float)
@@ -82,7 +73,18 @@ def encode_with(transformer: Any, name: Hashable, columns: Sequence[Column], see
     else:
         labels = [f"{name}[{i}]" for i in range(matrix.shape[1])]
         block, detail = _numeric(name, matrix, labels, WIDE, not binary.any())
+    block = block and replace(block, transformer=transformer)
     return block, f"{type(transformer).__name__}: {detail or '1 column'}"
+
+
+def encoder_input(transformer: Any, columns: Sequence[Column]) -> Any:
+    first = transformer[0] if isinstance(transformer, Pipeline) else transformer
+    cells = {column.name: _filled(column.cells, column.gaps) for column in columns}
+    if hasattr(first, "__sklearn_tags__") and not get_tags(first).input_tags.two_d_array:
+        return [" ".join(map(str, row)) for row in zip(*cells.values())]  # one document a row
+    if any(column.kind in ("vectors", "label lists") for column in columns):
+        return _filled_columns(np.hstack([_as_matrix(column)[0] for column in columns]))
+    return pd.DataFrame(cells)
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
@@ -252,6 +254,5 @@ def _numeric(
     kind: Kind = "vector" if values.shape[1] > 1 else "numeric"
     if len(live) > 1 and any(len(pd.unique(column)) == 2 for column in raw.T):
         kind, has_density = "flags", False
-    return Block(
-        name, kind, values, shown, raw, shown, has_density=has_density, gaps=_marked(gaps)
-    ), detail
+    block = Block(name, kind, values, shown, raw, shown, has_density=has_density)
+    return replace(block, gaps=_marked(gaps), is_compressed=components is not None), detail

@@ -1,7 +1,7 @@
 """The one way in for user data: `read_table`."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,7 @@ def read_table(
         live = {name: column.take(filled) for name, column in live.items()}
         roles = {role: cells[filled] for role, cells in roles.items()}
     structure = read_structure(roles, frame.index[filled], options.rows, list(groups))
+    structure = replace(structure, origins=np.flatnonzero(filled))
 
     blocks: list[Block] = []
     readings: list[ColumnReading] = []

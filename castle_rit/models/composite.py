@@ -50,6 +50,10 @@ class Mixture(Conditional):
             chances[:, :1] * self.bulk.mean(inputs, rows) + chances[:, 1:] @ self.centres[1:, None]
         )
 
+    def dense_columns(self, cells: np.ndarray) -> np.ndarray:
+        states = self._apart(cells)[0]
+        return ((states == 0) | (self.spreads[states] > 0))[:, None]
+
     def _apart(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's state, and its normal score within that."""
         states = self.codes[self.scale.states(cells[:, 0])]
@@ -84,6 +88,12 @@ class Chain(Conditional):
         for at, part in self.parts:
             cells[:, at] = part.from_noise({**inputs, self.concept: cells}, noise[:, at])
         return cells
+
+    def dense_columns(self, cells: np.ndarray) -> np.ndarray:
+        dense = np.empty(cells.shape, bool)
+        for at, part in self.parts:
+            dense[:, at] = part.dense_columns(cells[:, at])
+        return dense
 
     def mean(self, inputs: Inputs, rows: int) -> np.ndarray:
         """Nearly: each part is taken at the means of those before it."""

@@ -34,5 +34,9 @@ class Conditional(ABC):
     def mean(self, inputs: Inputs, rows: int) -> np.ndarray:
         """(rows, columns); for a category, the chance of each level."""
 
+    def dense_columns(self, cells: np.ndarray) -> np.ndarray:
+        """The mask of the cells for which `log_prob` is a density, and so depends on their unit."""
+        return np.ones(cells.shape, bool)
+
     def sample(self, inputs: Inputs, rows: int, rng: np.random.Generator) -> np.ndarray:
         return self.from_noise(inputs, rng.standard_normal((rows, self.noise_width)))

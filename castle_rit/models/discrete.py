@@ -41,6 +41,9 @@ class Discrete(Conditional):
         at = nearest(self.values, cells[:, 0]), np.arange(len(cells))
         return np.log(self.chances(inputs, len(cells))[at])
 
+    def dense_columns(self, cells: np.ndarray) -> np.ndarray:
+        return np.zeros(cells.shape, bool)
+
     def to_noise(self, inputs: Inputs, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         chances = self.chances(inputs, len(cells))
         at = nearest(self.values, cells[:, 0]), np.arange(len(cells))

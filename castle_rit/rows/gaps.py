@@ -30,8 +30,8 @@ CANDIDATES = 20
 NEARBY = 0.15
 # The graph that fills the gaps has cheaper edges, since one that it lacks fades in the filled rows.
 FILLING_PENALTY = 0.4
-# Of a run of fillings, so many come first and are dropped, while the first draw is forgotten.
-SETTLING = 4
+# Where one filling is not enough, there are this many.
+DRAWS = 8
 
 Cells = list[np.ndarray]
 
@@ -71,11 +71,22 @@ def fillings(sample: Sample, links: Iterable[Edge], count: int) -> Iterator[tupl
     rules = Constraints.checked(required, free.required, free.linked, range(sample.size))
     design = sample.design(FILLING_PENALTY, whole=False)
     dag = rough_graph(design, sample.constraints(rules, rules.later), None, ALONE)
-    for turn in range(-SETTLING, count):
+    for turn in range(-ROUNDS - 1, count):  # the first few forget the first draw
         score = FullScore(sample.design(FILLING_PENALTY, whole=False))
         sample = _redrawn(sample, score, dag, rng, ALONE)
         if turn >= 0:
             yield sample.blocks
+
+
+def filled_by(sample: Sample, dag: np.ndarray, workers: Workers) -> Sample:
+    """With the gaps drawn from the mechanisms of a graph that is known."""
+    if not sample.has_gaps:
+        return sample
+    sample, rng = _first_drawn(sample)
+    for _ in range(ROUNDS):
+        score = FullScore(sample.design(FILLING_PENALTY, whole=False))
+        sample = _redrawn(sample, score, dag, rng, workers)
+    return sample
 
 
 def _first_drawn(sample: Sample) -> tuple[Sample, np.random.Generator]:

@@ -25,6 +25,7 @@ class Cycle(NamedTuple):
     """Its harmonics, as a cause. Its name describes it."""
     concepts: np.ndarray
     """The mask of those that follow it."""
+    frequencies: np.ndarray
 
 
 def cycles_in(blocks: Sequence[Block], structure: Structure) -> list[Cycle]:
@@ -46,23 +47,29 @@ def cycles_in(blocks: Sequence[Block], structure: Structure) -> list[Cycle]:
         frequencies = frequencies[~np.isclose(frequencies[:, None], used).any(axis=1)]
         if np.ptp(times) + 1 < REPEATS * length or not len(frequencies):
             continue
-        waves = _waves(times[rows[0]], frequencies)
+        waves = waves_at(times[rows[0]], frequencies)
         gains = _gains(*(left_by(known, one) for one in (waves, *columns[rows])))
         savings = gains - [[edge_charge(charge, q + 1, 1.0)] for q in range(len(gains))]
         if (follow := savings.max(axis=0) > 0).any():
             count = savings.argmax(axis=0)[follow].max() // 2 + 1
-            used, waves = np.append(used, frequencies[:count]), _waves(times, frequencies[:count])
+            used, waves = np.append(used, frequencies[:count]), waves_at(times, frequencies[:count])
             known = np.hstack([known, waves[rows[0]]])
             words = f"a cycle of {length:.4g} steps" + f" (a {name})" * bool(name)
-            found.append(Cycle(_block(words, waves), np.logical_or.reduceat(follow, firsts)))
+            found.append(
+                Cycle(
+                    waves_block(words, waves),
+                    np.logical_or.reduceat(follow, firsts),
+                    frequencies[:count],
+                )
+            )
     return found
 
 
-def _waves(times: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+def waves_at(times: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     """Each frequency's cosine and sine in turn. A cycle of two steps has no sine."""
     angles = 2 * np.pi * (np.outer(times, frequencies) % 1)
     waves = np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(times), -1).round(12)
-    return waves[:, np.ptp(waves, axis=0) > 1e-6]
+    return waves[:, :-1] if np.isclose(frequencies[-1], 0.5) else waves
 
 
 def _gains(waves: np.ndarray, now: np.ndarray, before: np.ndarray) -> np.ndarray:
@@ -76,7 +83,7 @@ def _gains(waves: np.ndarray, now: np.ndarray, before: np.ndarray) -> np.ndarray
     return (len(now) - np.arange(1, len(left))[:, None]) / 2 * np.log(left[0] / left[1:])
 
 
-def _block(name: str, waves: np.ndarray) -> Block:
+def waves_block(name: str, waves: np.ndarray) -> Block:
     labels, no_curves = tuple(range(waves.shape[1])), np.zeros((len(waves), 0))
     values = standardise(waves)
     return Block(name, "flags", values, labels, waves, labels, has_density=False, curves=no_curves)

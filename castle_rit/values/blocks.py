@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -41,6 +41,10 @@ class Block:
     """(n, curves): a number's own, where they are no function of its cells."""
     held: np.ndarray | None = None
     """The rows in which an experiment set a number to one value. They say nothing of its causes."""
+    is_compressed: bool = False
+    """Whether `raw` holds principal components, and no columns of the user's."""
+    transformer: Any = None
+    """The user's encoder, fitted."""
     units: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """A power of two for each raw column: dividing by it is exact, and keeps squares in range. A
     copy with other rows keeps it, so that their `cells` stay comparable."""

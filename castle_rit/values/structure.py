@@ -33,9 +33,11 @@ class Structure:
     """By pair of blocks, with no subjects or times: how many rows are worth one."""
     weights: np.ndarray | None = None
     """How many of the population each row stands for. Only an effect uses them."""
+    origins: np.ndarray | None = None
+    """Each row's place in the user's table."""
 
     def take(self, rows: np.ndarray) -> Structure:
-        names = "subjects", "steps", "times", "clocks", "environments", "weights"
+        names = "subjects", "steps", "times", "clocks", "environments", "weights", "origins"
         arrays = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
         return replace(self, **arrays)
 
