@@ -60,6 +60,8 @@ def test_links_lead_somewhere(page):
         ("series", "lag"),
         ("subjects", "SHD 0"),
         ("experiments", "in experiment 1"),
+        ("what_if", "Mean change"),
+        ("incident", "0     api"),
         ("workflow", "DirectLiNGAM"),
     ],
 )

@@ -58,5 +58,7 @@ def outlined(source: Any, data: Any, **keywords: Any) -> Iterator[Outlined]:
             if (lagged := given_lags(source)) is not None:
                 outline = replace(outline, lagged=lagged)
         with progress_bar(learner.progress) as tick, workers(learner.n_jobs, tick) as threads:
-            families = families_of(frame, table, outline, RowOptions(*names), threads)
+            families = families_of(
+                frame, table, outline, RowOptions(names[0], names[1], names[2]), threads
+            )
             yield Outlined(frame, table, outline, families, threads)

@@ -1,18 +1,21 @@
 """What the mechanisms of a graph say: their slopes and scales, and where they shift."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
+from scipy.special import kl_div
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.slopes import in_units, local_slopes, total_slopes
 from castle_rit.fitting.family import Mechanism
 from castle_rit.fitting.shifted import Shifted, shift_charges
+from castle_rit.kernels.arrays import BULK, VOID
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.shifts import CHANGE, EVIDENCE
 from castle_rit.rows.sample import Sample
 from castle_rit.search.full import Fitter
-from castle_rit.values.evidence import Computation, Description, Shift
+from castle_rit.values.evidence import Change, Computation, Description, Shift
 from castle_rit.values.graphs import parents_of, topological_order
 
 
@@ -53,14 +56,13 @@ def _shifts(score: Fitter, best: Mechanism) -> Iterator[Shift]:
         for code in counts.nonzero()[0].tolist():  # what it gains to know which rows have the value
             yield Shift(code, child, "causes", counts[code] * np.log(design.rows / counts[code]))
     if fits := [best] if isinstance(best, Shifted) else list(Shifted.fits(family, None)):
-        found = min(fits, key=lambda fit: fit.cost).found
+        fit = min(fits, key=lambda fit: fit.cost)
+        found = ((_has_far_environment(fit) and Shifted.as_given(family)) or fit).found
         for code in found[:, CHANGE].nonzero()[0].tolist():
-            yield Shift(
-                code,
-                child,
-                ("level", "spread", "causes")[int(found[code, CHANGE]) - 1],
-                found[code, EVIDENCE],
-            )
+            change = get_args(Change)[int(found[code, CHANGE]) - 1]
+            # The gain over one mechanism for all, whose variance would have taken up the shift.
+            evidence = design.rows / 2 * np.log1p(2 * found[code, EVIDENCE] / design.rows)
+            yield Shift(code, child, change, evidence)
         return
     codes, others = design.codes(design.levels[-1]), family.parents[:-1]
     residual = score.fit(child, others).residual() if others else family.block.values.T
@@ -79,3 +81,14 @@ def _shifts(score: Fitter, best: Mechanism) -> Iterator[Shift]:
     usual = np.argmin(np.minimum(gains, prices).sum(axis=1))
     for code in np.flatnonzero(gains[usual] > prices).tolist():
         yield Shift(code, child, "level", gains[usual, code])
+
+
+def _has_far_environment(fit: Shifted) -> bool:
+    """Whether the extremes gather in one. Another scale would squeeze them, or set them aside."""
+    design, family = fit.family.design, fit.family
+    codes = design.codes(design.levels[-1])
+    is_far = (design.arrays.aside[design.views[BULK, [family.child, *family.parents]]] & VOID).any(
+        0
+    )
+    sizes, far = np.bincount(codes), np.bincount(codes, is_far)
+    return bool(kl_div(far, sizes * is_far.mean()).max() > design.base_charge)

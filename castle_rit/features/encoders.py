@@ -42,10 +42,14 @@ class Encoder:
         features = np.zeros((self.size, rows))
         for concept, column, axis, line, places, tables in self.sources:
             cells = inputs[concept][:, column]
-            if axis and line is not None:
-                features[line] = axis.standardised(cells)[0]
-            if len(places):
-                features[places] = tables.take(axis.encode(cells)[1] if axis else cells, axis=1)
+            if axis and len(places):
+                values, cells, _ = axis.encode(cells)
+            elif axis:
+                values = axis.standardised(cells)[0]
+            if line is not None:
+                features[line] = values
+            for place, table in zip(places, tables):
+                table.take(cells, out=features[place], mode="clip")
         if not self.pairs.size:
             return features
         return np.vstack([features, features[self.pairs[0]] * features[self.pairs[1]]])

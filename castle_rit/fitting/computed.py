@@ -23,7 +23,7 @@ def computed_conditional(blocks: Sequence[Block], found: Computation) -> Conditi
     if len(found.parents) > 1 or not (block.levels and first.levels):
         return formula
     table = np.full((len(block.levels), len(first.levels)), EXACT)
-    np.add.at(table, (block.codes, first.codes), 1)
+    np.add.at(table, (block.codes, first.codes), 1)  # type: ignore[arg-type]
     lookup = Lookup({found.parents[0]: first.level_cells}, table / table.sum(axis=0))
     return Discrete(block.level_cells, lookup, EXACT)
 

@@ -14,7 +14,7 @@ from castle_rit.fitting.family import Family, Mechanism, cheaper_fits
 from castle_rit.fitting.joint import Joint
 from castle_rit.fitting.products import Products
 from castle_rit.fitting.roots import noise_of
-from castle_rit.kernels.arrays import DISCRETE
+from castle_rit.kernels.arrays import DISCRETE, GIVEN
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.entropy import entropy
 from castle_rit.kernels.shifts import DEVIATION, INTERCEPT, SLOPE, shifted_cost
@@ -71,6 +71,12 @@ class Shifted(Additive):
                 is_smooth = design.versions[design.views[view, family.child]].form != DISCRETE
                 if is_smooth and (base := Additive.of(family, family.regression(view))).own.size:
                     yield cls(family, base)
+
+    @staticmethod
+    def as_given(family: Family) -> Shifted | None:
+        """On another scale than the given one, a far environment might be set aside as extreme."""
+        base = Additive.of(family, family.regression(GIVEN))
+        return Shifted(family, base) if base.own.size else None
 
     def bulk(self) -> Continuous:
         shared = noise_of(self.family.design, self.regression.target, self._scaled[None])[0]

@@ -67,11 +67,14 @@ def shifted_cost(
         kurtosis += row[FOURTH] * size**2 / (row[YY] - 2 * row[FY] + row[FF]) ** 2 / n
     # Heavy tails make a variance less certain than a normal law would have it.
     doubt, best, least = max(1.0, (kurtosis - 1) / 2), 0, np.inf
-    for start in range(min(count, STARTS) + 1):
-        last = start == min(count, STARTS)
-        cost, charge, slope = _settle(moments, bars, doubt, best if last else start, found)
-        if cost + charge < least - 1e-3:
-            best, least = start, cost + charge
+    for start in range(min(count, STARTS)):
+        # Of two environments, only the user's word can make the larger one the exception.
+        is_open = count > 2 or bars[start] > bars[0]
+        if start == 0 or (is_open and moments[start, COUNT] >= LEAST_ROWS):
+            cost, charge, _ = _settle(moments, bars, doubt, start, found)
+            if cost + charge < least - 1e-3:
+                best, least = start, cost + charge
+    _, charge, slope = _settle(moments, bars, doubt, best, found)
     cost = 0.0
     for e in range(count):
         cost += moments[e, COUNT] * np.log(found[e, DEVIATION])
@@ -101,7 +104,7 @@ def _settle(
     for e in range(len(bars)):
         found[e, CHANGE] = SAME if e == start else SPREAD
     cost = charge = slope = 0.0
-    for turn in range(3):
+    for _ in range(3):
         rows, mean_f, mean_y, ff, fy, shared, squares = 1e-9, 0.0, 0.0, 1e-9, 1e-9, 1e-9, 1e-20
         for e in range(len(bars)):
             row, same = moments[e], found[e, CHANGE] == SAME
@@ -147,8 +150,7 @@ def _settle(
             for kind in range(LEVEL, CAUSES + 1 if size >= LEAST_ROWS else SPREAD):
                 price = bars[e] + (kind - 1) * (np.log(size) / 2 + 1)
                 worth = level + (kind >= SPREAD) * spread / doubt + (kind == CAUSES) * causes
-                # Until the last turn, `start` keeps the shared mechanism from having no rows.
-                if worth - price > saving and (e != start or turn == 2):
+                if worth - price > saving and e != start:
                     change, saving, gain, paid = kind, worth - price, worth, price
             out[CHANGE], out[EVIDENCE] = change, gain
             out[SLOPE] = row[FY] / row[FF] if change == CAUSES else slope

@@ -71,7 +71,7 @@ class Continuous(Conditional):
     def _placed(self, inputs: Inputs, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's fitted values, spread and group."""
         location = self.location(inputs, rows)
-        groups = self.groups(inputs) if self.groups else np.zeros(rows, int)
+        groups = self.groups(inputs) if self.groups else np.zeros(1, int)
         intercepts, slopes, spreads = np.array([own[1:] for own in self.noises]).T[:, groups]
         if self.spreads is not None:
             spreads = spreads * np.interp(location[0], *self.spreads)

@@ -38,7 +38,9 @@ DRIVERS: dict[str, type] = {
 def typed(rows: Iterable[tuple], columns: dict[str, type]) -> pd.DataFrame:
     """A table that has its columns' types even when empty, and keeps each name as it was given."""
     cells = list(zip(*rows)) or [()] * len(columns)
-    arrays = {name: np.fromiter(own, kind) for (name, kind), own in zip(columns.items(), cells)}
+    arrays: dict[str, np.ndarray] = {
+        name: np.fromiter(own, kind) for (name, kind), own in zip(columns.items(), cells)
+    }
     return pd.DataFrame(
         {
             name: pd.Series(own, dtype=object) if own.dtype == object else own

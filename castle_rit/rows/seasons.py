@@ -68,7 +68,7 @@ def cycles_in(blocks: Sequence[Block], structure: Structure) -> list[Cycle]:
 def waves_at(times: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     """Each frequency's cosine and sine in turn. A cycle of two steps has no sine."""
     angles = 2 * np.pi * (np.outer(times, frequencies) % 1)
-    waves = np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(times), -1).round(12)
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(times), -1).round(6)
     return waves[:, :-1] if np.isclose(frequencies[-1], 0.5) else waves
 
 

@@ -186,7 +186,7 @@ def _relations(columns: _Columns) -> Iterator[list[int]]:
 def _ranked(columns: _Columns, members: list[int]) -> list[int]:
     """Their concepts, if they do make a relation.
 
-    The computed one is reproduced to within its own rounding, has more digits than typed ones do,
+    The computed one is reproduced to within its own rounding, is no coarser than the others,
     and leaves the others least related.
     """
     values, errors = columns.values[members], columns.errors[members]
@@ -199,8 +199,8 @@ def _ranked(columns: _Columns, members: list[int]) -> list[int]:
         others = np.delete(values, k, axis=0)
         dependence = -np.linalg.slogdet(others @ others.T)[1]
         reproduced = error < min(SLACK * errors[k], TIGHT) * weights[k] or len(members) == 2
-        typed = errors[k] > 1e-20 and len(members) > 2
-        keys.append((not reproduced, typed, round(dependence, 6), -member))
+        is_coarse = errors[k] * weights[k] > 4 * (errors * weights).min() + 1e-20
+        keys.append((not reproduced, is_coarse and len(members) > 2, round(dependence, 6), -member))
     return [columns.concepts[-key[-1]] for key in sorted(keys)]
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.features.design import Design
-from castle_rit.fitting.additive import Additive
 from castle_rit.fitting.family import Family
 from castle_rit.fitting.shifted import Shifted
 from castle_rit.kernels.arrays import DISCRETE, GIVEN
@@ -86,12 +85,6 @@ def _refuted_edges(found: Searched) -> np.ndarray:
 
 
 def _shift_gains(design: Design, child: int, parents: tuple[int, ...]) -> np.ndarray:
-    """What each environment gains by a mechanism of its own, or 0 if that does not pay.
-
-    On another scale than the given one, a far experiment might be set aside as extreme.
-    """
-    family = Family(design, child, parents)
-    base = Additive.of(family, family.regression(GIVEN))
-    if not base.own.size:
-        return np.zeros(len(design.blocks[-1].levels))
-    return Shifted(family, base).found[:, EVIDENCE]
+    """What each environment gains by a mechanism of its own, or 0 if that does not pay."""
+    fit = Shifted.as_given(Family(design, child, parents))
+    return fit.found[:, EVIDENCE] if fit else np.zeros(len(design.blocks[-1].levels))

@@ -1,7 +1,7 @@
 """How far each node strays from what its causes give, in deviations.
 
-A node that only passes a fault on scores little, since its causes explain it. Where they are outside
-the data's range, the mechanism is a guess, and its error is allowed for.
+A node that only passes a fault on scores little, since its causes explain it. Where they are
+outside the data's range, the mechanism is a guess, and its error is allowed for.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The table that a model's mechanisms are fitted on: the concepts, and the context that they take."""
+"""The table that a model is fitted on: the concepts, and the context that they take."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -87,7 +87,9 @@ def families_of(
         context = replace(context, subjects={key: at for at, key in enumerate(keys)}, length=length)
         traits = np.array([trait_weight(block, subjects) == 1 for block in blocks])
         design = replace(sample, blocks=tuple(blocks)).design(1.0, whole=True)
-        for j in np.setdiff1d(np.flatnonzero(~traits[:d]), [c.child for c in outline.computed]):
+        for j in sorted(
+            {*np.flatnonzero(~traits[:d]).tolist()} - {c.child for c in outline.computed}
+        ):
             if found := own_levels(design, j, parents_of(dag, j), traits, kinds, places):
                 levels[end] = found
                 add(_numbers(found.at(kinds, places)), j, end)
@@ -97,7 +99,7 @@ def families_of(
 
 
 def _lagged(table: EncodedTable, outline: Outline) -> tuple[list[tuple[int, int]], np.ndarray]:
-    """Each earlier value that is a cause, as its block and lag; and (those, blocks): its effects."""
+    """The earlier values that are causes, each a block and a lag; and the masks of their effects."""
     if outline.lagged and table.structure.steps is None:
         raise ValueError("The graph has edges with a lag, so the rows need time= or lags=.")
     position, at = position_of(table.names, "concept", "The graph"), table.positions.tolist()

@@ -58,10 +58,12 @@ def _cells(node: Node, value: Any, rows: int) -> np.ndarray:
         raise ValueError(f"do gives {node.name!r} {len(frame):,} values, for {rows:,} rows.")
     cells, seen, novel = node.coding.encode(frame)
     if novel.any() and isinstance(node.coding, Levels):
-        levels = node.coding.examples.squeeze(axis=1).to_numpy().tolist()
+        new, known = (
+            listing(x.squeeze(axis=1).to_numpy().tolist())
+            for x in (frame[novel][:1], node.coding.examples)
+        )
         raise ValueError(
-            f"do sets {node.name!r} to {listing(frame[novel].squeeze(axis=1).to_numpy()[:1].tolist())}, "
-            f"which the data never had. Its levels are {listing(levels)}."
+            f"do sets {node.name!r} to {new}, which the data never had. It had {known}."
         )
     if not seen.all():
         raise ValueError(f"do gives {node.name!r} a gap, or a label that the data never had.")

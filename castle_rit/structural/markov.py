@@ -85,7 +85,7 @@ def _chi_squares(
 
 
 def violations(design: Design, dag: np.ndarray, size: int) -> int:
-    """How many of the pairs that it says are independent would pay for an edge, by least squares."""
+    """How many pairs that it says are independent would pay for an edge, by least squares."""
     pairs = implied(dag, size, ())
     savings = [
         Family(design, j, parents_of(dag, j)).offers(RANKS, design.views[RANKS, j])[:size, SAVING]

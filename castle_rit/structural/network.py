@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from castle_rit._runtime.notices import listing
+from castle_rit._runtime.threads import ALONE, Workers
 from castle_rit.models.formula import Formula
 from castle_rit.structural.codings import Encoded
 from castle_rit.structural.context import Context
@@ -54,7 +55,12 @@ class Network:
         return {j: Noise(scores) for j, scores in drawn.items()}
 
     def blank(self, rows: int, nodes: Collection[int]) -> Cells:
-        return {j: np.tile(self.nodes[j].usual.typical, (rows + 1, 1)) for j in nodes}
+        cells = {}
+        for j in nodes:
+            typical = self.nodes[j].usual.typical
+            cells[j] = np.zeros((rows + 1, len(typical)), typical.dtype)
+            cells[j][-1] = typical
+        return cells
 
     def inputs(self, j: int, cells: Cells, setting: Setting, rows: Rows) -> Cells:
         found = {}
@@ -74,12 +80,14 @@ class Network:
         actions: Mapping[int, Action],
         rounded: bool = True,
         factual: Cells | None = None,
+        workers: Workers = ALONE,
     ) -> None:
         """Write the `cells` of the nodes that have `noise`.
 
         One whose inputs are as in the `factual` cells keeps its own, to the last digit.
         """
-        for rows in setting.stages:
+
+        def run_stage(rows: Rows) -> None:
             for j, node in self.nodes.items():
                 if j in noise:
                     inputs, (scores, offsets) = self.inputs(j, cells, setting, rows), noise[j]
@@ -94,6 +102,8 @@ class Network:
                     cells[j][rows] = actions[j](rows, own) if j in actions else own
                     if not np.isfinite(cells[j][rows]).all():
                         raise ValueError(f"{node.name!r} has no finite value under this question.")
+
+        list((ALONE if setting.previous else workers).map(run_stage, setting.stages, "drawing"))
 
     def encode(self, frame: pd.DataFrame) -> dict[int, Encoded]:
         wanted = [column for node in self.nodes.values() for column in node.coding.columns]
@@ -114,7 +124,7 @@ class Network:
         """A gap gets what its mechanism gives: with no noise, or with one from `rng`."""
         cells, draw = self.blank(setting.rows, self.nodes), rng.standard_normal if rng else np.zeros
         for j, (own, seen, _) in encoded.items():
-            np.copyto(cells[j][:-1], own, where=seen)
+            cells[j][:-1] = np.where(seen, own, cells[j][-1])
             if not (node := self.nodes[j]).is_label:
                 cells[j][-1] += node.usual.deviation * draw(own.shape[1])
         for j, node in self.nodes.items():

@@ -8,11 +8,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from castle_rit._runtime.progress import silent
+from castle_rit._runtime.threads import workers
 from castle_rit.models.formula import Formula
 from castle_rit.structural.codings import Columns, Encoded
 from castle_rit.structural.interventions import actions_of
 from castle_rit.structural.network import Cells, Network, Noise
 from castle_rit.structural.setting import Setting
+from castle_rit.values.sizes import LONG_ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,9 @@ def drawn(
     places = np.full(setting.rows, -1)
     places[kept] = range(rows)
     actions, cells = actions_of(network, do, places), network.blank(setting.rows, network.nodes)
-    network.run(cells, setting, network.drawn_noise(setting, rng), actions)
+    is_plain = not any(map(callable, (do or {}).values()))  # a user's function may have a state
+    with workers(-1 if is_plain and rows > LONG_ROWS else 1, silent) as threads:
+        network.run(cells, setting, network.drawn_noise(setting, rng), actions, workers=threads)
     cells = {j: own[:-1] if setting.rows == rows else own[kept] for j, own in cells.items()}
     for j, node in network.nodes.items():
         labels |= node.coding.decode(cells[j])
@@ -56,7 +61,7 @@ def drawn(
 def counterfactual(
     network: Network, frame: pd.DataFrame, observed: Observed, do: Any, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, Cells, set[int]]:
-    """Each row keeps its noises (Pearl, 2009). Also returns the changed cells, and the nodes set."""
+    """Each row keeps its noises (Pearl, 2009). Also returns the cells, and the nodes set."""
     setting, actions = observed.setting, actions_of(network, do, np.arange(len(frame)))
     cells, noise = {j: own.copy() for j, own in observed.cells.items()}, {}
     for j in sorted(reached(network, actions)):

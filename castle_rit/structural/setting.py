@@ -1,6 +1,6 @@
 """`Setting`: what a model is told of some rows, beside their concepts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,10 +21,10 @@ class Setting:
     subjects: np.ndarray | None = None
 
     @cached_property
-    def stages(self) -> list[np.ndarray] | list[slice]:
+    def stages(self) -> Sequence[np.ndarray | slice]:
         """The rows, in groups that depend only on the groups before them."""
         if self.places is None or not self.previous:
-            size = 3 * LONG_ROWS
+            size = 4 * LONG_ROWS
             return [slice(at, min(at + size, self.rows)) for at in range(0, self.rows, size)]
         order = np.argsort(self.places, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(self.places[order])) + 1)

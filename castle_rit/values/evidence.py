@@ -10,6 +10,7 @@ from castle_rit.values.stored import State, Stored
 from castle_rit.values.summaries import Summaries
 
 Direction = Literal["decided", "undecided", "known"]
+Change = Literal["level", "spread", "causes"]
 
 # A view has this many bins each way, which reach this many deviations from the mean.
 VIEW_BINS, VIEW_REACH = 20, 3.2
@@ -79,7 +80,7 @@ class Shift(NamedTuple):
 
     environment: int
     concept: int
-    change: Literal["level", "spread", "causes"]
+    change: Change
     evidence: float
     """In nats."""
 

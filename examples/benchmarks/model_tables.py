@@ -9,6 +9,7 @@ import numpy as np
 import older
 import pandas as pd
 import simulations
+from joblib import Memory
 from pages import markdown, percent, share, table
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_score
@@ -16,6 +17,11 @@ from sklearn.model_selection import cross_val_score
 from castle_rit import NotearsRIT, check_graph, datasets, fit_model
 
 SHAPES = [np.tanh, np.sin, np.abs, lambda x: x, lambda x: np.logaddexp(0, 2 * x)]
+
+
+@Memory(cases.SCRATCH / "gcm", verbose=0).cache
+def gcm(function, *arguments):
+    return older.call("gcm_peer", function, *arguments)[0]
 
 
 def edges_of(truth):
@@ -80,7 +86,7 @@ def against_gcm_on(seed):
     firsts, explaining = timed(lambda: [model.root_causes(r, target)["concept"][0] for r in faults])
     lists = [frame.to_dict("list") for frame in (data, rows, *faults)]
     asked = [(row, target) for row in lists[2:]]
-    theirs = older.call("gcm_peer", "answers", list(graph.edges), *lists[:2], do, asked)[0]
+    theirs = gcm("answers", list(graph.edges), *lists[:2], do, asked)
     moved = sorted(nx.descendants(graph, cause))
     for other, named, *seconds in (
         (model.counterfactual(rows, do), firsts, fitting, explaining),
@@ -185,7 +191,7 @@ def realism(full):
         ours = fit_model(learner.result, train).sample(len(test))
         edges = learner.result.edges[["cause", "effect"]].to_numpy().tolist()
         train, test = train[ours.columns], test[ours.columns]
-        theirs = older.call("gcm_peer", "samples", edges, train.to_dict("list"), len(test))[0]
+        theirs = gcm("samples", edges, train.to_dict("list"), len(test))
         rounded = pd.DataFrame(theirs)
         for column in train.select_dtypes("number"):
             digits = [k for k in range(7) if np.allclose(train[column].round(k), train[column], 0)]

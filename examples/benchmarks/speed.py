@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import cases
 import groups
@@ -35,14 +36,6 @@ PHASE1_SETS = {
     "DAG_GNN": ("six IID sets", NEURAL_SETS),
 }
 MUNIN = ("linear", "munin", 1000, 0)
-FIRST_RUN = """
-import time
-from castle_rit import NotearsRIT, datasets
-model, data = NotearsRIT(), datasets.load_sachs()[0]
-start = time.process_time()
-model.learn(data)
-print(time.process_time() - start)
-"""
 
 
 def race(sets, rivals):
@@ -216,19 +209,21 @@ def workers(full):
 
 
 def cold_and_warm(case):
-    command = [sys.executable, "-P", "-c", FIRST_RUN]
+    command, times = [sys.executable, Path(__file__).parents[1] / "quickstart.py"], []
     with tempfile.TemporaryDirectory() as folder:
-        options = {"env": os.environ | {"NUMBA_CACHE_DIR": folder}, "stderr": subprocess.DEVNULL}
-        outputs = [subprocess.check_output(command, **options) for _ in range(2)]
-    return {"times": [float(output.split()[-1]) for output in outputs]}
+        for _ in range(2):
+            environment, start = os.environ | {"NUMBA_CACHE_DIR": folder}, time.perf_counter()
+            subprocess.run(command, env=environment, capture_output=True, check=True)
+            times.append(time.perf_counter() - start)
+    return {"times": times}
 
 
 @table
 def first_run(full):
     first, second = measure(cold_and_warm, cases.SACHS)["times"]
     return (
-        f"With an empty `NUMBA_CACHE_DIR`, the first `learn` on Sachs takes {first:.1f} s, and the "
-        f"next process's takes {second:.1f} s."
+        f"With an empty `NUMBA_CACHE_DIR`, the quickstart takes {first:.0f} s by the clock, "
+        f"imports included. The next run takes {second:.0f} s."
     )
 
 
