@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from castle_rit.features.axes import BINS
-from castle_rit.features.charges import base_charge_for, parameter_charge, surcharges
+from castle_rit.features.charges import base_charge_for, parameter_charge, sparse_charge, surcharges
 from castle_rit.features.encoders import Encoder, Source
 from castle_rit.features.memory import Keeping
 from castle_rit.features.scales import HIGH
@@ -92,6 +92,12 @@ class Design(Keeping):
         self._charge(inflation)
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
+        least = sparse_charge(
+            self.rows, self.arrays.correlations, spans[self.views[RANKS], layout.WIDTH]
+        )
+        self.base_charge = numbers[0, layout.BASE_CHARGE] = max(
+            self.base_charge, edge_penalty * least
+        )
         self._charge(inflation)
         self._cost_roots()
 

@@ -255,6 +255,7 @@ BUILDERS = {
     "hidden": simulated(simulations.hidden_causes),
     "recorded": simulated(simulations.recorded),
     "noisy": simulated(simulations.noisy_readings),
+    "misread": simulated(simulations.misread),
     "related": simulated(simulations.closely_related),
     "gaps": gappy,
     "series": series,

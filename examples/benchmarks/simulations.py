@@ -163,6 +163,15 @@ def noisy_readings(d, n, seed):
     return pd.DataFrame(np.exp(x * 0.4) if seed % 2 else x, columns=truth.columns), truth
 
 
+def misread(d, n, seed):
+    """Skewed causes, each of which is recorded with a reliability of 0.75 to 0.95."""
+    rng = np.random.default_rng(seed)
+    data, truth = any_model("exponential", datasets.random_dag(d, d - 1, seed=seed), n, seed)
+    reliabilities = np.where(np.asarray(truth).any(axis=1), rng.uniform(0.75, 0.95, d), 1)
+    errors = rng.standard_normal((n, d)) * np.sqrt(1 / reliabilities - 1)
+    return data + errors * data.std().to_numpy(), truth
+
+
 def closely_related(d, n, seed):
     """As closely related and as skewed as noisy readings, but every link is a true edge."""
     rng = np.random.default_rng(seed)

@@ -65,7 +65,12 @@ def simulated_keys(first_seed=FIRST_SEED):
         ("any", kind, d, d // per, n, next(seeds))
         for kind, d, per, n in product(MODELS, (6, 12), (3, 20), (80, 150, 300, 600))
     ]
-    return keys + [
+    keys += [
         ("any", kind, d, 3 * d // 2, n, next(seeds))
         for kind, (d, n) in product([*MODELS, "categorical"], LONG_OR_WIDE * 2)
+    ]
+    keys += [("misread", d, n, next(seeds)) for d in (2, 2, 3, 4, 6, 10) for n in [500, 2000] * 4]
+    return keys + [
+        ("any", kind, d, edges, n, next(seeds))
+        for kind, (d, edges, n) in product(MODELS, [(60, 5, 30), (80, 40, 50)])
     ]
