@@ -7,6 +7,8 @@ from castle_rit._plugin import discovery
 # causal-learn's methods needs neither.
 lazy from castle_rit import datasets
 lazy from castle_rit._runtime.notices import ConvergenceWarning, DataWarning, UndecidedWarning
+lazy from castle_rit.advice.language_model import beliefs_from_language_model
+lazy from castle_rit.advice.names import beliefs_from_names
 lazy from castle_rit.analysis.comparison import Comparison, compare
 lazy from castle_rit.analysis.confidence import EdgeConfidence, edge_confidence
 lazy from castle_rit.analysis.effect import Effect
@@ -40,6 +42,8 @@ __all__ = [
     "Pair",
     "StructuralModel",
     "UndecidedWarning",
+    "beliefs_from_language_model",
+    "beliefs_from_names",
     "check_graph",
     "compare",
     "datasets",

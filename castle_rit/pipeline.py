@@ -13,7 +13,6 @@ from castle_rit.evidence.description import described
 from castle_rit.evidence.findings import edges_without_tests, judged
 from castle_rit.evidence.measures import Measures, measure
 from castle_rit.evidence.pairwise import pairwise
-from castle_rit.evidence.verdicts import verdicts_of
 from castle_rit.features.design import Design
 from castle_rit.gradient.acyclicity import Aggregation
 from castle_rit.gradient.problem import Problem, Solution
@@ -32,7 +31,7 @@ from castle_rit.values.sizes import SAMPLE_ROWS
 
 @dataclass(frozen=True)
 class Settings:
-    """The learners' keywords of the same names, but for the first three."""
+    """The learners' keywords of the same names, but for the first three and the last."""
 
     phase1: Callable[[EncodedTable, Problem, int, Tick], Solution]
     threshold: float
@@ -45,6 +44,8 @@ class Settings:
     regressor: Any
     seed: int
     n_jobs: int
+    beliefs: np.ndarray | None = None
+    """The log-odds of each direction between two blocks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ def discover(
                 search, sample, sample.constraints(knowledge, knowledge.later), threads
             )
             score: Fitter = search.whole.score
-            findings = judged(measures, verdicts_of(measures), settings.alpha)
+            findings = judged(measures, settings.beliefs, settings.alpha)
         else:
             score, findings = _unsearched(sample, plain, start, knowledge, settings, threads)
         summaries = summarised(sample, score.design, findings.dag)

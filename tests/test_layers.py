@@ -16,7 +16,7 @@ PACKAGE = ROOT / "castle_rit"
 # A layer is a folder of the package, with all that is below it, or a module at its top.
 LAYERS = ["_plugin", "_runtime", "kernels", "compile", "values", "inputs", "gradient", "features"]
 LAYERS += ["models", "fitting", "search", "rows", "evidence", "effects", "pipeline", "structural"]
-LAYERS += ["plotting", "results", "host", "datasets", "analysis", "__init__"]
+LAYERS += ["plotting", "results", "host", "datasets", "advice", "analysis", "__init__"]
 # The first layer that may use each library.
 FIRST_USE = {"castle": "host", "matplotlib": "plotting", "torch": "gradient", "pandas": "inputs"}
 FILES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))

@@ -1,6 +1,6 @@
 """What to adjust for: in a graph that is given, or in one that was learnt and has doubts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from castle_rit._runtime.notices import listing
 from castle_rit.effects.question import Question
+from castle_rit.evidence.sampling import drawn_graphs
 from castle_rit.values.evidence import Findings
-from castle_rit.values.graphs import Edge, digraph, edges_of, grow_dag
+from castle_rit.values.graphs import digraph
 from castle_rit.values.knowledge import Constraints
 
 
@@ -112,14 +113,10 @@ class LearntGraph:
     def dag(self) -> np.ndarray:
         return self.findings.dag[: len(self.allowed), : len(self.allowed)]
 
-    @cached_property
-    def doubtful(self) -> list[Edge]:
-        return [(e.cause, e.effect) for e in self.findings.edges if e.direction == "undecided"]
-
     def plan(self) -> Plan:
         q, graph, notes = self.question, digraph(self.dag), list[str]()
         cause, effect, mediators = q.quoted(q.cause), q.quoted(q.effect), _mediators(graph, q)
-        if self.is_backwards():
+        if self.is_backwards:
             notes.append(
                 f"The data leans the other way: in the graph, {effect} leads to {cause}. The "
                 "estimate takes your reading, and the interval also covers the graph's, which is 0."
@@ -150,25 +147,41 @@ class LearntGraph:
             if {i, j} & {q.cause, *q.holding} and {i, j} <= {q.cause, q.effect, *mediators}
         ]
         entangled = _entangled(graph, q, mediators)
-        return Plan(self.adjusted(), mediators, entangled, False, bool(blocking), notes + blocking)
+        return Plan(self.adjusted, mediators, entangled, False, bool(blocking), notes + blocking)
 
-    def adjusted(self, turned: Sequence[Edge] = ()) -> frozenset[int]:
-        graph = digraph(self._turning(turned))
+    @cached_property
+    def adjusted(self) -> frozenset[int]:
+        graph = digraph(self.dag)
         return frozenset(
             self._candidates.difference(*(nx.descendants(graph, j) for j in self._ends))
         )
 
-    def is_backwards(self, turned: Sequence[Edge] = ()) -> bool:
+    @cached_property
+    def is_backwards(self) -> bool:
         """Whether the effect leads to the cause, which then has no effect on it."""
         q = self.question
-        return not q.lag and nx.has_path(digraph(self._turning(turned)), q.effect, q.cause)
+        return not q.lag and nx.has_path(digraph(self.dag), q.effect, q.cause)
+
+    def drawn(self) -> Iterator[tuple[frozenset[int] | None, np.ndarray]]:
+        """For each of a sample of the edges' directions: what to adjust for, or None if the effect
+        now leads to the cause; and which of `edges_of(dag)` are turned."""
+        q, d, chances = self.question, len(self.dag), self.findings.probability
+        assert chances is not None
+        direction = (chances / (chances + chances.T).clip(1e-300))[:d, :d]
+        draws = drawn_graphs(self.dag, direction * (self.dag | self.dag.T), self.findings.holds)
+        later = {j: draws.reached(j) for j in self._ends}
+        candidates = np.isin(range(d), [*self._candidates])
+        for k, states in enumerate(draws.states):
+            adjusted = np.flatnonzero(candidates & ~np.any([own[k] for own in later.values()], 0))
+            is_zero = not (q.lag or self.is_backwards) and later[q.effect][k, q.cause]
+            yield None if is_zero else frozenset(adjusted.tolist()), states < 0
 
     @cached_property
     def loose(self) -> frozenset[int]:
         """What is adjusted for, though only the lack of an edge says that it is no mediator."""
         cause = self.question.cause
         later = nx.descendants(digraph(self.allowed), cause)
-        return self.adjusted() & later - nx.ancestors(digraph(self.dag), cause)
+        return self.adjusted & later - nx.ancestors(digraph(self.dag), cause)
 
     @property
     def _ends(self) -> set[int]:
@@ -184,24 +197,6 @@ class LearntGraph:
         hidden = nx.Graph([(q.cause, q.effect), *(pair[:2] for pair in self.findings.confounded)])
         colliders = nx.common_neighbors(hidden, q.cause, q.effect)
         return set(np.flatnonzero(~after).tolist()).difference(ends, colliders)
-
-    def _turning(self, edges: Sequence[Edge]) -> np.ndarray:
-        """With `edges` turned, and those doubtful ones that would otherwise be new colliders."""
-        if not edges:
-            return self.dag
-        joined, turned = self.dag | self.dag.T, list(edges)
-        for head, tail in turned:
-            turned += [
-                (p, c)
-                for p, c in self.doubtful
-                if c == head and not joined[p, tail] and (p, c) not in turned
-            ]
-        settled = self.dag.copy()
-        settled[tuple(np.transpose(self.doubtful))] = False
-        return grow_dag(
-            settled,
-            [e[::-1] for e in turned] + edges_of(self.dag) + [e[::-1] for e in self.doubtful],
-        )
 
 
 def known_plan(rules: Constraints, question: Question) -> Plan | None:

@@ -184,7 +184,8 @@ class Answers:
 
 def _notes_on_doubts(q: Question, rivals: Sequence[Reading]) -> Iterator[str]:
     def values(readings: Sequence[Reading]) -> str:
-        return ", ".join(dict.fromkeys(f"{one.found[0].value:.3g}" for one in readings))
+        found = [one.found[0].value for one in readings]
+        return " or ".join(dict.fromkeys(f"{end(found):.3g}" for end in (min, max)))
 
     if loose := [one for one in rivals if one.mediators]:
         names = listing(sorted({q.names[j] for one in loose for j in one.mediators}, key=str))
@@ -194,9 +195,8 @@ def _notes_on_doubts(q: Question, rivals: Sequence[Reading]) -> Iterator[str]:
             "with tiers."
         )
     if turned := [one for one in rivals if one.turned]:
-        doubts = dict.fromkeys(edge for one in turned for edge in one.turned)
-        edges = "; ".join(f"{q.quoted(i)} - {q.quoted(j)}" for i, j in doubts)
+        edges = "; ".join(f"{q.quoted(i)} - {q.quoted(j)}" for i, j in turned[0].turned)
         yield (
             f"Undecided directions change the answer, to {values(turned)}, and the interval covers "
-            f"each. Settle these with Knowledge: {edges}."
+            f"that. Settle these with Knowledge, the weightiest first: {edges}."
         )

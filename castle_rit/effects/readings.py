@@ -1,6 +1,6 @@
 """What an effect would be if the graph were read another way."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -10,10 +10,13 @@ from scipy.special import expit
 from castle_rit.effects.adjustment import LearntGraph
 from castle_rit.effects.intervals import Estimate, with_error
 from castle_rit.effects.study import Study
-from castle_rit.values.graphs import Edge
+from castle_rit.values.graphs import Edge, edges_of
+from castle_rit.values.sizes import WIDE
 
 # A reading that has less chance than this is left out.
 NEAR = 0.05
+# Graphs are drawn until they have called for so many adjustments, each of which is a regression.
+ADJUSTMENTS = 2 * WIDE
 
 Lines = Callable[[frozenset[int]], tuple[np.ndarray, np.ndarray]]
 """From what is adjusted for: each answer's estimate and error by a line; and the first's scores."""
@@ -51,15 +54,14 @@ def lines_of(study: Study, targets: Sequence[np.ndarray], always: Collection[int
 
 
 def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -> list[Reading]:
-    """Those that lie over a standard error from `best`, which moves as the line's estimate does.
-
-    Each doubtful edge is turned alone, then together with all that push the estimate the same way.
-    """
-    chances, usual = graph.findings.probability, graph.adjusted()
+    """Those that lie over a standard error from `best`, which moves as the line's estimate does."""
+    chances, usual = graph.findings.probability, graph.adjusted
     assert chances is not None
-    zero = [Estimate(0.0, 0.0)] * len(best)
 
-    def under(adjusted: frozenset[int]) -> Sequence[Estimate]:
+    @cache
+    def under(adjusted: frozenset[int] | None) -> Sequence[Estimate]:
+        if adjusted is None:
+            return [Estimate(0.0, 0.0)] * len(best)
         if adjusted == usual:
             return best
         return [
@@ -67,39 +69,46 @@ def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -
             for own, old, new in zip(best, lines(usual)[0], lines(adjusted)[0])
         ]
 
-    def turning(edges: list[Edge]) -> Reading:
-        turns = (chances.T[edge] / (chances[edge] + chances.T[edge]) for edge in edges)
-        is_zero = graph.is_backwards(edges) and not graph.is_backwards()
-        return Reading(
-            zero if is_zero else under(graph.adjusted(edges)), min(turns, default=1), edges
-        )
-
-    def mediating(concepts: frozenset[int], edges: list[Edge]) -> Reading:
+    def mediating(concepts: frozenset[int]) -> Reading:
         """As likely as not, if they are related to the cause; and that is judged by BIC."""
-        adjusted = graph.adjusted(edges) - concepts
-        (old, old_scores), (new, new_scores) = lines(usual), lines(adjusted)
+        (old, old_scores), (new, new_scores) = lines(usual), lines(usual - concepts)
         chi_square = (new - old)[0, 0] ** 2 / (((new_scores - old_scores) ** 2).sum() + 1e-300)
         chance = expit((chi_square - np.log(len(old_scores))) / 2) / 2
-        return Reading(under(adjusted), min(chance, turning(edges).chance), edges, concepts)
+        return Reading(under(usual - concepts), chance, mediators=concepts)
 
-    alone, (value, error, *_) = [turning([edge]) for edge in graph.doubtful], best[0]
-    together = [
-        [one.turned[0] for one in alone if way * (one.found[0].value - value) > error / 4]
-        for way in (-1, 1)
-    ]
-    q = graph.question
-    near = frozenset(j for j in graph.loose if (chances + chances.T)[q.cause, j] > NEAR)
-    entering = [(i, j) for i, j in graph.doubtful if j == q.cause and i != q.effect]
-    loose = [mediating(concepts, []) for concepts in {graph.loose, near} if concepts]
-    loose += [mediating(graph.loose, entering)] if graph.loose and entering else []
-    readings = [*alone, *map(turning, together), *(one for one in loose if one.chance > NEAR)]
-    if graph.is_backwards():  # a cause that is read with noise looks so, and bends a straight line
-        readings += [Reading(zero), Reading([Estimate(*line) for line in lines(usual)[0]])]
+    near = frozenset(
+        j for j in graph.loose if (chances + chances.T)[graph.question.cause, j] > NEAR
+    )
+    readings = [mediating(concepts) for concepts in {graph.loose, near} if concepts]
+    readings += _by_sample(graph, under)
+    if graph.is_backwards:  # a cause that is read with noise looks so, and bends a straight line
+        readings += [Reading(under(None)), Reading([Estimate(*line) for line in lines(usual)[0]])]
     return [
         one
         for one in readings
-        if any(abs(new.value - old.value) > old.error for new, old in zip(one.found, best))
+        if one.chance > NEAR
+        and any(abs(new.value - old.value) > old.error for new, old in zip(one.found, best))
     ]
+
+
+def _by_sample(
+    graph: LearntGraph, under: Callable[[frozenset[int] | None], Sequence[Estimate]]
+) -> Iterator[Reading]:
+    """A reading's chance is the share of the drawn graphs that move the estimate at least as far."""
+    draws, distinct = [], {}
+    for adjusted, turned in graph.drawn():
+        distinct[adjusted] = under(adjusted)
+        draws.append((distinct[adjusted][0].value, turned))
+        if len(distinct) > ADJUSTMENTS:
+            break
+    values, turns = map(np.array, zip(*draws))
+    usual, edges = under(graph.adjusted)[0].value, edges_of(graph.dag)
+    pulls = abs((values - values.mean()) @ turns) / (turns.std(axis=0) + 1e-300)
+    pulls *= turns.mean(axis=0) > NEAR / 2
+    pulling = [edges[k] for k in np.argsort(-pulls, kind="stable") if pulls[k] > pulls.max() / 2]
+    for found in distinct.values():
+        way = np.sign(found[0].value - usual) or 1
+        yield Reading(found, float(np.mean(way * values >= way * found[0].value)), pulling)
 
 
 def _moved(error: float, old: float, new: float) -> float:

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
+from castle_rit.evidence.beliefs import weight_of
 from castle_rit.evidence.chances import Chances, Coefficients, chances_of
 from castle_rit.evidence.leads import BACKWARDS, SETTLED
 from castle_rit.evidence.measures import Measures
+from castle_rit.evidence.sampling import propagated
 from castle_rit.values.evidence import Conflict
 from castle_rit.values.graphs import Edge, edges_of, topological_order, with_reversed
 
@@ -31,6 +34,8 @@ class Verdicts(NamedTuple):
     """(cause, effect): the chance of this direction, given an edge."""
     confounded: tuple[tuple[int, int, float], ...]
     conflicts: tuple[Conflict, ...]
+    holds: float
+    belief_weight: float = 1.0
 
     @property
     def probability(self) -> np.ndarray:
@@ -51,22 +56,48 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
     dag, direction = measures.dag.copy(), np.full(tied.shape, 0.5)
     dag[cells], direction[cells] = adjacency[cells] >= 0.5, chances.direction
     direction[cells[::-1]] = 1 - chances.direction
-    dag = _turned(dag, direction * rules.allowed, chances.holds)
-    # An edge that a cycle or a formula holds in place is as likely either way.
-    direction[(dag | dag.T) & ~(rules.allowed & rules.allowed.T)] = 0.5
-    direction = np.where(
-        dag, direction.clip(0.5), np.where(dag.T, direction.clip(0, 0.5), _by_paths(dag, direction))
-    )
-    allowed = measures.knowledge.allowed
-    direction[allowed & ~allowed.T], direction[~allowed] = 1, 0
+    dag, direction = _directed(measures, dag, direction, chances.holds)
     confounded = [
         (*edge, float(chance)) for edge, chance in zip(measures.edges, hidden) if chance > 0.5
     ]
     wanted = measures.refuted & (measures.savings > 0) & ~measures.dag.T
     confounded += [(*pair, BY_EXPERIMENT) for pair in edges_of(np.triu(wanted | wanted.T))]
     return Verdicts(
-        dag, adjacency, direction, tuple(confounded), tuple(_conflicts(measures, chances))
+        dag,
+        adjacency,
+        direction,
+        tuple(confounded),
+        tuple(_conflicts(measures, chances)),
+        float(chances.holds),
     )
+
+
+def with_beliefs(verdicts: Verdicts, measures: Measures, log_odds: np.ndarray) -> Verdicts:
+    """`log_odds` is antisymmetric, among the concepts. This is the one place where beliefs count."""
+    d, allowed, dag = len(log_odds), measures.constraints.allowed, verdicts.dag
+    log_odds = np.pad(log_odds, (0, len(dag) - d)) * (allowed & allowed.T)
+    weight = weight_of(log_odds[dag], verdicts.direction[dag])
+    own = np.where(allowed & allowed.T, verdicts.direction, allowed)[:d, :d]
+    log_odds[:d, :d] = propagated(dag[:d, :d], own, verdicts.holds, weight * log_odds[:d, :d])
+    believed = expit(logit(verdicts.direction) + log_odds)
+    dag, direction = _directed(measures, dag, believed, verdicts.holds)
+    direction = np.where(dag | dag.T, direction, expit(logit(direction) + log_odds))
+    return verdicts._replace(dag=dag, direction=direction, belief_weight=weight)
+
+
+def _directed(
+    measures: Measures, dag: np.ndarray, direction: np.ndarray, holds: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """With each edge pointing the likelier way, and a direction for every pair."""
+    possible, allowed = measures.constraints.allowed, measures.knowledge.allowed
+    dag = _turned(dag, direction * possible, holds)
+    # An edge that a cycle or a formula holds in place is as likely either way.
+    direction = np.where((dag | dag.T) & ~(possible & possible.T), 0.5, direction)
+    direction = np.where(
+        dag, direction.clip(0.5), np.where(dag.T, direction.clip(0, 0.5), _by_paths(dag, direction))
+    )
+    direction[allowed & ~allowed.T], direction[~allowed] = 1, 0
+    return dag, direction
 
 
 def _conflicts(measures: Measures, chances: Chances) -> Iterator[Conflict]:

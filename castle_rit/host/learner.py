@@ -122,6 +122,8 @@ class ConceptLearner(Stored, BaseLearner):
                 f"Under orientation='search', {' and '.join(moved)} only moves the start of the "
                 "search. Set edge_penalty to make the graph sparser or denser."
             )
+        if getattr(self.priori_knowledge, "beliefs", None) and self.orientation != "search":
+            warn("Beliefs are used only with orientation='search'.")
         if self.regressor is not None and self.orientation != "pairwise":
             warn("regressor is used only with orientation='pairwise'.")
 
@@ -159,7 +161,8 @@ class ConceptLearner(Stored, BaseLearner):
             if undecided and self.orientation is not None:
                 warn(
                     f"The data does not settle the direction of {undecided} of {len(edges)} edges, "
-                    "though causal_matrix shows one. See result.edges for which.",
+                    "though causal_matrix shows one. result.questions() ranks what to settle, and "
+                    "beliefs_from_names(data) can lean on the columns' names.",
                     UndecidedWarning,
                 )
         self.result = replace(self.result, notices=tuple(notices))
@@ -188,8 +191,16 @@ class ConceptLearner(Stored, BaseLearner):
         """`rules` stand in for the prior knowledge."""
         rules = rules or self.constraints(table)
         compile_if_new(cores_for(self.n_jobs), self.progress)
+        settings = settings or self._settings_for({})
+        if beliefs := getattr(self.priori_knowledge, "beliefs", None):
+            roles = self.time, self.subject, self.environment
+            settings = replace(settings, beliefs=keywords.belief_odds(beliefs, table, roles))
         with progress_bar(self.progress) as tick:
-            outcome = self._discover(table, rules, settings or self._settings_for({}), tick)
+            outcome = self._discover(table, rules, settings, tick)
+        if (weight := outcome.findings.belief_weight) < 0.5:
+            warn(
+                f"The data contradicts the beliefs so often that they keep {weight:.0%} of their weight."
+            )
         if not outcome.solution.converged:
             warn(
                 f"Phase 1 did not converge: h is {outcome.solution.h:.2g}, above its tolerance. "

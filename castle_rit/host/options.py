@@ -1,6 +1,7 @@
 """The checks on a keyword's value, and prior knowledge in gCastle's forms."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 from inspect import signature
 from math import inf
 from numbers import Integral, Real
@@ -9,9 +10,12 @@ from typing import Any
 import numpy as np
 from castle.common import BaseLearner
 from castle.common.priori_knowledge import PrioriKnowledge
+from scipy.special import logit
 
 from castle_rit.inputs.limits import MAX_LAG
-from castle_rit.values.knowledge import Constraints, Knowledge
+from castle_rit.values.blocks import EncodedTable
+from castle_rit.values.knowledge import Constraints, Knowledge, NamedEdge
+from castle_rit.values.names import position_of, trimmed
 
 
 def shown(value: object) -> str:
@@ -111,3 +115,20 @@ def constraints_from(knowledge: object, names: Sequence[Hashable]) -> Constraint
             marks[cause, effect] = True
     linked = (matrix == 1) & (matrix.T == 1) | required & required.T
     return Constraints.checked(required & ~required.T, forbidden, linked, names)
+
+
+def belief_odds(
+    beliefs: Mapping[NamedEdge, float], table: EncodedTable, roles: Sequence[Hashable]
+) -> np.ndarray:
+    """The log-odds of each direction between two blocks. A column stands for its concept, which
+    gets the mean of its columns' beliefs. The `roles` are no nodes, and their beliefs are idle."""
+    owners = {reading.column: reading.concept for reading in table.readings}
+    owners |= {name: name for name in (*table.names, *map(trimmed, roles))}
+    blocks = {block.name: j for j, block in enumerate(table.blocks)}
+    position, names = position_of([*owners], "concept", "A belief", False), [*owners.values()]
+    place = cache(lambda name: blocks.get(names[position(name)], -1))
+    cells = tuple(np.array([(place(a), place(b)) for a, b in beliefs]).T)
+    sums, counts = np.zeros((2, len(blocks) + 1, len(blocks) + 1))
+    np.add.at(sums, cells, logit([*beliefs.values()]))
+    np.add.at(counts, cells, 1)
+    return ((sums - sums.T) / (counts + counts.T).clip(1))[:-1, :-1]

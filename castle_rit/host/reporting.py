@@ -65,6 +65,7 @@ def causal_graph(
         cells_missing=table.cells_missing,
         summaries=description.summaries,
         settings=settings,
+        model_holds=findings.holds,
     )
 
 

@@ -10,6 +10,7 @@ MAX_LEVELS = 1_000
 MAX_ENVIRONMENTS = 200
 MAX_LAG = 400
 MAX_NEURAL_COLUMNS = 400
+MAX_PROMPTED_COLUMNS = 200
 
 
 def check_limit(count: int, limit: int, what: str, cure: str) -> None:

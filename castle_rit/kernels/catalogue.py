@@ -11,7 +11,7 @@ from castle_rit.kernels.signatures import signature_of
 
 # The slowest come first, and a module comes well after those whose kernels it calls.
 MODULES = ["entropy", "gram", "descent", "tables", "noise", "rows", "moves", "logit", "shifts"]
-MODULES += ["table_savings", "notears", "probit", "hsic", "marks"]
+MODULES += ["table_savings", "orientations", "notears", "probit", "hsic", "marks"]
 CALLBACKS = ["quick.answer", "regimes.answer_by_regime", "quick.answer_by_table"]
 
 

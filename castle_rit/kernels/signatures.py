@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_type_hints
 
 import numpy as np
-from numba import types
+from numba import typeof, types
 
 Vector = Annotated[np.ndarray, types.float64[::1]]
 Matrix = Annotated[np.ndarray, types.float64[:, ::1]]
@@ -17,7 +17,8 @@ Mask = Annotated[np.ndarray, types.boolean[::1]]
 MaskMatrix = Annotated[np.ndarray, types.boolean[:, ::1]]
 ByteMatrix = Annotated[np.ndarray, types.uint8[:, ::1]]
 
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_SCALARS: dict[type, Any] = {int: types.int64, float: types.float64, bool: types.boolean}
+_SCALARS[np.random.Generator] = typeof(np.random.default_rng(0))
 
 
 def signature_of(function: Callable) -> tuple:

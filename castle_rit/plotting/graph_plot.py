@@ -31,6 +31,7 @@ COLOURS = {
 DASHES = {
     "decided": "-",
     "known": "-",
+    "believed": "-.",
     "undecided": "--",
     "confounded": ":",
     "lagged": "-.",

@@ -23,7 +23,9 @@ class Arrow:
     effect: int
     weight: float
     """From 0 to 1."""
-    kind: Literal["decided", "known", "undecided", "confounded", "lagged", "missing"] = "decided"
+    kind: Literal[
+        "decided", "known", "believed", "undecided", "confounded", "lagged", "missing"
+    ] = "decided"
     status: str = "found"
     """"positive" or "negative" for a signed slope; against a truth, how it differs."""
     probability: float = nan

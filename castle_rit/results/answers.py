@@ -102,7 +102,7 @@ class Pair:
 
 
 def pair(result: Record, a: int, b: int) -> Pair:
-    nodes, chances, dag = result.nodes, np.asarray(result.probability_matrix), _dag(result)
+    nodes, chances, dag = result.nodes, np.asarray(result.probability_matrix), result._dag()
     graph = digraph(dag)
     cause, effect = (b, a) if nx.has_path(graph, b, a) else (a, b)
     hidden = 0.0
@@ -163,11 +163,3 @@ def relation(result: Record, a: Hashable, b: Hashable) -> tuple[Bins, Bins, np.n
     i, j = kept.names.index(a), kept.names.index(b)
     counts = kept.table(i, j)
     return None if counts is None or not counts.any() else (kept.bins[i], kept.bins[j], counts)
-
-
-def _dag(result: Record) -> np.ndarray:
-    at = {name: j for j, name in enumerate(result.nodes)}
-    dag = np.zeros((len(result.nodes),) * 2, dtype=bool)
-    for cause, effect in zip(result.edges["cause"], result.edges["effect"]):
-        dag[at[cause], at[effect]] = True
-    return dag

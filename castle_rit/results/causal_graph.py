@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from html import escape
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ lazy from matplotlib.axes import Axes
 lazy from matplotlib.figure import Figure
 
 from castle_rit.inputs.graphs import truth_over
-from castle_rit.results import answers, exports, summary, tables
+from castle_rit.inputs.limits import MAX_CELLS
+from castle_rit.results import advice, answers, exports, summary, tables
 from castle_rit.results.drawing import scene_of
 from castle_rit.results.drivers import drivers
 from castle_rit.results.page import page_of
@@ -48,6 +50,8 @@ class CausalGraph(Record):
     rows, rows_used, cells_missing : int
     notices : tuple of str
         The warnings that `learn` gave.
+    model_holds : float
+        The chance that additive noise describes this table. Otherwise, directions rest on cues.
 
     Examples
     --------
@@ -93,6 +97,55 @@ class CausalGraph(Record):
         2  sprinkler   False
         """
         return drivers(self, position_of(self.nodes, "concept", "drivers")(outcome))
+
+    def sample_graphs(self, n: int, seed: int = 0) -> np.ndarray:
+        """DAGs drawn in step with `probability_matrix`: booleans of shape (n, causes, effects).
+
+        Parameters
+        ----------
+        n : int
+        seed : int
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().sample_graphs(100).shape
+        (100, 4, 4)
+        """
+        most = MAX_CELLS // len(self.nodes) ** 2
+        if isinstance(n, bool) or not isinstance(n, Integral) or not 0 < n <= most:
+            raise ValueError(f"n must be a whole number from 1 to {most:,}, not {n!r}.")
+        return self._draws(int(n), seed).matrices()
+
+    def questions(self, cause: Hashable = None, effect: Hashable = None) -> pd.DataFrame:
+        """What to ask an expert, the most useful first, with the `Knowledge` for each answer.
+
+        Parameters
+        ----------
+        cause, effect : concept names, optional
+            Ranks by what an answer would settle of this effect, and not of the whole graph.
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> list(lawn_result().questions())
+        ['question', 'value', 'one', 'other', 'if_forward', 'if_backward', 'if_neither']
+        """
+        if (cause is None) != (effect is None):
+            raise ValueError("questions takes both a cause and an effect, or neither.")
+        ends = None if cause is None else self._two(cause, effect, "questions")
+        return advice.questions(self, ends)
+
+    def experiments(self) -> pd.DataFrame:
+        """Which concept to set at random, the most useful first, and the directions it would settle.
+
+        Examples
+        --------
+        >>> from castle_rit.datasets import lawn_result
+        >>> lawn_result().experiments()
+        Nothing is left to settle.
+        """
+        return advice.experiments(self)
 
     def plot(self, truth: Any = None, *, focus: Hashable = None, ax: Axes | None = None) -> Axes:
         """Draw the graph in causal layers.
@@ -219,8 +272,8 @@ class CausalGraph(Record):
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        if target != 2:
-            return state
+        if target == 3:
+            return state | {"model_holds": 0.0}
         partial = state["partial_matrix"]
         unknown = type(partial)(np.full(partial.shape, np.nan), partial.index, partial.columns)
         return state | {

@@ -11,11 +11,8 @@ import pandas as pd
 from castle_rit.results import tables
 from castle_rit.results.record import Record
 
-# So many graphs are drawn for the chance that a path exists, and so many paths are listed.
-DRAWS = 1000
+# So many paths are listed.
 PATHS = 5
-# A pair with less chance of an edge than this is never drawn.
-NEGLIGIBLE = 0.02
 CAPTION = (
     "Slopes along all the graph's paths, for ranking; unsigned for a cause with several levels.\n"
     "They omit weak confounders. For an effect to quote, use estimate_effect."
@@ -35,7 +32,8 @@ class Drivers(pd.DataFrame):
 def drivers(result: Record, outcome: int) -> pd.DataFrame:
     """A row for each cause and each lag at which one of its edges first reaches the outcome."""
     nodes, routes, spreads = result.nodes, _routes(result, outcome), _spreads(result)
-    now = _chances_of_paths(np.asarray(result.probability_matrix), outcome)
+    is_searched = not np.isnan(result.probability_matrix).any()
+    now = result._draws().reached(outcome, -1).mean(axis=0) if is_searched else [nan] * len(nodes)
     chances, end = dict[tuple[int, int], float](), (outcome, 0)
     for start in reversed(list(nx.topological_sort(routes))):
         misses = [1 - edge["chance"] * chances[head] for head, edge in routes[start].items()]
@@ -98,21 +96,3 @@ def _spreads(result: Record) -> np.ndarray:
             own = deviations[kept.owners == j]
             spreads[name] = np.hypot.reduce(own) / np.sqrt(len(own))
     return np.array(list(spreads.values()))
-
-
-def _chances_of_paths(chances: np.ndarray, outcome: int) -> np.ndarray:
-    """Of a path from each node to the outcome, if each pair is drawn apart from the others."""
-    if np.isnan(chances).any():
-        return np.full(len(chances), nan)
-    one, other = np.nonzero(np.triu(chances + chances.T > NEGLIGIBLE))
-    draws = np.random.default_rng(0).random((len(one), DRAWS))
-    present = np.vstack([draws < chances[one, other, None], 1 - draws < chances[other, one, None]])
-    causes, effects = np.append(one, other), np.append(other, one)
-    reaches, waiting = np.zeros((len(chances), DRAWS), dtype=bool), {outcome}
-    reaches[outcome] = True
-    while waiting:
-        into = np.flatnonzero(effects == (effect := waiting.pop()))
-        new = present[into] & reaches[effect] & ~reaches[causes[into]]
-        reaches[causes[into]] |= new
-        waiting |= set(causes[into][new.any(axis=1)].tolist())
-    return reaches.mean(axis=1)

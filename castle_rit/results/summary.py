@@ -9,12 +9,13 @@ from castle_rit.results.answers import wide_concepts
 from castle_rit.results.record import Record
 
 SHOWN_EDGES, SHOWN_OTHERS = 20, 8
-ARROWS = {"decided": "->", "known": "=>", "undecided": "-?"}
+ARROWS = {"decided": "->", "known": "=>", "believed": "~>", "undecided": "-?"}
 HEADINGS = {"search": "search", "pairwise": "pairwise RIT", None: "phase 1 alone"}
 CONFLICTS = {
     "this direction": "{0!r} -> {1!r}, which the knowledge rules out",
     "an edge": "an edge between {0!r} and {1!r}, which the knowledge forbids",
     "no edge": "no sign of the required edge between {0!r} and {1!r}",
+    "against a belief": "{0!r} -> {1!r}, against a belief",
 }
 
 
@@ -41,9 +42,10 @@ def objection(conflicts: pd.DataFrame) -> str:
     found = [
         CONFLICTS[row.data_shows].format(row.cause, row.effect) for row in conflicts.itertuples()
     ]
+    is_firm = bool((conflicts["data_shows"] != "against a belief").all())
     rest = f"; and {len(found) - 3} more: see result.conflicts" * (len(found) > 3)
     return (
-        "The data argues against the knowledge, which is obeyed all the same. "
+        f"The data argues against the knowledge{', which is obeyed all the same' * is_firm}. "
         f"It shows {'; '.join(found[:3])}{rest}."
     )
 

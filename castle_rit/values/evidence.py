@@ -9,7 +9,7 @@ import numpy as np
 from castle_rit.values.stored import State, Stored
 from castle_rit.values.summaries import Summaries
 
-Direction = Literal["decided", "undecided", "known"]
+Direction = Literal["decided", "believed", "undecided", "known"]
 Change = Literal["level", "spread", "causes"]
 
 # A view has this many bins each way, which reach this many deviations from the mean.
@@ -90,7 +90,7 @@ class Conflict(NamedTuple):
 
     cause: int
     effect: int
-    finding: Literal["this direction", "an edge", "no edge"]
+    finding: Literal["this direction", "an edge", "no edge", "against a belief"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +106,9 @@ class Findings:
     confounded: tuple[tuple[int, int, float], ...] = ()
     """Pairs that a hidden cause explains best, and the chance of that."""
     conflicts: tuple[Conflict, ...] = ()
+    holds: float = 0.0
+    """The chance that the search's model holds in this table."""
+    belief_weight: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """Prior knowledge: by name as the user states it, and as matrices for the algorithms."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from types import EllipsisType
 
 import networkx as nx
@@ -10,6 +11,7 @@ import numpy as np
 from castle_rit._runtime.notices import listing, warn
 from castle_rit.values.graphs import digraph, edges_of, grow_dag, strongest_first
 from castle_rit.values.names import position_of
+from castle_rit.values.sizes import WIDE
 from castle_rit.values.stored import State, Stored
 
 NamedEdge = tuple[Hashable, Hashable]
@@ -101,7 +103,7 @@ class Constraints:
         return self.allowed.sum(axis=0) == 0
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Knowledge(Stored):
     """What is known before the data is seen, by concept name. It speaks of direct edges.
 
@@ -117,6 +119,11 @@ class Knowledge(Stored):
         Concepts that have no effects in the table.
     unlinked : list of lists
         Groups with no edge inside, such as treatments that were randomised apart.
+    beliefs : dict
+        (a, b) to the chance that an edge between the two, if there is one, points from a to b.
+        Clear data overrules a belief, and never the rest.
+
+    `one | other` holds both, and keeps `other`'s belief where both have one.
 
     Examples
     --------
@@ -133,6 +140,7 @@ class Knowledge(Stored):
     exogenous: tuple[Hashable, ...]
     sinks: tuple[Hashable, ...]
     unlinked: tuple[tuple[Hashable, ...], ...]
+    beliefs: Mapping[NamedEdge, float]
 
     def __init__(
         self,
@@ -143,6 +151,7 @@ class Knowledge(Stored):
         exogenous: Iterable[Hashable] | None = None,
         sinks: Iterable[Hashable] | None = None,
         unlinked: Iterable[Iterable[Hashable]] | None = None,
+        beliefs: Mapping[NamedEdge, float] | None = None,
     ) -> None:
         groups = list(() if unlinked is None else unlinked)
         vars(self).update(
@@ -158,6 +167,7 @@ class Knowledge(Stored):
                 groups if any(map(_is_list, groups)) or not groups else [groups],
                 "unlinked takes a list of lists of concepts",
             ),
+            beliefs=_checked_beliefs(beliefs),
         )
         if sum(tier.count(...) for tier in self.tiers) > 1:
             raise ValueError("Only one tier may be ..., which stands for all the other concepts.")
@@ -174,6 +184,29 @@ class Knowledge(Stored):
                     f"The unlinked group {list(group)} constrains nothing. Put all its members in "
                     "one list, as in unlinked=[['a', 'b']]."
                 )
+
+    def __or__(self, other: Knowledge) -> Knowledge:
+        if not isinstance(other, Knowledge):
+            return NotImplemented
+        if self.tiers and other.tiers and self.tiers != other.tiers:
+            raise ValueError("Both have tiers, which cannot be joined. Write them as one list.")
+        lists = "required", "forbidden", "exogenous", "sinks", "unlinked"
+        kept = {pair: p for pair, p in self.beliefs.items() if pair[::-1] not in other.beliefs}
+        return Knowledge(
+            tiers=self.tiers or other.tiers,
+            beliefs=kept | dict(other.beliefs),
+            **{name: dict.fromkeys(getattr(self, name) + getattr(other, name)) for name in lists},
+        )
+
+    def __repr__(self) -> str:
+        """As it would be typed, but for a long list of beliefs."""
+        shown = {name: repr([*own]) for name, own in vars(self).items() if own}
+        if "tiers" in shown:
+            tiers = ("..." if tier == (...,) else repr([*tier]) for tier in self.tiers)
+            shown["tiers"] = f"[{', '.join(tiers)}]"
+        if count := len(self.beliefs):
+            shown["beliefs"] = repr(dict(self.beliefs)) if count <= WIDE else f"<{count:,} pairs>"
+        return f"Knowledge({', '.join(f'{name}={text}' for name, text in shown.items())})"
 
     def constraints(self, names: Sequence[Hashable]) -> Constraints:
         """The knowledge as matrices over `names`."""
@@ -203,7 +236,27 @@ class Knowledge(Stored):
 
     @classmethod
     def _upgraded(cls, state: State, target: int) -> State:
-        return state | {"exogenous": (), "sinks": (), "unlinked": ()} if target == 2 else state
+        new: dict[int, State] = {
+            2: dict.fromkeys(["exogenous", "sinks", "unlinked"], ()),
+            3: {"beliefs": frozendict()},
+        }
+        return state | new.get(target, {})
+
+
+def _checked_beliefs(beliefs: object) -> Mapping[NamedEdge, float]:
+    if not isinstance(beliefs, Mapping | None):
+        raise TypeError("beliefs takes a dict from (cause, effect) to a chance.")
+    for pair, chance in (beliefs := beliefs or {}).items():
+        if not isinstance(pair, tuple) or len(pair) != 2 or pair[0] == pair[1]:
+            raise ValueError(f"beliefs takes pairs of two concepts as its keys, not {pair!r}.")
+        if not (isinstance(chance, Real) and 0 < float(chance) < 1):
+            raise ValueError(
+                f"The belief in {pair!r} must lie between 0 and 1, not {chance!r}. For a certainty, "
+                "use forbidden or tiers."
+            )
+        if abs(chance + beliefs.get(pair[::-1], 1 - chance) - 1) > 1e-6:
+            raise ValueError(f"The beliefs in {pair!r} and its reverse must add up to 1.")
+    return frozendict(beliefs)
 
 
 def _is_list(item: object) -> bool:

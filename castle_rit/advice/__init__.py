@@ -1,0 +1,1 @@
+"""Beliefs about directions, from the columns' names."""
