@@ -2,10 +2,11 @@
 
 import gzip
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from itertools import combinations
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,13 @@ from castle_rit.inputs.headers import INDEX_NAME
 from castle_rit.inputs.limits import MAX_CONCEPTS, check_limit
 from castle_rit.values.knowledge import NamedEdge
 from castle_rit.values.names import position_of, trimmed
+from castle_rit.values.sizes import WIDE
 
 # No name makes a direction likelier than this, so that clear data can overrule it.
 SUREST = 0.97
+# In another language, up to this share of a table's names hold an English word by chance.
+BY_CHANCE = 0.25
+SHORTEST_PIECE = 3
 # Runs of letters, which also end where a capital starts a new word.
 WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 
@@ -31,7 +36,7 @@ def beliefs_from_names(
     """Beliefs for `Knowledge(beliefs=)`, from a bundled lexicon of English words. It is offline.
 
     Each pair is written the likelier way. A name with no known word has no belief, and nor has any
-    in a table where most names are unknown.
+    in a table where few names are English.
 
     Parameters
     ----------
@@ -53,19 +58,33 @@ def beliefs_from_names(
 def beliefs_by(
     lexicon: Mapping[str, float], texts: Mapping[Hashable, Any]
 ) -> dict[NamedEdge, float]:
-    """A text's score is the mean over its words, and the log-odds are the difference of two."""
-    scores = {}
-    for name, text in texts.items():
-        if known := [lexicon[word] for word in words_of(text) if word in lexicon]:
-            scores[name] = sum(known) / len(known)
-    if len(scores) <= len(texts) / 2:  # another language shares a few words with English by chance
+    """A text's score is the mean over its pieces, and the log-odds are the difference of two."""
+    english = sum(any(word in lexicon for word in words_of(text)) for text in texts.values())
+    if english <= BY_CHANCE * len(texts):
         return {}
+    scores = {
+        name: fmean(lexicon[piece] for piece in pieces)
+        for name, text in texts.items()
+        if (pieces := list(pieces_of(text, lexicon)))
+    }
     order = sorted(scores, key=scores.__getitem__)
     ranked = np.array([scores[name] for name in order])
     chances = expit(ranked - ranked[:, None])[np.triu_indices(len(order), 1)].clip(max=SUREST)
     return {
         pair: p for pair, p in zip(combinations(order, 2), chances.round(2).tolist()) if p > 0.5
     }
+
+
+def pieces_of(text: object, known: Container[str]) -> Iterator[str]:
+    """Its known words, and those within the others: "weanage" has "wean" and "age"."""
+    for word in words_of(text):
+        start, least = 0, min(len(word), SHORTEST_PIECE)
+        while start + least <= len(word):
+            ends = range(min(len(word), start + WIDE), start + least - 1, -1)
+            piece = next((word[start:end] for end in ends if word[start:end] in known), "")
+            start += len(piece) or 1
+            if piece:
+                yield piece
 
 
 def words_of(text: object) -> list[str]:
@@ -92,7 +111,7 @@ def described_names(
 
 @cache
 def _lexicon() -> dict[str, float]:
-    """A line is a score and the words that have it. examples/lexicon/fit.py writes the file."""
+    """A line is a score and the words that have it. examples/benchmarks/lexicon.py writes it."""
     text = gzip.decompress(files(__package__).joinpath("lexicon.txt.gz").read_bytes()).decode()
     lexicon: dict[str, float] = {}
     for score, *words in map(str.split, text.splitlines()):

@@ -105,13 +105,11 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
             "numbers": numbers,
             "link": link * worth,
             "sizes": sizes * worth,
-            "opened": separation.opened(cause, effect),
             "line": line,
             "least": least,
             "detour": detour,
             "p_forward": both.forward.p_value,
             "p_backward": both.backward.p_value,
-            "size_forward": both.forward.size,
         }, both, induced  # fmt: skip
 
     edges = [(cause, effect) for effect, cause in edges_of(dag.T) if cause < d + len(sample.lagged)]

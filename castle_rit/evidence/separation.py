@@ -20,20 +20,6 @@ class Separation:
         self._correlations, self._rows = gram * scales * scales[:, None], design.rows
         self._one_column, self._dag, self._joined = spans[:, WIDTH] == 1, dag, dag | dag.T
 
-    def opened(self, cause: int, effect: int) -> float:
-        """How much more knowing the effect links the cause to some third concept, than the reverse.
-
-        That is the mark of a collider.
-        """
-        r, third = self._correlations, np.ones(len(self._one_column), dtype=bool)
-        third[[cause, effect]] = False
-        ends = r[[cause, effect]][:, third]
-        given = (ends - r[cause, effect] * ends[::-1]) / np.sqrt(
-            (1.001 - r[cause, effect] ** 2) * (1.001 - ends[::-1] ** 2)
-        )
-        growth = np.log((abs(given) + 0.03) / (abs(ends) + 0.03)).max(axis=1, initial=0.0)
-        return float(growth[0] - growth[1])
-
     def of(self, cause: int, effect: int) -> tuple[float, float, float]:
         """The gain of a line given the other parents, and the least given any two neighbours or
         fewer, in nats; and by how much both ends are closer to some neighbour than to each other.

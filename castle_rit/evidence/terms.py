@@ -9,7 +9,6 @@ import numpy as np
 
 from castle_rit.evidence.leads import SETTLED, TIED_LEAD
 from castle_rit.evidence.measures import Measures
-from castle_rit.values.sizes import SAMPLE_ROWS
 
 Terms = dict[str, np.ndarray]
 CUES = "label", "ordered", "entropy", "uneven", "tails", "related", "explained"
@@ -74,9 +73,7 @@ def _model(edges: _Edges) -> Terms:
     root = np.sign(lead) * np.sqrt(abs(lead)) * (1 - m["free"])
     shift = m["strength"] * np.sqrt(edges.measures.rows)
     return {
-        "lead": lead * (1 - m["free"]),
         "root lead": root,
-        "shown lead": root * edges.shown,
         "plain lead": root * (1 - m["rescaled"]),
         "free lead": lead * m["free"],
         "equal noises": m["units"] * (abs(lead) < OPEN_LEAD) * (shift / CLEAR_SHIFT).clip(0, 1),
@@ -93,7 +90,6 @@ def _cues(edges: _Edges) -> Terms:
     counts = np.bincount(causes, led, len(measures.dag))
     return {
         "lead": edges.lead,
-        "collider": measures.by_edge["opened"],
         **differences,
         "other effects": np.log1p(counts[effects]) - np.log1p(counts[sources] - led),
     }
@@ -134,7 +130,7 @@ def _edge(edges: _Edges) -> Terms:
         "constant": edges.one,
         "margin": margin,
         "rival": margin * np.sqrt(m["rival"].clip(0)),
-        "beaten": m["rival"] <= 0,
+        "modest": edges.one * _modest(measures),
         "altered": edges.altered,
         "noisy shortcut": noisiness * (m["detour"] > 0),
         "noisy faint": noisiness * straight * np.exp(-m["least"] / 2),
@@ -163,16 +159,18 @@ def absent_terms(measures: Measures) -> Terms:
     savings = np.where(measures.constraints.allowed, measures.savings, -np.inf)
     size, shortfalls = len(savings), np.sqrt((-np.maximum(savings, savings.T)).clip(0, SHORTFALL))
     one, share = np.ones((size, size)), (len(measures.edges) + 1) / (size * (size - 1) / 2 + 1)
-    # Where modest edges are common, so are fainter ones.
-    margins = measures.by_edge.get("margin", np.zeros(0))
-    modest = np.sum((margins > MODEST[0]) & (margins < MODEST[1]))
     return {
         "constant": one,
         "shortfall": shortfalls,
         "share": np.log(share) * one,
-        "rows": np.log(min(measures.rows / SAMPLE_ROWS, 1)) * one,
-        "modest": np.log((modest + 0.5) / measures.concepts) * shortfalls,
+        "modest": _modest(measures) * shortfalls,
     }
+
+
+def _modest(measures: Measures) -> float:
+    """The log of the modest edges for each concept. Where those are common, so are fainter ones."""
+    margins = measures.by_edge.get("margin", np.zeros(0))
+    return np.log((np.sum((margins > MODEST[0]) & (margins < MODEST[1])) + 0.5) / measures.concepts)
 
 
 def _soft(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ours import BANDS, ONE_THREAD
 from pages import markdown, percent, share, table
 from records import measure, run
 
-from castle_rit import NotearsRIT
+from castle_rit import Knowledge, NotearsRIT, beliefs_from_names
 
 MODELS = {"linear": "uniform", "Gaussian": "gauss", "nonlinear": "cosine", "mixed": "mixed"}
 
@@ -40,21 +40,25 @@ def precision(full):
     return markdown(["data", "average precision", "by chance"], rows)
 
 
-def report(edges, keys):
+def report(by_data, with_names, keys):
     """From each edge between tiers: the chance of its true direction, and if it has it."""
-    rows = []
-    for label, least in ("decided", 0.95), ("0.9 or more", 0.9), ("0.75 or more", 0.75), ("all", 0):
-        right = [is_right for chance, is_right in edges if max(chance, 1 - chance) >= least]
-        rows.append([label, percent(len(right), len(edges)), share(sum(right), len(right))])
+    rows = [[label] for label in ("0.95 or more", "0.9 or more", "0.75 or more", "all")]
+    for edges in by_data, with_names:
+        for row, least in zip(rows, (0.95, 0.9, 0.75, 0)):
+            right = [is_right for chance, is_right in edges if max(chance, 1 - chance) >= least]
+            row += [percent(len(right), len(edges)), share(sum(right), len(right))]
     name, best = boards.best_by_order(keys)
-    rows.append([f"the arrows of the best peer, {name}", *boards.arrow_cells(best)])
-    brier = sum((1 - chance) ** 2 for chance, _ in edges) / len(edges)
-    table = markdown(["chance of the direction", "of the edges between tiers", "right"], rows)
-    return f"{table}\n\nThe Brier score of the directions is {brier:.3f}, where a coin scores 0.25."
+    rows.append([f"the arrows of the best peer, {name}", *boards.arrow_cells(best), "", ""])
+    briers = (np.mean([(1 - p) ** 2 for p, _ in edges]) for edges in (by_data, with_names))
+    header = ["chance of the direction", "data alone: edges", "right", "with names: edges", "right"]
+    return (
+        f"{markdown(header, rows)}\n\nThe Brier score of the directions is "
+        "{:.3f}, and {:.3f} with names. A coin scores 0.25.".format(*briers)
+    )
 
 
-def between_tiers(case):
-    model = NotearsRIT(**ONE_THREAD)
+def judged_edges(case, beliefs=None):
+    model = NotearsRIT(priori_knowledge=Knowledge(beliefs=beliefs), **ONE_THREAD)
     model.learn(case.data)
     graph, chances = (
         pd.DataFrame(np.asarray(matrix), model.result.nodes, model.result.nodes)
@@ -64,13 +68,20 @@ def between_tiers(case):
     )
     judged = (graph | graph.T) & case.truth
     forwards = chances[judged] / (chances + chances.T)[judged]
-    return {"edges": list(zip(forwards.tolist(), graph[judged].tolist()))}
+    return list(zip(forwards.tolist(), graph[judged].tolist()))
+
+
+def between_tiers(case):
+    return {"data": judged_edges(case), "names": judged_edges(case, beliefs_from_names(case.data))}
 
 
 @table
 def unseen(full):
     keys = cases.unseen_keys()
-    return report([edge for key in keys for edge in measure(between_tiers, key)["edges"]], keys)
+    found = [measure(between_tiers, key) for key in keys]
+    return report(
+        *([edge for one in found for edge in one[way]] for way in ("data", "names")), keys
+    )
 
 
 @table

@@ -166,7 +166,11 @@ def noisy_readings(d, n, seed):
 def misread(d, n, seed):
     """Skewed causes, each of which is recorded with a reliability of 0.75 to 0.95."""
     rng = np.random.default_rng(seed)
-    data, truth = any_model("exponential", datasets.random_dag(d, d - 1, seed=seed), n, seed)
+    truth, x = datasets.random_dag(d, d - 1, seed=seed), np.empty((n, d))
+    for node, parents in families(truth):
+        noise = rng.standard_normal(n) if len(parents) and seed % 2 else rng.exponential(size=n)
+        x[:, node] = x[:, parents].sum(axis=1) + noise * rng.uniform(0.2, 1)
+    data = pd.DataFrame(x, columns=truth.columns)
     reliabilities = np.where(np.asarray(truth).any(axis=1), rng.uniform(0.75, 0.95, d), 1)
     errors = rng.standard_normal((n, d)) * np.sqrt(1 / reliabilities - 1)
     return data + errors * data.std().to_numpy(), truth
