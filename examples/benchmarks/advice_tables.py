@@ -60,8 +60,9 @@ def beliefs(full):
     ]
     rows = []
     for label, keys, right in [
-        ("linear Gaussian, 80% right", random("gauss"), 0.8),
-        ("linear Gaussian, random", random("gauss"), 0.5),
+        ("linear Gaussian, 80% right", random("unequal"), 0.8),
+        ("the same with equal noises", random("gauss"), 0.8),
+        ("linear Gaussian, random", random("unequal"), 0.5),
         ("mixed, random", random("mixed")[::3], 0.5),
         ("barley and hailfinder, their names", named, None),
     ]:
@@ -88,15 +89,16 @@ def tried(case, name):
     return Knowledge(forbidden=[edge[::-1] for edge in edges if name in edge])
 
 
-def steps_to_halve(case, by_experiment, rng):
-    """Until half of the wrong directions are gone. With an `rng`, the order is random among the
-    edges still undecided, or their ends."""
+def steps_to_halve(case, by_experiment, among):
+    """Until half of the wrong directions are gone. Given `among`, the order is random among the
+    edges of those kinds, or their ends."""
+    rng = np.random.default_rng(0)
     knowledge, done, model = Knowledge(), [], learnt(case.data)
     goal = faults(model, case.truth)[1] / 2
     while faults(model, case.truth)[1] > goal:
         result = model.result
-        if rng:
-            pairs = result.edges.query("direction == 'undecided'")[["cause", "effect"]].to_numpy()
+        if among:
+            pairs = result.edges.query("direction in @among")[["cause", "effect"]].to_numpy()
             choices = rng.permutation(np.unique(pairs) if by_experiment else pairs).tolist()
         elif by_experiment:
             choices = result.experiments()["concept"].tolist()
@@ -112,16 +114,17 @@ def steps_to_halve(case, by_experiment, rng):
 
 @table
 def settling(full):
-    keys = [("any", "gauss", d, d, 1000, seed) for d in (15, 30) for seed in range(20)]
-    keys += cases.on_networks("gaussian", 1)
+    keys = [("any", "unequal", d, d, 1000, seed) for d in (15, 30, 50) for seed in range(10)]
+    orders = {"in its order": [], "random: any edge": ["decided", "undecided"]}
+    orders |= {"random: an undecided edge": ["undecided"]}
     rows = []
     for label, by_experiment in ("`questions`", False), ("`experiments`", True):
-        ranked, random = (
-            np.sum([steps_to_halve(cases.load(key), by_experiment, rng) for key in keys], axis=0)
-            for rng in (None, np.random.default_rng(0))
+        sums = (
+            np.sum([steps_to_halve(cases.load(key), by_experiment, among) for key in keys], axis=0)
+            for among in orders.values()
         )
-        rows.append([label, *(f"{n} ({done} of {len(keys)})" for n, done in (ranked, random))])
-    return markdown(["advice", "steps in its order (goal reached)", "in a random order"], rows)
+        rows.append([label, *(f"{steps} ({done} of {len(keys)})" for steps, done in sums)])
+    return markdown(["steps (graphs that reach the goal)", *orders], rows)
 
 
 @table
