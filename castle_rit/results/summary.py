@@ -1,5 +1,6 @@
 """A result in a few lines of text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,9 +9,21 @@ import pandas as pd
 from castle_rit.results.answers import wide_concepts
 from castle_rit.results.record import Record
 
-SHOWN_EDGES, SHOWN_OTHERS = 20, 8
+# So many rows of each table are printed.
+SHOWN = 10
 ARROWS = {"decided": "->", "known": "=>", "believed": "~>", "undecided": "-?"}
-HEADINGS = {"search": "search", "pairwise": "pairwise RIT", None: "phase 1 alone"}
+MEANINGS = {
+    "decided": "decided by the data",
+    "known": "known beforehand",
+    "believed": "believed",
+    "undecided": "undecided, so a guess",
+}
+HEADINGS = {"search": "", "pairwise": " (pairwise RIT)", None: " (phase 1 alone)"}
+TERMS = {
+    "probability": "the chance of this edge, pointing this way",
+    "slope": "the effect's change for one more of the cause, with its other causes fixed",
+    "poor fit": "the edge's model misses something, such as a hidden cause",
+}
 CONFLICTS = {
     "this direction": "{0!r} -> {1!r}, which the knowledge rules out",
     "an edge": "an edge between {0!r} and {1!r}, which the knowledge forbids",
@@ -24,17 +37,12 @@ def headline(result: Record) -> list[str]:
     rows = f"{result.rows_used:,} of " * (result.rows_used < result.rows) + f"{result.rows:,}"
     gaps = f" with {result.cells_missing:,} cells missing" * bool(result.cells_missing)
     lines = [
-        f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps} "
-        f"({HEADINGS[result.orientation]})"
+        f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps}"
+        f"{HEADINGS[result.orientation]}"
     ]
-    if result.orientation is not None and len(edges):
-        counts, changes = edges["direction"].value_counts(), edges["change"].value_counts()
-        directions = ", ".join(f"{counts[word]} {word}" for word in ARROWS if word in counts)
-        lines.append(f"Directions: {directions}. Poor fits: {edges['poor_fit'].sum()}.")
-        lines.append(
-            f"Against phase 1: {changes.get('reversed', 0)} reversed, "
-            f"{changes.get('added', 0)} added, {len(result.dropped)} dropped."
-        )
+    if counts := Counter(edges["direction"]):
+        kinds = (f"{counts[k]} {MEANINGS[k]} ({ARROWS[k]})" for k in ARROWS if k in counts)
+        lines.append(f"Directions: {'; '.join(kinds)}.")
     return lines + [objection(result.conflicts)] * bool(len(result.conflicts))
 
 
@@ -53,23 +61,23 @@ def objection(conflicts: pd.DataFrame) -> str:
 def text(result: Record) -> str:
     wide = wide_concepts(result)
     edges = [
-        (f"{e.cause} {ARROWS[e.direction]} {e.effect}", _sizes(e, wide), verdict(e))
-        for e in result.edges.nlargest(SHOWN_EDGES, "strength").itertuples()
+        (f"{e.cause} {ARROWS[e.direction]} {e.effect}", _sizes(e, wide), "poor fit" * e.poor_fit)
+        for e in result.edges.nlargest(SHOWN, "strength").itertuples()
     ]
     confounded = [
         (f"{c.one} <-> {c.other}", f"probability {c.probability:.2f}")
-        for c in result.confounded.head(SHOWN_OTHERS).itertuples()
+        for c in result.confounded.head(SHOWN).itertuples()
     ]
     lagged = [
         (f"{e.cause} -> {e.effect}", f"lag {e.lag}", _sizes(e, wide))
-        for e in result.lagged_edges.nlargest(SHOWN_OTHERS, "strength").itertuples()
+        for e in result.lagged_edges.nlargest(SHOWN, "strength").itertuples()
     ]
     shifts = [
         (str(s.concept), f"{s.change} in {s.environment}")
-        for s in result.shifts.nlargest(SHOWN_OTHERS, "evidence").itertuples()
+        for s in result.shifts.nlargest(SHOWN, "evidence").itertuples()
     ]
     sections: list[tuple[str, str, Sequence[tuple[str, ...]]]] = [
-        ("", "edges", edges),
+        ("The strongest first:", "edges", edges),
         ("Hidden common causes:", "confounded", confounded),
         ("From earlier times:", "lagged_edges", lagged),
         ("Shifts:", "shifts", shifts),
@@ -81,7 +89,8 @@ def text(result: Record) -> str:
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         if hidden := len(getattr(result, name)) - len(rows):
             lines.append(f"  and {hidden} more: see .{name}")
-    return "\n".join(lines)
+    shown = "".join(cell for _, _, rows in sections for row in rows for cell in row[1:])
+    return "\n".join(lines + [f"{term}: {text}." for term, text in TERMS.items() if term in shown])
 
 
 def verdict(edge: Any) -> str:
@@ -90,8 +99,7 @@ def verdict(edge: Any) -> str:
 
 def _sizes(edge: Any, wide: set) -> str:
     forms = {
-        "probability": "probability {:.2f}",
-        "strength": "strength {:.3f}",
+        "probability": "probability {:.2f}" if edge.probability < 0.99 else "probability 0.99+",
         "coefficient": "several slopes" if {edge.cause, edge.effect} & wide else "slope {:+.3g}",
     }
     return "  ".join(

@@ -15,7 +15,7 @@ def table(function):
 
 def write_into_docs(name, text):
     block = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.S)
-    for page in DOCS.glob("*.md"):
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
         old = page.read_text(encoding="utf-8")
         if block.search(old):
             page.write_text(block.sub(lambda m: f"{m[1]}{text}\n{m[2]}", old), encoding="utf-8")

@@ -19,7 +19,14 @@ MODULES = [
     "speed",
     "papers",
 ]
-MODULES += ["real_effects", "model_tables", "advice_tables", "cd_protocol", "slow_tables"]
+MODULES += [
+    "real_effects",
+    "model_tables",
+    "advice_tables",
+    "cd_protocol",
+    "slow_tables",
+    "headlines",
+]
 
 
 def main():

@@ -38,7 +38,7 @@ PHASE1_SETS = {
 MUNIN = ("linear", "munin", 1000, 0)
 
 
-def race(sets, rivals):
+def race_times(keys, rivals):
     """Times us and the rivals in turn on each case. Stored times might be another machine's."""
 
     def side_by_side(case):
@@ -46,10 +46,16 @@ def race(sets, rivals):
         return {"times": [method(case)["seconds"] for method in methods]}
 
     peers.warm_up()
-    times = {
-        label: np.sum([measure(side_by_side, key)["times"] for key in keys], axis=0)
-        for label, keys in sets.items()
-    }
+    return np.sum([measure(side_by_side, key)["times"] for key in keys], axis=0)
+
+
+def linear_rivals():
+    flop = peers.from_flop(readings.numbers, penalty=2, restarts=20)
+    return {"DirectLiNGAM": peers.PEERS["DirectLiNGAM"], "FLOP": flop}
+
+
+def race(sets, rivals):
+    times = {label: race_times(keys, rivals) for label, keys in sets.items()}
     times["all"] = sum(times.values())
     header = ["data", "`NotearsRIT`, s", *(f"{name}, s" for name in rivals)]
     header += [f"ours / {name}" for name in rivals]
@@ -60,8 +66,7 @@ def race(sets, rivals):
 def linear_speed(full):
     sets = {"the networks": on_networks("linear", 5 if full else 1)}
     sets |= {label: keys if full else keys[:1] for label, keys in groups.dense().items()}
-    flop = peers.from_flop(readings.numbers, penalty=2, restarts=20)
-    return race(sets, {"DirectLiNGAM": peers.PEERS["DirectLiNGAM"], "FLOP": flop})
+    return race(sets, linear_rivals())
 
 
 @table
@@ -213,7 +218,7 @@ def cold_and_warm(case):
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(2):
             environment, start = os.environ | {"NUMBA_CACHE_DIR": folder}, time.perf_counter()
-            subprocess.run(command, env=environment, capture_output=True, check=True)
+            subprocess.run(command, env=environment, capture_output=True, check=True, cwd=folder)
             times.append(time.perf_counter() - start)
     return {"times": times}
 
