@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from castle_rit.evidence.leads import BACKWARDS
+from castle_rit.evidence.leads import BACKWARDS, SETTLED
 from castle_rit.evidence.measures import Measures
 from castle_rit.evidence.terms import (
     FIT,
     MISFIT,
-    MODEST,
     Terms,
     absent_terms,
     is_strongest,
@@ -74,5 +73,5 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     hidden = p["hidden"] * can_tell * has_sign
     # Whatever suggests a hidden cause also discredits the evidence of direction.
     # Rival graphs may each explain a concept by other links. They do not leave it with none.
-    edge = np.maximum(p["edge"], 0.5 * (is_strongest(measures) & (m["margin"] > MODEST[0])))
+    edge = np.maximum(p["edge"], 0.5 * (is_strongest(measures) & (m["margin"] > SETTLED)))
     return Chances(edge, direction + hidden * (0.5 - direction), hidden, p["holds"][0], absent)

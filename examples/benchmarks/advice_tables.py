@@ -132,7 +132,7 @@ def wide_noise(full):
     rows = []
     for (n, d), law in product([(20, 100), (30, 200), (60, 300)], ["normal", "exponential"]):
         counts = []
-        for seed in range(5):
+        for seed in range(10, 15):
             x = getattr(np.random.default_rng(seed), law)(size=(n, d))
             edges = learnt(x).result.edges
             x[:, 5:10] = x[:, :5] + 0.35 * x[:, 5:10]
