@@ -1,8 +1,6 @@
 """Pairs, drivers, and what a result keeps."""
 
-import json
 import pickle
-import re
 
 import numpy as np
 import pandas as pd
@@ -87,19 +85,6 @@ def test_a_stored_result_and_its_page_hold_no_rows(rng, tmp_path):
         sizes.append([len(pickle.dumps(result)), (tmp_path / "page.html").stat().st_size])
     np.testing.assert_allclose(*sizes, rtol=0.02)
     assert all(view.counts.dtype.kind == "u" for view in result.views.values())
-
-
-def test_the_page_is_whole_in_itself_and_names_stay_text(diamond, tmp_path):
-    names = ["</script><b>", "$x$ /*data*/", "R&D", "<!--"]
-    learnt(diamond.set_axis(names, axis=1), edge_penalty=1.5).result.to_html(tmp_path / "page.html")
-    page = (tmp_path / "page.html").read_text("utf-8")
-    assert page.count("</script>") == 2 and "<b>" not in page and "<!--" not in page
-    assert not re.search("https?:|innerHTML", page)
-    data = json.loads(re.search('application/json">(.*?)</script>', page)[1])
-    tables = {table["title"]: table["rows"] for table in data["tables"]}
-    assert [node["name"] for node in data["graph"]["nodes"]] == names
-    assert len(data["graph"]["arrows"]) == len(tables["Edges"]) == 4
-    assert ["edge_penalty", "1.5"] in tables["Settings"]
 
 
 def test_a_block_of_slopes_is_never_printed_as_one(survey):

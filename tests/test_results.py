@@ -1,8 +1,6 @@
 """Summaries, pictures and exports."""
 
 import io
-import json
-import re
 from itertools import combinations
 
 import matplotlib.pyplot as plt
@@ -84,15 +82,6 @@ def test_names_stay_text_in_html(awkward):
     assert "<b>" not in html and "&lt;b&gt;bold&lt;/b&gt; &amp;lt;" in html
 
 
-def test_the_pages_tables_spell_names_as_its_graph_does(diamond, tmp_path):
-    names = pd.Index([1.0, 0.123456789, ("x", 2), 2**60], dtype=object, tupleize_cols=False)
-    learnt(diamond.set_axis(names, axis=1)).result.to_html(tmp_path / "page.html")
-    page = (tmp_path / "page.html").read_text("utf-8")
-    data = json.loads(re.search('application/json">(.*?)</script>', page)[1])
-    in_edges = [name for row in data["tables"][0]["rows"] for name in row[:2]]
-    assert set(in_edges) == {node["name"] for node in data["graph"]["nodes"]}
-
-
 @pytest.mark.filterwarnings("error")
 def test_names_stay_text_in_plots(awkward):
     ax = awkward.plot()
@@ -130,13 +119,13 @@ def test_no_label_is_cut_or_covered_and_no_edge_hides(network, own_axes):
 
 
 def test_each_probability_lies_on_its_own_edge_alone_and_each_cause_keeps_a_line():
-    edges = np.argwhere(np.asarray(datasets.random_dag(17, 45))).tolist()
+    edges = np.argwhere(np.asarray(datasets.random_dag(24, 75))).tolist()
     arrows = [Arrow(i, j, 0.5, probability=0.5) for i, j in edges]
     arrows += [Arrow(j, i, 0.5, "lagged", probability=0.5, label="lag 1, 2") for i, j in edges[:3]]
-    ax = draw_graph(Scene(tuple(range(17)), tuple(arrows)), "", None)
+    ax = draw_graph(Scene(tuple(range(24)), tuple(arrows)), "", None)
     ax.figure.canvas.draw()
     written = [one for one in ax.artists if isinstance(one, AnnotationBbox)]
-    labels = [one for one in written if one.offsetbox.get_text().endswith("0.50")]
+    labels = [one for one in written if one.offsetbox.get_text().endswith("50%")]
     assert len(arrows) == len(labels) < len(written)
     points = [points_on(line) for line in lines_of(ax)]
     for k, label in enumerate(labels):

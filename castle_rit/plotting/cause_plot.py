@@ -1,14 +1,11 @@
 """Root causes: a bar for each concept's score, labelled with its contribution."""
 
-import textwrap
-
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 
-from castle_rit.plotting.effect_plot import TITLE_LETTERS
+from castle_rit.plotting.chart import axes_for
 from castle_rit.plotting.graph_plot import COLOURS
-from castle_rit.plotting.lettering import plain_text, wrapped
+from castle_rit.plotting.lettering import plain_text, titled, wrapped
 
 SHOWN = 10
 
@@ -16,7 +13,7 @@ SHOWN = 10
 def draw_causes(causes: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
     first = pd.DataFrame(causes).head(SHOWN)
     if ax is None:
-        ax = plt.subplots(figsize=(7, 2 + len(first) / 2), layout="constrained")[1]
+        ax = axes_for(len(first))
     labels = [wrapped(name) for name in first["concept"]]
     text = plain_text([title, *labels])
     colours = [COLOURS["negative"], *[COLOURS["positive"]] * (len(first) - 1)]
@@ -27,5 +24,5 @@ def draw_causes(causes: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
     ax.set(xlabel="score: deviations that its causes do not explain", ylim=(len(first) - 0.5, -0.5))
     ax.margins(x=1 / 3)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.set_title(textwrap.fill(title, TITLE_LETTERS), size=10, **text)
+    ax.set_title(titled(title), size=10, **text)
     return ax

@@ -1,16 +1,13 @@
 """An effect's table: a dose's curve with its band, or an interval for each level or subgroup."""
 
-import textwrap
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from castle_rit.plotting.chart import PALE, axes_for
 from castle_rit.plotting.graph_plot import COLOURS
-from castle_rit.plotting.lettering import plain_text, wrapped
-
-TITLE_LETTERS = 64
+from castle_rit.plotting.lettering import plain_text, titled, wrapped
 
 
 def draw_effect(
@@ -18,11 +15,10 @@ def draw_effect(
 ) -> Axes:
     """An interval with no end runs off the axes."""
     if ax is None:
-        height = 4.0 if is_curve else 1.8 + 0.35 * len(table)
-        ax = plt.subplots(figsize=(6.4, height), layout="constrained")[1]
+        ax = axes_for(None if is_curve else len(table))
     values = table[["estimate", "low", "high"]].to_numpy().T
     finite = np.append(values[np.isfinite(values)], 0)
-    margin = 0.08 * (np.ptp(finite) or 1)
+    margin = plt.rcParams["axes.ymargin"] * (np.ptp(finite) or 1)
     limits = finite.min() - margin, finite.max() + margin
     estimate, low, high = values.clip(*limits)
     names, change = ", ".join(map(str, table.index.names)), f"change in {effect}"
@@ -31,17 +27,17 @@ def draw_effect(
     ]
     text, colour = plain_text([title, names, change, *labels]), COLOURS["positive"]
     if is_curve:
-        ax.fill_between(table.index, low, high, color=colour, alpha=0.2, linewidth=0)
+        ax.fill_between(table.index, low, high, color=PALE, linewidth=0)
         ax.plot(table.index, estimate, "o-", color=colour, markersize=3)
-        ax.axhline(0, color="grey", linewidth=0.8)
+        ax.axhline(0, color="grey", linewidth=1)
         ax.set_ylim(limits)
     else:
         ax.hlines(range(len(table)), low, high, colour)
         ax.plot(estimate, range(len(table)), "o", color=colour)
-        ax.axvline(0, color="grey", linewidth=0.8)
+        ax.axvline(0, color="grey", linewidth=1)
         ax.set_yticks(range(len(table)), labels, **text)
         ax.set(xlim=limits, ylim=(len(table) - 0.5, -0.5))
     ax.set_xlabel(names if is_curve else change, **text)
     ax.set_ylabel(change if is_curve else names, **text)
-    ax.set_title(textwrap.fill(title, TITLE_LETTERS), size=10, **text)
+    ax.set_title(titled(title), size=10, **text)
     return ax

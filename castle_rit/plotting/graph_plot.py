@@ -1,7 +1,6 @@
 """The picture of a graph."""
 
 from dataclasses import replace
-from itertools import pairwise
 from math import nan
 from typing import Any
 
@@ -14,9 +13,9 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.patheffects import AbstractPathEffect, Normal, Stroke
 
-from castle_rit.plotting.layout import TAG, Layout
-from castle_rit.plotting.lettering import plain_text, shortened
-from castle_rit.plotting.scene import MAX_EDGES, MAX_NODES, Arrow, Scene
+from castle_rit.plotting.layout import GAP, Layout
+from castle_rit.plotting.lettering import plain_text, whole, width_of
+from castle_rit.plotting.scene import FONT_SIZE, LABEL_SIZE, MAX_EDGES, MAX_NODES, Arrow, Scene
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = {
@@ -31,20 +30,17 @@ COLOURS = {
 DASHES = {
     "decided": "-",
     "known": "-",
-    "believed": "-.",
+    "believed": "--",
     "undecided": "--",
     "confounded": ":",
     "lagged": "-.",
     "missing": ":",
 }
-LEGEND = {"confounded": "hidden cause"}
-# In points.
-FONT_SIZE = 10.0
-LABEL_SIZE = 7.0
-PADDING = (14.0, 11.0)
-MARGIN = 8.0
-LEGEND_ROW = 16.0
-LEGEND_ENTRY = 110.0
+LEGEND = {
+    "known": "direction given",
+    "believed": "direction believed",
+    "confounded": "hidden cause",
+}
 MAX_INCHES = 40.0
 # With more arrows than this, their probabilities are clutter, and slow to draw.
 LABELLED = 80
@@ -68,13 +64,15 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
         for text in texts
     ]
     sizes = np.array([label.get_window_extent().size for label in labels]) * points
-    layout, places = scene.laid_out(1.04 * sizes + PADDING, 0.58 * LABEL_SIZE)
+    layout, places = scene.laid_out(sizes)
     handles = _legend_handles(scene.arrows)
     handles += [Line2D([], [], label=text, lw=0) for text in _notes(scene, layout, note)]
-    width = max(layout.extent[0], 3 * LEGEND_ENTRY) + 2 * MARGIN
-    columns = int(width // LEGEND_ENTRY)
-    legend_height = LEGEND_ROW * -(-len(handles) // columns) + MARGIN
-    height = layout.extent[1] + legend_height + 2 * MARGIN
+    # An entry of the legend is two ems high, and its sample and margins take five in width.
+    entry = LABEL_SIZE * (5 + max((width_of(str(one.get_label())) for one in handles), default=0))
+    width = max(layout.extent[0], 2 * entry) + 2 * GAP
+    columns = int(width // entry)
+    legend_height = 2 * LABEL_SIZE * -(-len(handles) // columns) + GAP
+    height = layout.extent[1] + legend_height + 2 * GAP
     if own_figure:
         inches = np.array([width, height]) / 72
         plt.gcf().set_size_inches(*inches * min(1.0, MAX_INCHES / inches.max()))
@@ -87,7 +85,7 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
         frame.set(
             facecolor="#FDF0D5" if j in scene.marked else "#F2F5F8",
             edgecolor=COLOURS["found"],
-            linewidth=(2.2 if j == scene.focus else 0.8) * scale,
+            linewidth=(1 + (j == scene.focus)) * scale,
             zorder=3,
         )
         ax.add_artist(frame)
@@ -96,21 +94,15 @@ def draw_graph(scene: Scene, note: str, ax: Axes | None) -> Axes:
         if arrow.text:
             _write(ax, arrow.text, place, 0.5, size=LABEL_SIZE * scale, color=COLOURS[arrow.status])
         if tagged:
-            name, start = shortened(scene.nodes[arrow.cause]), route[0] - (3, 0)
-            _write(ax, name, start, 1, size=TAG[0] * FONT_SIZE * scale, style="italic", **style)
+            name, start = whole(scene.nodes[arrow.cause]), route[0] - (3, 0)
+            _write(ax, name, start, 1, size=FONT_SIZE * scale, style="italic", **style)
     left = (layout.extent[0] - width) / 2
-    ax.set(xlim=(left, left + width), ylim=(-MARGIN - legend_height, layout.extent[1] + MARGIN))
+    ax.set(xlim=(left, left + width), ylim=(-GAP - legend_height, layout.extent[1] + GAP))
     ax.set_aspect("equal")
     ax.set_axis_off()
     if handles:
-        ax.legend(
-            handles=handles,
-            loc="lower center",
-            ncols=columns,
-            fontsize=8 * scale,
-            frameon=False,
-            handlelength=2.6,
-        )
+        size = LABEL_SIZE * scale
+        ax.legend(handles=handles, loc="lower center", ncols=columns, fontsize=size, frameon=False)
     return ax
 
 
@@ -123,13 +115,13 @@ def _write(ax: Axes, text: str, place: np.ndarray, anchor: float, **properties: 
 
 
 def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
-    """A known edge is a double line, and one that fits poorly has a yellow band."""
-    width = (0.8 + 2 * arrow.weight + 1.2 * (arrow.kind == "known")) * scale
+    """An edge that fits poorly has a yellow band."""
+    width = arrow.width * scale
     effects: list[AbstractPathEffect] = [Normal()]
     if arrow.poor_fit:
         solid = {"dash_offset": 0, "dash_list": None}
         effects.insert(0, Stroke(linewidth=width + 4 * scale, foreground="#F0E442", dashes=solid))
-    if arrow.kind == "known":
+    if arrow.is_double:
         effects.append(Stroke(linewidth=width / 3, foreground="white"))
     colour, dashes = COLOURS[arrow.status], DASHES[arrow.kind]
     return {"color": colour, "lw": width, "ls": dashes, "path_effects": effects}
@@ -138,7 +130,7 @@ def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
 def _legend_handles(arrows: tuple[Arrow, ...]) -> list[Line2D]:
     statuses = {arrow.status for arrow in arrows} - {"found"}
     kinds = {arrow.kind for arrow in arrows} - {"missing"}
-    plain = Arrow(0, 0, 0.4)
+    plain = Arrow(0, 0, 0)
     examples = {
         status: replace(plain, status=status, kind="missing" if status == "missing" else "decided")
         for status in sorted(statuses, key=list(COLOURS).index)
@@ -164,17 +156,8 @@ def _notes(scene: Scene, layout: Layout, note: str) -> list[str]:
 
 
 def _draw_arrow(ax: Axes, route: np.ndarray, arrow: Arrow, scale: float) -> None:
-    look, route = _look(arrow, scale), route.copy()
-    thickness, heading = look["lw"] / scale, np.sign(route[-1, 0] - route[0, 0])
-    for end, way in [(-1, heading), (0, -heading)][: 1 + (arrow.kind == "confounded")]:
-        tip, wing = route[end].copy(), np.array([0, 1.8 + thickness / 2])
-        route[end, 0] -= way * (4.5 + thickness)
-        ax.add_artist(
-            Polygon([tip, route[end] + wing, route[end] - wing], color=look["color"], lw=0)
-        )
-    vertices, codes = [route[0]], [Path.MOVETO]
-    for before, after in pairwise(route):
-        middle = (before[0] + after[0]) / 2
-        vertices += [(middle, before[1]), (middle, after[1]), after]
-        codes += [Path.CURVE4] * 3
-    ax.add_artist(PathPatch(Path(vertices, codes), fill=False, **look))
+    look, (points, heads) = _look(arrow, scale), arrow.outline(route)
+    for corners in heads:
+        ax.add_artist(Polygon(corners, color=look["color"], lw=0))
+    codes = [Path.MOVETO] + [Path.CURVE4] * (len(points) - 1)
+    ax.add_artist(PathPatch(Path(points, codes), fill=False, **look))

@@ -1,7 +1,7 @@
 """Causal layers from left to right (after Sugiyama).
 
 An edge that skips a layer is given a slot of its own in it, so that no edge passes behind a node.
-Many long edges would form bundles, so they start instead at a tag that repeats their cause's name.
+Where too many long edges would form a bundle, they start at a tag that repeats their cause's name.
 """
 
 from collections import Counter
@@ -17,19 +17,15 @@ from scipy.sparse import csr_array
 
 from castle_rit.values.graphs import Edge
 
-# In points: the width of a curve between layers, the gap between neighbours in a layer, the height
-# of an edge's slot, and the room that an edge and its label take on the side of a box.
-CURVE = 42.0
-NODE_GAP = 11.0
-SLOT = 3.0
-PORT = 11.0
+# In points: the room between any two things, which also holds an arrowhead; and the least width of
+# a curve between layers.
+GAP = 11.0
+CURVE = 36.0
 # A tall picture gets wider curves, so that none rises more than this many times its width.
 STEEPEST = 6
 SWEEPS = 12
-# Edges that skip a layer get tags, if more than this many of them pass one layer.
-BUNDLE = 5
-# A tag's size, as a share of its box's.
-TAG = (0.8, 0.45)
+# The eye can follow this many edges past one layer. No DAG of nine nodes has more.
+BUNDLE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +43,7 @@ class Layout:
 def layered(
     sizes: np.ndarray, edges: Sequence[Edge], may_tag: Sequence[bool], stubs: Sequence[float]
 ) -> Layout:
-    """Place boxes of `sizes` (nodes, 2) joined by the edges of a DAG, which may repeat.
+    """Place boxes round texts of `sizes` (nodes, 2), joined by a DAG's edges, which may repeat.
 
     A box with many edges grows, so that each has its own place on it. Edges stay level for at least
     `stubs[0]` after they leave a box, and `stubs[1]` before they enter one.
@@ -56,7 +52,7 @@ def layered(
     tagged, edges = _tagged(edges, layer_of, may_tag), list(edges)
     for k in np.flatnonzero(tagged):
         cause, effect = edges[k]
-        edges[k], sizes = (len(sizes), effect), np.vstack([sizes, sizes[cause] * TAG])
+        edges[k], sizes = (len(sizes), effect), np.vstack([sizes, sizes[cause]])
         layer_of.append(layer_of[effect] - 1)
     chains, count = [], len(sizes)
     links = nx.empty_graph(count, nx.DiGraph)
@@ -67,9 +63,10 @@ def layered(
         nx.add_path(links, chains[-1])
     leaving, entering = (np.bincount([e[end] for e in edges], minlength=count) for end in (0, 1))
     busiest = np.maximum(leaving, entering)
-    needed = PORT * (busiest + 0.5) * (busiest > 1)
+    sizes = sizes + GAP * (np.arange(count) < nodes)[:, None]
+    needed = GAP * (busiest + 0.5) * (busiest > 1)
     sizes = np.column_stack([sizes[:, 0], np.maximum(sizes[:, 1], needed)])
-    boxes = np.vstack([sizes, np.tile([0.0, SLOT], (len(layer_of) - count, 1))])
+    boxes = np.vstack([sizes, np.zeros((len(layer_of) - count, 2))])
     layers = [np.flatnonzero(np.equal(layer_of, k)).tolist() for k in range(max(layer_of) + 1)]
     y = _heights(layers, links, boxes[:, 1])
     y -= np.min(y - boxes[:, 1] / 2)
@@ -133,7 +130,7 @@ def _heights(layers: list[list[int]], links: nx.DiGraph, heights: np.ndarray) ->
     y = np.zeros(len(heights))
 
     def place(layer: list[int], wanted: np.ndarray) -> None:
-        offsets = np.cumsum(heights[layer] + NODE_GAP) - heights[layer] / 2
+        offsets = np.cumsum(heights[layer] + GAP) - heights[layer] / 2
         y[layer] = isotonic_regression(wanted - offsets).x + offsets
 
     def pulls(layer: list[int], *sides: dict) -> np.ndarray:

@@ -11,18 +11,14 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from castle_rit.plotting.chart import PALE
 from castle_rit.plotting.graph_plot import COLOURS
-from castle_rit.plotting.lettering import plain_text, wrapped
+from castle_rit.plotting.lettering import LINE_LENGTH, TITLE_LENGTH, plain_text, wrapped
 from castle_rit.values.evidence import VIEW_BINS, VIEW_REACH, ResidualView
 from castle_rit.values.summaries import TAIL, Bins
 
 BLUE = COLOURS["positive"]
 SHARES = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
-# The line that says how a residual's cause is drawn has at most this many letters.
-SCALE_LETTERS = 44
-# The names of an axis's levels are turned if they have more letters than this in all.
-LEVEL_LETTERS = 32
-LETTERS_PER_INCH = 12
 RESIDUAL_KEY = (
     "Residuals: darker is more rows, with the effect's other causes held fixed. "
     "A small p says that the residual depends on the supposed cause."
@@ -39,10 +35,9 @@ def draw_pair(
 ) -> Figure:
     """`edge` is their row of `CausalGraph.edges`, or None."""
     panels = (relation is not None) + 2 * (edge is not None)
-    inches = 4 + 3.2 * panels
-    figure, (axes,) = plt.subplots(
-        1, panels, figsize=(inches, 4.8), layout="constrained", squeeze=False
-    )
+    width, height = plt.rcParams["figure.figsize"]
+    size = width * (1 + panels) / 2, height
+    figure, (axes,) = plt.subplots(1, panels, figsize=size, layout="constrained", squeeze=False)
     if relation:
         _draw_relation(axes[0], names, *relation)
     if edge:
@@ -51,8 +46,8 @@ def draw_pair(
         ends = edge.effect, edge.cause
         _draw_residuals(axes[-1], ends, views[ends], "Reversed", edge.p_backward, "Oranges")
         figure.supxlabel(RESIDUAL_KEY, size=8)
-    width = int(LETTERS_PER_INCH * inches)
-    lines = [textwrap.fill(line, width, max_lines=3) for line in caption.splitlines()]
+    letters = TITLE_LENGTH * (1 + panels) // 2
+    lines = [textwrap.fill(line, letters, max_lines=3) for line in caption.splitlines()]
     figure.suptitle("\n".join(lines), size=10, **plain_text(lines))
     return figure
 
@@ -70,7 +65,9 @@ def _draw_residuals(
         ", ".join(filter(None, [scale, "standardised"]))
         for scale in (view.cause_scale, view.effect_scale)
     )
-    ax.set_xlabel(f"{wrapped(names[0])}\n({textwrap.fill(x, SCALE_LETTERS, max_lines=2)})", **style)
+    ax.set_xlabel(
+        f"{wrapped(names[0])}\n({textwrap.fill(x, 2 * LINE_LENGTH, max_lines=2)})", **style
+    )
     ax.set_ylabel(f"residual of {wrapped(names[1])}\n({y})", **style)
 
 
@@ -92,7 +89,7 @@ def _draw_relation(ax: Axes, names: Pair, x: Bins, y: Bins, counts: np.ndarray) 
         ax.set_ylabel(labels[1], **style)
         ax.set_title("Median, middle half, and 5% to 95%", size=10)
     if x.levels:
-        if len("".join(x.levels)) > LEVEL_LETTERS:
+        if len("".join(x.levels)) > LINE_LENGTH:
             style |= {"rotation": 40, "ha": "right"}
         ax.set_xticks(range(len(x)), [*map(wrapped, x.levels)], **style)
     for axis, bins in (ax.xaxis, x), (ax.yaxis, y):
@@ -105,9 +102,9 @@ def _draw_shares(
     ax: Axes, counts: np.ndarray, levels: tuple[str, ...], style: dict[str, Any]
 ) -> None:
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    colours = plt.colormaps["viridis"](np.linspace(0.1, 0.9, len(levels)))
+    colours = plt.colormaps["viridis"]((np.arange(len(levels)) + 0.5) / len(levels))
     bars = [
-        ax.bar(range(len(counts)), share, 0.7, top - share, color=colour, ec="white", lw=0.5)
+        ax.bar(range(len(counts)), share, bottom=top - share, color=colour, ec="white", lw=0.5)
         for share, top, colour in zip(shares.T, shares.cumsum(axis=1).T, colours)
     ]
     ax.set_ylim(0, 1)
@@ -124,11 +121,11 @@ def _draw_boxes(ax: Axes, quantiles: np.ndarray, way: Literal["vertical", "horiz
     ax.bxp(
         [dict(zip(SHARES, row)) for row in quantiles],
         range(len(quantiles)),
-        widths=0.6,
+        widths=0.5,
         orientation=way,
         showfliers=False,
         patch_artist=True,
-        boxprops={"facecolor": "#D6E6F2"},
+        boxprops={"facecolor": PALE},
         medianprops={"color": BLUE, "lw": 2},
     )
 

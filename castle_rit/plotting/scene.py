@@ -2,19 +2,25 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from math import isnan, nan
 from typing import Literal
 
 import numpy as np
 
-from castle_rit.plotting.layout import Layout, layered
-from castle_rit.plotting.lettering import wrapped
+from castle_rit.plotting.layout import GAP, Layout, layered
+from castle_rit.plotting.lettering import percent, whole, width_of
 from castle_rit.values.graphs import edges_of, grow_dag
 
 MAX_NODES = 300
 MAX_EDGES = 1000
-# In points: the room for the widest arrowhead. An arrow's text ends just behind it.
-HEAD = 11.0
+# In points: the text in a box, and on an arrow.
+FONT_SIZE = 10.0
+LABEL_SIZE = 8.0
+
+type Kind = Literal[
+    "decided", "known", "believed", "undecided", "confounded", "lagged", "possible", "missing"
+]
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,7 @@ class Arrow:
     effect: int
     weight: float
     """From 0 to 1."""
-    kind: Literal[
-        "decided", "known", "believed", "undecided", "confounded", "lagged", "missing"
-    ] = "decided"
+    kind: Kind = "decided"
     status: str = "found"
     """"positive" or "negative" for a signed slope; against a truth, how it differs."""
     probability: float = nan
@@ -34,8 +38,31 @@ class Arrow:
 
     @property
     def text(self) -> str:
-        chance = "" if isnan(self.probability) else f"{self.probability:.2f}"
+        chance = "" if isnan(self.probability) else percent(self.probability)
         return ": ".join(filter(None, [self.label, chance]))
+
+    @property
+    def is_double(self) -> bool:
+        """A double line marks a direction that rests on the user's word."""
+        return self.kind in ("known", "believed")
+
+    @property
+    def width(self) -> float:
+        return 1 + 2 * self.weight + self.is_double
+
+    def outline(self, route: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The control points of cubic curves along `route`, and each head's corners."""
+        route, heads = route.copy(), []
+        heading, wing = np.sign(route[-1, 0] - route[0, 0]), np.array([0, 2 + self.width / 2])
+        for end, way in [(-1, heading), (0, -heading)][: 1 + (self.kind == "confounded")]:
+            tip = route[end].copy()
+            route[end, 0] -= way * 2 * wing[1]
+            heads.append(np.array([tip, route[end] + wing, route[end] - wing]))
+        points = [route[0]]
+        for before, after in pairwise(route):
+            middle = (before[0] + after[0]) / 2
+            points += [(middle, before[1]), (middle, after[1]), after]
+        return np.array(points), heads
 
 
 @dataclass(frozen=True)
@@ -55,8 +82,8 @@ class Scene:
     @property
     def texts(self) -> list[str]:
         """What each node's box holds."""
-        notes = {j: f"\n({wrapped(note)})" for j, note in self.notes.items()}
-        return [wrapped(name) + notes.get(j, "") for j, name in enumerate(self.nodes)]
+        notes = {j: f"\n({whole(note)})" for j, note in self.notes.items()}
+        return [whole(name) + notes.get(j, "") for j, name in enumerate(self.nodes)]
 
     def against(self, truth: np.ndarray) -> Scene:
         unseen, arrows = truth.copy(), []
@@ -82,8 +109,8 @@ class Scene:
             at[node],
         )
 
-    def laid_out(self, sizes: np.ndarray, letter: float) -> tuple[Layout, list[np.ndarray]]:
-        """The layout, and the middle of each arrow's text, whose letters are `letter` wide.
+    def laid_out(self, sizes: np.ndarray) -> tuple[Layout, list[np.ndarray]]:
+        """The layout for `texts` of these sizes, and the middle of each arrow's text.
 
         An arrow that points against the flow is laid out backwards. Texts lie on the level stretch
         behind each head, where no edges cross.
@@ -91,13 +118,13 @@ class Scene:
         edges = [(arrow.cause, arrow.effect) for arrow in self.arrows]
         flow = grow_dag(np.zeros((len(sizes),) * 2, dtype=bool), edges + [e[::-1] for e in edges])
         ways = np.array([1 if flow[edge] else -1 for edge in edges], int)
-        widths = letter * np.array([len(arrow.text) for arrow in self.arrows])
+        widths = LABEL_SIZE * np.array([width_of(arrow.text) for arrow in self.arrows])
         layout = layered(
             sizes,
             [edge if flow[edge] else edge[::-1] for edge in edges],
             [flow[edge] and a.kind != "confounded" for edge, a in zip(edges, self.arrows)],
-            [HEAD + widths[ways == way].max(initial=0) for way in (-1, 1)],
+            [GAP + widths[ways == way].max(initial=0) for way in (-1, 1)],
         )
         routes = [route[::way] for route, way in zip(layout.routes, ways)]
-        places = [route[-1] - (back, 0) for route, back in zip(routes, ways * (HEAD + widths / 2))]
+        places = [route[-1] - (back, 0) for route, back in zip(routes, ways * (GAP + widths / 2))]
         return replace(layout, routes=routes), places

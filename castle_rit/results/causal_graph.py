@@ -1,6 +1,6 @@
 """`CausalGraph`: a learner's `result`."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from html import escape
 from numbers import Integral
 from os import PathLike
@@ -20,6 +20,7 @@ from castle_rit.results import advice, answers, exports, summary, tables
 from castle_rit.results.drawing import scene_of
 from castle_rit.results.drivers import drivers
 from castle_rit.results.page import page_of
+from castle_rit.results.page_parts.findings import Finding
 from castle_rit.results.record import Record
 from castle_rit.values.names import members_of, position_of
 from castle_rit.values.stored import State
@@ -203,19 +204,24 @@ class CausalGraph(Record):
             caption = f"{edge.cause} -> {edge.effect}: {summary.verdict(edge)}\n{caption}"
         return draw_pair((a, b), caption, relation, edge, self.views)
 
-    def to_html(self, path: str | PathLike) -> None:
-        """Write one page that works offline: the graph, the evidence, the notices and the settings.
+    def to_html(self, path: str | PathLike, effects: Iterable[Finding] = ()) -> None:
+        """Write one page that works offline, for a reader who does not know the library.
+
+        It has the findings in sentences, what they assume, what to settle next, and the graph.
 
         Parameters
         ----------
         path : file name
+        effects : list of Effect
+            From `estimate_effect`. They come first on the page.
 
         Examples
         --------
-        >>> from castle_rit.datasets import lawn_result
-        >>> lawn_result().to_html("graph.html")
+        >>> from castle_rit import datasets, estimate_effect
+        >>> result, data = datasets.lawn_result(), datasets.simulate_lawn()[0]
+        >>> result.to_html("graph.html", [estimate_effect(result, data, "rain", "slips")])
         """
-        Path(path).write_text(page_of(self), encoding="utf-8")
+        Path(path).write_text(page_of(self, effects), encoding="utf-8", errors="replace")
 
     def to_networkx(self) -> nx.DiGraph:
         """The DAG, with each row of `edges` as attributes, and `confounded` in its `graph`.

@@ -14,6 +14,18 @@ PLAINLY_HIGHER = "yes", "y", "true"
 
 
 def scene_of(result: Record) -> Scene:
+    """An edge from a concept's own past is a note in its box."""
+    found, notes = arrows_of(result), notes_of(result)
+    own = result.lagged_edges[result.lagged_edges["cause"] == result.lagged_edges["effect"]]
+    for name, lags in own.groupby("cause", sort=False)["lag"]:
+        j, text = result.nodes.index(name), "own lag " + ", ".join(map(str, lags))
+        notes[j] = "; ".join(filter(None, [notes.get(j), text]))
+    arrows = tuple(arrow for arrow, _ in found if arrow.cause != arrow.effect)
+    return Scene(result.nodes, arrows, notes, shifting(result))
+
+
+def arrows_of(result: Record) -> list[tuple[Arrow, Any]]:
+    """Each edge, hidden cause and lagged edge, beside its row of the result's tables."""
     at, signed = {name: j for j, name in enumerate(result.nodes)}, _signed(result)
     strongest = max([*result.edges["strength"], *result.lagged_edges["strength"], 1e-9])
 
@@ -27,26 +39,27 @@ def scene_of(result: Record) -> Scene:
         ends, weight = (at[edge.cause], at[edge.effect]), (edge.strength / strongest) ** 0.5
         return Arrow(*ends, weight, kind, status, edge.probability, label, edge.poor_fit)
 
-    arrows = [arrow(edge, edge.direction) for edge in result.edges.itertuples()]
-    arrows += [
-        Arrow(at[c.one], at[c.other], 0.3, "confounded", probability=c.probability)
-        for c in result.confounded.itertuples()
+    return [
+        *((arrow(edge, edge.direction), edge) for edge in result.edges.itertuples()),
+        *(
+            (Arrow(at[c.one], at[c.other], 0, "confounded", probability=c.probability), c)
+            for c in result.confounded.itertuples()
+        ),
+        *((arrow(e, "lagged", f"lag {e.lag}"), e) for e in result.lagged_edges.itertuples()),
     ]
-    notes = {at[name]: [note] for name, note in signed.items() if note}
-    for _, group in result.lagged_edges.groupby(["cause", "effect"], sort=False):
-        edge = next(group.nlargest(1, "strength").itertuples())
-        lags = "lag " + ", ".join(map(str, group["lag"]))
-        if edge.cause == edge.effect:
-            notes.setdefault(at[edge.cause], []).append(f"own {lags}")
-        else:
-            arrows.append(arrow(edge, "lagged", lags))
+
+
+def notes_of(result: Record) -> dict[int, str]:
+    """Which way is up, and where a mechanism shifts."""
+    notes = {name: [note] for name, note in _signed(result).items() if note}
     for name, group in result.shifts.groupby("concept", sort=False)["environment"]:
         where = group.iloc[0] if len(group) == 1 else f"{len(group)} environments"
-        notes.setdefault(at[name], []).append(f"shifts in {where}")
-    marked = frozenset(at[name] for name in result.shifts["concept"])
-    return Scene(
-        result.nodes, tuple(arrows), {j: "; ".join(parts) for j, parts in notes.items()}, marked
-    )
+        notes.setdefault(name, []).append(f"shifts in {where}")
+    return {result.nodes.index(name): "; ".join(parts) for name, parts in notes.items()}
+
+
+def shifting(result: Record) -> frozenset[int]:
+    return frozenset(map(result.nodes.index, result.shifts["concept"]))
 
 
 def _signed(result: Record) -> dict[Hashable, str]:
