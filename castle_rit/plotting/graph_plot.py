@@ -130,7 +130,7 @@ def _look(arrow: Arrow, scale: float) -> dict[str, Any]:
 def _legend_handles(arrows: tuple[Arrow, ...]) -> list[Line2D]:
     statuses = {arrow.status for arrow in arrows} - {"found"}
     kinds = {arrow.kind for arrow in arrows} - {"missing"}
-    plain = Arrow(0, 0, 0)
+    plain = Arrow(0, 0, 0.5)
     examples = {
         status: replace(plain, status=status, kind="missing" if status == "missing" else "decided")
         for status in sorted(statuses, key=list(COLOURS).index)

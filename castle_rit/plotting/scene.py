@@ -48,7 +48,7 @@ class Arrow:
 
     @property
     def width(self) -> float:
-        return 1 + 2 * self.weight + self.is_double
+        return 1 + 2 * self.weight + 1.5 * self.is_double
 
     def outline(self, route: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """The control points of cubic curves along `route`, and each head's corners."""

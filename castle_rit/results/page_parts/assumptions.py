@@ -112,7 +112,7 @@ def _sentences(given: dict[str, Any]) -> Iterator[Markup]:
         count = beliefs if isinstance(beliefs, str) else len(beliefs)
         text = f"Beliefs on which way links point ({count} in all). Clear data overrules them."
         each = [
-            html(t"A link between {bold(a)} and {bold(b)} starts at the first: {percent(chance)}.")
+            html(t"{percent(chance)} that {bold(a)} drives {bold(b)}, and not the reverse.")
             for (a, b), chance in ({} if isinstance(beliefs, str) else beliefs).items()
         ]
         yield html(t"{text}{[folded('The beliefs', bullets(each))] * bool(each)}")

@@ -108,8 +108,8 @@ def _card(effect: Finding, notices: tuple[str, ...]) -> Markup:
     best = f"The best estimate is {number(estimate, '+')}{unit}"
     detail = f"{best}, and the {percent}range is {span(low, high)}."
     if not isfinite(high - low):
-        claim = html(t"has an effect on {outcome} that this data cannot tell")
-        detail = f"{best}, but its range has no bounds. Do not act on it."
+        claim = html(t"may or may not affect {outcome}")
+        detail = f"This data cannot tell. {best}, but its range has no bounds."
     elif low == high == 0:
         claim = html(t"is taken to have no effect on {outcome}")
         detail = "That follows from the graph or the knowledge that was given. It was not measured."
@@ -121,7 +121,7 @@ def _card(effect: Finding, notices: tuple[str, ...]) -> Markup:
         near, far = sorted([abs(low), abs(high)])
         detail = f"That is an average. The {percent}range is {span(near, far, '')}{unit}."
     fair = html(t"Rows are compared like for like in {named(effect.adjusted_for)}.")
-    caveats: list[object] = [fair if effect.adjusted_for else "Nothing else is adjusted for."]
+    caveats: list[object] = [fair if effect.adjusted_for else "No other factor is adjusted for."]
     if effect.sensitivity and low * high > 0:
         caveats.append(_sensitivity(effect.sensitivity))
     caveats += [note for note in effect.notes if note not in notices]
@@ -158,10 +158,9 @@ def _chart(effect: Finding, scale: float, title: Markup) -> Markup:
         title = html(t"{title}, against {bold(effect.cause)} at {control}")
     if names[-1] != effect.cause:
         title = html(t"{title}, by {bold(names[-1])}")
-    labels = [
-        ", ".join(f"{name}: {shown(at)}" for name, at in zip(names, key if names[1:] else [key]))
-        for key in table.index
-    ]
+    labels = [", ".join(map(shown, key if names[1:] else [key])) for key in table.index]
+    if is_by_value:
+        labels = [f"{effect.cause}: {label}" for label in labels]
     rows = intervals(table, labels)
     if not effect.contrast and is_by_value and len(table) > 1 and is_numeric_dtype(table.index):
         rows = html(t"{curve(table, str(effect.cause))}{folded('The numbers', rows)}")

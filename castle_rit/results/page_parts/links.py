@@ -21,7 +21,7 @@ DIRECTIONS: dict[Kind, str] = {
     "known": "direction given by the analyst",
     "believed": "direction rests on the analyst's beliefs",
     "undecided": "direction open",
-    "lagged": "from an earlier time",
+    "lagged": "after a lag in time",
     "confounded": "a hidden cause drives both",
     "possible": "possible, but left out",
 }

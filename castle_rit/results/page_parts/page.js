@@ -55,16 +55,17 @@ function update() {
   if (slider) byId("percent").textContent = `${least}%`;
   const chance = slider ? ` with a chance of at least ${least}%` : "";
   const where = factor ? `, to or from ${factors.get(factor).textContent}` : "";
-  for (const line of all(".filter")) {
-    line.textContent = `Showing the ${shown.length} link${shown.length === 1 ? "" : "s"}${chance}${where}.`;
-  }
+  const count = `Showing the ${shown.length} link${shown.length === 1 ? "" : "s"}`;
+  for (const line of all(".filter")) line.textContent = `${line.closest("#view") ? count : "Links"}${chance}${where}.`;
 }
 
-// A picture that scrolls says so, and starts at its middle height, since its corners are empty.
+// A picture that scrolls says so, and a tall one starts at its middle, since its corners are empty.
 const scrolling = new ResizeObserver((entries) => {
   for (const { target: frame } of entries) {
     frame.nextElementSibling.hidden = frame.scrollWidth <= frame.clientWidth && frame.scrollHeight <= frame.clientHeight;
-    frame.scrollTop ||= (frame.scrollHeight - frame.clientHeight) / 2;
+    if (frame.scrollHeight > frame.clientHeight && !frame.scrollTop) {
+      frame.scrollTo((frame.scrollWidth - frame.clientWidth) / 2, (frame.scrollHeight - frame.clientHeight) / 2);
+    }
   }
 });
 

@@ -10,8 +10,9 @@ from castle_rit.results.page_parts.links import Link
 from castle_rit.results.page_parts.markup import Markup, html
 from castle_rit.results.record import Record
 
-# In points.
+# In points: a line of text; and the widest picture whose names can be read on an upright page.
 LINE_HEIGHT = 12
+PORTRAIT = 900
 
 
 def picture(result: Record, links: list[Link]) -> Markup:
@@ -40,8 +41,9 @@ def picture(result: Record, links: list[Link]) -> Markup:
             corner = layout.centres[j] + (layout.sizes[j] + GAP) / (2, -2)
             parts.append(_linked(link, [_text("↻", corner)]))
     width, height = np.add(layout.extent, 2 * GAP)
+    frame = "frame wide" if width > PORTRAIT else "frame"
     key = Markup('<p class="aside">A name in italics stands for that box, further left.</p>')
-    return html(t"""<div class="frame" tabindex="0"><svg role="img" font-size="{FONT_SIZE}"
+    return html(t"""<div class="{frame}" tabindex="0"><svg role="img" font-size="{FONT_SIZE}"
         aria-label="The links as a picture. The table below lists them."
         viewBox="{-GAP} {-GAP} {width:.0f} {height:.0f}" style="--width: {width:.0f}px">{parts}
         </svg></div><p class="aside overflow" hidden>Scroll the picture, or focus on one factor.</p>
