@@ -70,6 +70,14 @@ def test_a_belief_passes_down_a_chain_and_not_up_it():
     assert direction(down, "b", "c") > 0.85 > direction(up, "b", "c") > 0.15
 
 
+@pytest.mark.parametrize("pair", [("a", "c"), ("c", "a"), ("a", "b"), ("b", "a")])
+def test_a_firm_belief_turns_the_unsure_edges_that_stand_in_its_way(pair):
+    x = np.random.default_rng(0).normal(size=(1000, 4))
+    data = pd.DataFrame((x[:, 1:] + x[:, :1]) * [1, 30, 5], columns=[*"abc"])
+    found = arrows(learnt(data, Knowledge(beliefs={pair: 0.99})))
+    assert len(found) == 3 and found[pair] == "believed"
+
+
 def test_clear_data_overrules_a_belief_and_says_so():
     with pytest.warns(UserWarning, match="against a belief"):
         result = learnt(chain("ab", "uniform"), Knowledge(beliefs={("b", "a"): 0.8}))

@@ -247,7 +247,6 @@ def test_a_cause_with_three_levels_shows_each_levels_effect(show, shop_result):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_each_levels_effect_is_that_of_least_squares(seed):
-    """The levels are equally common, so their counts do not tell which is which."""
     rng = np.random.default_rng(seed)
     codes = rng.permutation(np.arange(1000) % 5)
     x = rng.uniform(size=1000) + rng.normal(size=5)[codes]
@@ -257,7 +256,6 @@ def test_each_levels_effect_is_that_of_least_squares(seed):
     names, *found = zip(*level_effects(kept, "g", "y")[1:])
     fit, terms = smf.ols("y ~ g + x", data).fit(), [f"g[T.{name}]" for name in names]
     np.testing.assert_allclose(found, [fit.params[terms], fit.bse[terms]], rtol=0.02, atol=0.002)
-    assert level_effects(replace(kept, counts=kept.counts[..., ::-1] ** 3), "g", "y") == []
 
 
 @pytest.mark.parametrize(("size", "screen"), [(100, PHONE), (310, DESKTOP)])

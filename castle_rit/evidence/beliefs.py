@@ -14,7 +14,7 @@ SOUND = 0.9
 
 def weight_of(log_odds: np.ndarray, direction: np.ndarray) -> float:
     """From each edge's belief and the data's chance of the same direction: 1, until the data
-    contradicts them more than chance would. It then falls as the chance that they are sound does."""
+    contradicts them more than chance would. It then falls with the chance that they are sound."""
     believed = expit(log_odds)
     evidence = np.log(2 * (believed * direction + (1 - believed) * (1 - direction))).sum()
     return float(min(1, expit(logit(SOUND) + evidence) / SOUND))

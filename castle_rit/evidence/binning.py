@@ -66,7 +66,9 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
         levels = [spelt(block, block.levels[code]) for code in kept] + ["(other)"] * (
             len(kept) < len(places)
         )
-        return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], BINS)
+        return Bins(tuple(levels), codes=tuple(kept)), np.where(
+            seen, places[block.codes[rows]], BINS
+        )
     column = block.raw[rows, 0].astype(float)
     count = np.clip(seen.sum() // FEW_ROWS, 2, BINS)
     tail = np.clip(

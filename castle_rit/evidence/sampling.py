@@ -45,7 +45,7 @@ class Draws:
 
     def reached(self, node: int, way: int = 1) -> np.ndarray:
         """(graphs, nodes): the node and its descendants or, if `way` is -1, its ancestors."""
-        present = np.vstack([self.states.T == way, self.states.T == -way])
+        present = np.hstack([self.states == way, self.states == -way]).T
         tails, heads = np.vstack([self.ends, self.ends[:, ::-1]]).T
         reached, waiting = np.zeros((self.size, len(self.states)), bool), {node}
         reached[node] = True

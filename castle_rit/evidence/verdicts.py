@@ -12,7 +12,7 @@ from castle_rit.evidence.leads import BACKWARDS, SETTLED
 from castle_rit.evidence.measures import Measures
 from castle_rit.evidence.sampling import propagated
 from castle_rit.values.evidence import Conflict
-from castle_rit.values.graphs import Edge, edges_of, topological_order, with_reversed
+from castle_rit.values.graphs import Edge, edges_of, grow_dag, topological_order, with_reversed
 
 # A turn that makes or undoes a collider changes what the graph says of other pairs, so it needs
 # better than even odds. The first holds where the cues decide, and the second where the search
@@ -73,16 +73,25 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
 
 
 def with_beliefs(verdicts: Verdicts, measures: Measures, log_odds: np.ndarray) -> Verdicts:
-    """`log_odds` is antisymmetric, among the concepts. This is the one place where beliefs count."""
+    """`log_odds` is antisymmetric, among the concepts. Beliefs count here and nowhere else."""
     d, allowed, dag = len(log_odds), measures.constraints.allowed, verdicts.dag
     log_odds = np.pad(log_odds, (0, len(dag) - d)) * (allowed & allowed.T)
     weight = weight_of(log_odds[dag], verdicts.direction[dag])
     own = np.where(allowed & allowed.T, verdicts.direction, allowed)[:d, :d]
     log_odds[:d, :d] = propagated(dag[:d, :d], own, verdicts.holds, weight * log_odds[:d, :d])
     believed = expit(logit(verdicts.direction) + log_odds)
+    dag = _with_firm_turns(dag, believed, allowed)
     dag, direction = _directed(measures, dag, believed, verdicts.holds)
     direction = np.where(dag | dag.T, direction, expit(logit(direction) + log_odds))
     return verdicts._replace(dag=dag, direction=direction, belief_weight=weight)
+
+
+def _with_firm_turns(dag: np.ndarray, direction: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """Turns what is much likelier the other way. A cycle is then cut at its least sure edge."""
+    turned = dag & allowed.T & (COLLIDER_ODDS[1] < direction.T)
+    fixed, free = dag & ~allowed.T, dag & allowed.T & ~turned | turned.T
+    edges = sorted(edges_of(free), key=lambda edge: -direction[edge])
+    return grow_dag(fixed, edges + [edge[::-1] for edge in edges])
 
 
 def _directed(

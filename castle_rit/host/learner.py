@@ -199,7 +199,7 @@ class ConceptLearner(Stored, BaseLearner):
             outcome = self._discover(table, rules, settings, tick)
         if (weight := outcome.findings.belief_weight) < 0.5:
             warn(
-                f"The data contradicts the beliefs so often that they keep {weight:.0%} of their weight."
+                f"The data often contradicts the beliefs, which keep {weight:.0%} of their weight."
             )
         if not outcome.solution.converged:
             warn(

@@ -138,7 +138,7 @@ class CausalGraph(Record):
         return advice.questions(self, ends)
 
     def experiments(self) -> pd.DataFrame:
-        """Which concept to set at random, the most useful first, and the directions it would settle.
+        """Which concept to set at random, the most useful first, and what that would settle.
 
         Examples
         --------

@@ -36,8 +36,9 @@ def headline(result: Record) -> list[str]:
     edges = result.edges
     rows = f"{result.rows_used:,} of " * (result.rows_used < result.rows) + f"{result.rows:,}"
     gaps = f" with {result.cells_missing:,} cells missing" * bool(result.cells_missing)
+    lagged = f" and {len(result.lagged_edges)} from earlier times," * bool(len(result.lagged_edges))
     lines = [
-        f"{len(edges)} edges among {len(result.nodes)} concepts, from {rows} rows{gaps}"
+        f"{len(edges)} edges{lagged} among {len(result.nodes)} concepts, from {rows} rows{gaps}"
         f"{HEADINGS[result.orientation]}"
     ]
     if counts := Counter(edges["direction"]):

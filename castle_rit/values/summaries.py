@@ -18,6 +18,8 @@ class Bins:
     column: str = ""
     """Which of a wide concept's columns they are of."""
     is_date: bool = False
+    codes: tuple[int, ...] = ()
+    """Each named level's code, by which the covariances know it. Format 2 kept none."""
 
     def __len__(self) -> int:
         return len(self.levels) or len(self.edges) - 1

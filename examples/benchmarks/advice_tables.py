@@ -28,7 +28,7 @@ def learnt(data, knowledge=None):
 
 
 def faults(model, truth):
-    """SHD; edges that point the wrong way; and those of them that are called decided or believed."""
+    """SHD; edges that point the wrong way; and those of them called decided or believed."""
     graph, edges = np.asarray(model.causal_matrix) != 0, model.result.edges
     at = model.result.nodes.index
     wrong = [row.direction for row in edges.itertuples() if truth[at(row.effect), at(row.cause)]]

@@ -43,8 +43,8 @@ def directions():
     return (
         f"On {len(keys)} real tables that played no part in any fit, "
         f"{percent(alone.sum(), len(alone))} of our arrows agree with the tables' model-labelled "
-        f"order, and {percent(named.sum(), len(named))} with the help of the columns' names. The best "
-        f"peer, {name}, has {arrow_cells(best)[1]}."
+        f"order, and {percent(named.sum(), len(named))} with the help of the columns' names. "
+        f"The best peer, {name}, has {arrow_cells(best)[1]}."
     )
 
 
