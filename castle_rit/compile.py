@@ -14,7 +14,7 @@ from joblib import cpu_count
 from tqdm import tqdm
 
 from castle_rit.kernels.catalogue import CALLBACKS, MODULES, kernels_in
-from castle_rit.kernels.compiling import can_keep, is_kept
+from castle_rit.kernels.compiling import can_cache, is_cached
 
 # More processes than this would only wait for the slowest kernel.
 PROCESSES = 8
@@ -35,7 +35,7 @@ def compile_all(processes: int, progress: bool) -> bool:
 def compile_if_new(processes: int, progress: bool) -> None:
     """Before a first `learn`. Whatever this leaves out is compiled when it is first called."""
     kernels = [kernel for module in MODULES for kernel in kernels_in(module)]
-    if processes > 1 and kernels and can_keep(kernels[0]) and not any(map(is_kept, kernels)):
+    if processes > 1 and kernels and can_cache(kernels[0]) and not any(map(is_cached, kernels)):
         compile_all(processes, progress)
 
 
@@ -57,6 +57,6 @@ def _serve(waiting: deque[str], tick: Callable[[], object]) -> bool:
 
 
 if __name__ == "__main__":
-    if not all(map(can_keep, kernels_in(MODULES[0]))):
+    if not all(map(can_cache, kernels_in(MODULES[0]))):
         sys.exit("No folder for the machine code can be written. Set NUMBA_CACHE_DIR to one.")
     sys.exit(0 if compile_all(cpu_count(), True) else "Some kernels could not be compiled.")

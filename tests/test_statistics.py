@@ -23,8 +23,8 @@ from castle_rit.inputs.structure import RowOptions
 from castle_rit.inputs.table import TableOptions, read_table
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.charges import edge_charge
+from castle_rit.kernels.descent import PRECISION
 from castle_rit.kernels.entropy import entropy
-from castle_rit.kernels.tables import PRECISION
 from castle_rit.search.full import FullScore
 from castle_rit.values.graphs import cpdag, reversible_edges
 from castle_rit.values.series import autocorrelations, bartlett_excess, likeness

@@ -41,7 +41,7 @@ class Shifted(Additive):
         environment, self._base = family.parents[-1], base
         bars, self._scaled = design.kept(shift_charges)[family.child], np.empty(own.shape[1])
         self.found = np.empty((len(bars), 5))
-        cost, extra, _ = shifted_cost(
+        cost, extra = shifted_cost(
             design.handle, family.child, base.regression.target, environment, terms, weights[0],
             rows, own[0], errors[0], bars, self.found, self._scaled,
         )  # fmt: skip

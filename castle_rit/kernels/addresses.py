@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 
 INT64 = ir.IntType(64)
 C_FUNCTION = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
-IS_PLAIN = vars(config)["DISABLE_JIT"]
+JIT_DISABLED = vars(config)["DISABLE_JIT"]
 """Whether NUMBA_DISABLE_JIT=1 has everything run as Python, for a debugger."""
 _DIRECTORIES = WeakValueDictionary[int, "Directory"]()
 
@@ -39,7 +39,7 @@ class Directory:
 
 def _natively(plain: Callable) -> Callable[[Callable], Any]:
     """Makes an intrinsic. Where nothing is compiled, `plain` does its work in Python."""
-    return lambda typing: plain if IS_PLAIN else intrinsic(typing)
+    return lambda typing: plain if JIT_DISABLED else intrinsic(typing)
 
 
 def opener(record: type, dtypes: Sequence[type]) -> Any:

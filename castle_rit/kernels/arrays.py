@@ -6,13 +6,14 @@ import numpy as np
 
 from castle_rit.kernels.addresses import opener
 
-# The scales on which a family may take its numbers.
+# The views: the scales on which a family may take its numbers. `BULK` sets the extremes aside.
 GIVEN, BULK, LOGS, RANKS = VIEWS = range(4)
 # A feature's form is one of these two, or the level that it indicates.
 CURVED, LINE = range(-2, 0)
-# In `aside`: a usual row, one that the concept leaves out as an effect, and one always left out.
+# The bits of `aside`: a usual row; one that the concept leaves out as an effect; or as a cause too.
 USUAL, ATOM, VOID = range(3)
-# The columns of `spans`. `APART` and `VOIDS` count rows; `FORM` is one of the three below.
+# The columns of `spans`. `APART` counts the rows that are not usual, and `VOIDS` the void ones.
+# `FORM` says whether a version has no density, a normal noise, or a noise of any shape.
 START, STOP, WIDTH, APART, VOIDS, FORM = range(6)
 DISCRETE, NORMAL, SHAPED = range(3)
 # The entries of `numbers`, and the columns of `noises`.

@@ -1,4 +1,4 @@
-"""Every kernel by name. Run as a program, it compiles each one that it reads, and answers."""
+"""Every kernel by name. Run as a program, it compiles the parts named on standard input."""
 
 import sys
 from importlib import import_module

@@ -6,7 +6,8 @@ from castle_rit.kernels.compiling import compiled
 
 # Paid once by an edge that is not linear, so that chance curvature seldom breaks a tie.
 CURVE = 2.0
-# Misfit does not grow with the coefficients, so only this many base charges are surcharged.
+# A surcharge covers misfit, which does not grow with the coefficients. So it applies to at most
+# this many base charges.
 SURCHARGED = 5
 # What each further coefficient pays: a little over the half nat that it gains by chance.
 PER_COEFFICIENT = 0.6
@@ -14,7 +15,7 @@ PER_COEFFICIENT = 0.6
 
 @compiled
 def edge_charge(base_charge: float, coefficients: int, surcharge: float) -> float:
-    """The charge that a false edge with this many coefficients passes as rarely as one with one.
+    """A false edge gains this by chance about as rarely, however many coefficients it has.
 
     It follows the chi-square quantile, a little above it for wide blocks, whose tails are heavier.
     """

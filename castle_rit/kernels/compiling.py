@@ -14,7 +14,7 @@ from numba import njit, types
 from numba.core.ccallback import CFunc
 from numba.core.event import Event, Listener, install_listener
 
-from castle_rit.kernels.addresses import C_FUNCTION, IS_PLAIN
+from castle_rit.kernels.addresses import C_FUNCTION, JIT_DISABLED
 
 # The two fast-math flags let sums be vectorised; the full set would assume away infinities and NaN.
 OPTIONS: dict[str, Any] = {
@@ -27,17 +27,17 @@ OPTIONS: dict[str, Any] = {
 
 def compiled(function: Callable) -> Any:
     """For a function that Python calls."""
-    return function if IS_PLAIN else _kept(_once(njit(**OPTIONS)(function)))
+    return function if JIT_DISABLED else _cached(_without_literals(njit(**OPTIONS)(function)))
 
 
 @cache
 def callback(function: Callable) -> Any:
     """Compile a C function of four int64 now. The result has its `address`."""
-    if IS_PLAIN:
+    if JIT_DISABLED:
         plain = C_FUNCTION(function)
         return SimpleNamespace(address=ctypes.cast(plain, ctypes.c_void_p).value, kept=plain)
     options = {name: OPTIONS[name] for name in ("fastmath", "error_model")}
-    native = _kept(CFunc(function, ((types.int64,) * 4, types.void), {}, options))
+    native = _cached(CFunc(function, ((types.int64,) * 4, types.void), {}, options))
     native.compile()
     return native
 
@@ -48,7 +48,7 @@ def inner(function: Callable, allocates: bool = False) -> Any:
     Without a wrapper for Python or reference counts, it compiles in half of the time.
     """
     options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "_nrt": allocates}
-    return function if IS_PLAIN else _once(njit(**options)(function))
+    return function if JIT_DISABLED else _without_literals(njit(**options)(function))
 
 
 allocating = partial(inner, allocates=True)
@@ -58,9 +58,8 @@ class _Notice(Listener):
     given = False
 
     def on_start(self, event: Event) -> None:
-        if not _Notice.given and event.data["dispatcher"].py_func.__module__.startswith(
-            "castle_rit"
-        ):
+        module = event.data["dispatcher"].py_func.__module__
+        if not _Notice.given and module.startswith("castle_rit"):
             _Notice.given = True
             print(
                 "castle_rit is compiling what this table needs. Later runs reuse it.",
@@ -87,16 +86,16 @@ def sources_digest() -> str:
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-def can_keep(kernel: Any) -> bool:
+def can_cache(kernel: Any) -> bool:
     return kernel.stats.cache_path is not None
 
 
-def is_kept(kernel: Any) -> bool:
+def is_cached(kernel: Any) -> bool:
     """Whether it has been compiled from the present sources, here or by an earlier process."""
     return bool(kernel.signatures or kernel._cache._cache_file._load_index())
 
 
-def _kept(kernel: Any) -> Any:
+def _cached(kernel: Any) -> Any:
     """With its machine code kept on disk, if any folder can be written, until any source changes.
 
     numba alone watches only the function's own file, and not those of its callees and constants.
@@ -107,7 +106,7 @@ def _kept(kernel: Any) -> Any:
     return kernel
 
 
-def _once(dispatcher: Any) -> Any:
+def _without_literals(dispatcher: Any) -> Any:
     """numba would compile a callee anew for each constant that an argument might be at first."""
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, keywords: template(

@@ -1,11 +1,14 @@
-"""The steps of orthant-wise L-BFGS."""
+"""The steps of orthant-wise L-BFGS, and when the iterative fits of a likelihood stop."""
 
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled
 from castle_rit.kernels.signatures import Indices, Matrix, Vector
 
+# L-BFGS estimates the curvature from this many past steps.
 MEMORY = 8
+# A fit stops once its next step is expected to gain under this many nats, or after so many trials.
+PRECISION, MAX_TRIALS = 0.5, 60
 
 
 @compiled

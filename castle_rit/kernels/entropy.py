@@ -10,6 +10,7 @@ import numpy as np
 from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.signatures import Vector
 
+# The points of the grid. A density costs one pass over the rows, and the rest grows with this.
 GRID = 192
 # Kernel widths tried, as multiples of n^(-1/5): sharp edges want the first, near-normal the last.
 BANDWIDTHS = (0.12, 0.3, 0.75)
@@ -26,7 +27,8 @@ def entropy(residual: Vector, step: float, copies: float, losses: Vector, slopes
     """The summed negative log-likelihood. Values were rounded to `step`.
 
     Each row's share is added to `losses`, and its derivative written to `slopes`, if they have
-    rows. The density leaves out each row's `copies`, itself included. At 0, the law is normal.
+    rows. `copies` is how many rows are worth one independent row: each row's density leaves out
+    that many, itself included. With `copies` at 0, only the normal law is tried.
     """
     n, position, work = len(residual), np.empty(len(residual)), np.empty((6, 3 * GRID))
     counts, stretch, logs = work[0], work[1, :GRID], work[2, :GRID]

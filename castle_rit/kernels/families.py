@@ -36,6 +36,7 @@ class Workspace(NamedTuple):
     spare: MarkMatrix
     """Rows of marks to work in."""
     answer: Vector
+    """Where a score writes a cost."""
 
     @classmethod
     def of(cls, entries: np.ndarray, rules: np.ndarray) -> Workspace:

@@ -15,9 +15,9 @@ from castle_rit.kernels.signatures import Indices, Matrix
 
 # A mechanism may use one curve for this many rows.
 ROWS_PER_FEATURE = 4
-# With more levels than this, exact offers would cost more than the fits that they save.
-WIDE = 40
-# The columns of `offers`.
+# For a concept with more terms than this, exact offers would cost more than the fits they save.
+MANY_TERMS = 40
+# The columns of `offers`. `NOVELTY` is the share that the parents leave unexplained.
 SAVING, GAIN, NOVELTY = range(3)
 
 
@@ -53,7 +53,7 @@ def offers(
         for t in range(size):
             used += owners[t] == k
         lost = 0.0
-        if 0 < used <= WIDE:
+        if 0 < used <= MANY_TERMS:
             lost = n * _loss_without(basis, pivots, owners, size, both, k, np.empty((used, size)))
         own = found[parents[k]]
         own[SAVING], own[GAIN], own[NOVELTY] = paid[k] - lost, lost, -1.0
@@ -230,16 +230,15 @@ def _best_prefix(
     count = stop - first
     # A first look treats the features as uncorrelated, as curves nearly are.
     rough, promising = 0.0, step > 1 and not taken
+    bar = CURVE if taken else 0.5 * base_charge
     for a in range(count):
         rough += n / 2 * explained[first + a] / max(left[first + a], COLLINEAR)
-        promising |= rough > (CURVE if taken else 0.5 * base_charge) + 0.8 * rank * (
-            a + (taken > 0)
-        )
+        promising |= rough > bar + 0.8 * rank * (a + (taken > 0))
     if count <= 0 or not promising:
         line = n / 2 * explained[first] / max(left[first], COLLINEAR) if count > 0 else 0.0
         return -np.inf, line, 0
     best, gain = (-np.inf, 0.0, 0), 0.0
-    if step > WIDE and not taken:
+    if step > MANY_TERMS and not taken:
         return rough - _charge(base_charge, count * rank, False, factor), rough, count
     if step == 1 and not taken:  # close enough for a suggestion
         share = 0.0
@@ -291,7 +290,7 @@ def _loss_without(
     parent: int,
     columns: np.ndarray,
 ) -> float:
-    """The gain a row that one parent's terms add to all the others.
+    """The gain per row that one parent's terms add to all the others.
 
     Its columns of the inverse factor span what it alone explains. For a target of several columns
     this is a close estimate.

@@ -3,10 +3,9 @@
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled, inner
-from castle_rit.kernels.descent import MEMORY, quasi_newton_direction
+from castle_rit.kernels.descent import MAX_TRIALS, MEMORY, PRECISION, quasi_newton_direction
 from castle_rit.kernels.elementary import decay, logarithm
 from castle_rit.kernels.signatures import Indices, Matrix, Vector
-from castle_rit.kernels.tables import MAX_TRIALS, PRECISION
 
 # Keeps the weights finite where a level is ruled out, at a cost of about a nat.
 RIDGE = 0.01
@@ -32,7 +31,7 @@ def fit_logit(
         root += margin[0, k] * margin[1, k]
     state, moves, changes = np.zeros((5, size)), np.zeros((MEMORY, size)), np.zeros((MEMORY, size))
     x, gradient, curvature, step, no_penalty = state[0], state[1], state[2], state[3], state[4]
-    best, promise, stored = -np.inf, np.inf, 0
+    best, expected, stored = -np.inf, np.inf, 0
     for _ in range(MAX_TRIALS):
         penalty = 0.0
         for a in range(size):
@@ -56,12 +55,12 @@ def fit_logit(
         active, along, direction = quasi_newton_direction(
             x, gradient, curvature, no_penalty, moves, changes, stored
         )
-        best, promise, stored = likelihood - penalty, 0.0, stored + 1
+        best, expected, stored = likelihood - penalty, 0.0, stored + 1
         for a in range(len(active)):
             step[active[a]] = direction[a]
-            promise -= along[a] * direction[a] / 2
-        # Sampling noise grows with the root of the weights, and so may the error.
-        if max(promise, progress) < PRECISION / 40 * np.sqrt(size):
+            expected -= along[a] * direction[a] / 2
+        # Sampling noise grows with the root of the number of weights, so the tolerance does too.
+        if max(expected, progress) < PRECISION / 40 * np.sqrt(size):
             break
     plain = np.zeros((levels, width))
     for a in range(size):

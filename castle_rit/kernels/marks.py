@@ -18,12 +18,12 @@ TIE = 1e-3
 # A step is tried if a score test puts it within this share of an edge's charge of paying.
 NEARLY = 0.3
 # A parent whose edge gains fewer times its charge than this by least squares is also tried without.
-DOUBT = 4.0
+WEAK_PARENT = 4.0
 
 
 @inner
-def promise(saving: float, sure: bool) -> int:
-    """The size of a mark for a step that is expected to save this many nats."""
+def mark_size(saving: float, sure: bool) -> int:
+    """For a step that is expected to save this many nats. It only ranks the steps."""
     size = min(5 * np.log(1 + abs(saving)), SURE)
     return int(SURE + size if sure else max(2.0, 16 + 0.6 * (size if saving > 0 else -size)))
 
@@ -32,10 +32,10 @@ def promise(saving: float, sure: bool) -> int:
 def write_marks(marks: Marks, savings: Vector, bars: Vector, together: Mask) -> None:
     for j in range(len(marks)):
         if marks[j] < 0:
-            if savings[j] > -DOUBT * bars[j]:
-                marks[j] = -promise(savings[j], False)
+            if savings[j] > -WEAK_PARENT * bars[j]:
+                marks[j] = -mark_size(savings[j], False)
         elif savings[j] > -NEARLY * bars[j]:
-            marks[j] = promise(savings[j], False)
+            marks[j] = mark_size(savings[j], False)
         elif together[j]:
             marks[j] = WITH_ANOTHER
 

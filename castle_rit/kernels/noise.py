@@ -10,10 +10,10 @@ from castle_rit.kernels.signatures import Matrix, Vector
 # The spread is a smooth function of the fitted value, which is cut into this many cells.
 SPREAD_CELLS = 48
 # No cell's spread is more than e to this power from the usual one.
-LARGEST_LOG = 5.0
+MAX_LOG_SPREAD = 5.0
 # The share of its gain that a varying spread is credited with. Backwards, an additive model can
 # look just like one with a varying spread; the simpler account should then win.
-SPREAD_TRUST = 0.8
+SPREAD_CREDIT = 0.8
 # Another scale than the given one pays for this many parameters: an origin and a power.
 SCALE_PARAMETERS = 2
 
@@ -61,12 +61,12 @@ def noise_cost(
     for i in range(len(others)):
         others[i] = table[1, cells[i]]
     varying += entropy(scaled, step * np.exp(-least / 2), copies, others, nothing)
-    if not SPREAD_TRUST * (cost - varying) > charge:
+    if not SPREAD_CREDIT * (cost - varying) > charge:
         return cost
     for i in range(len(losses)):
         losses[i] = others[i]
         spreads[i] = 1 / table[2, cells[i]]
-    return cost + SPREAD_TRUST * (varying - cost) + charge
+    return cost + SPREAD_CREDIT * (varying - cost) + charge
 
 
 @inner
@@ -115,7 +115,7 @@ def _fit_spread(
             norm += counts[cell] * table[k, cell] ** 2 / n
         for cell in range(SPREAD_CELLS):
             table[k, cell] /= np.sqrt(norm + 1e-6)
-    lowest = max(-LARGEST_LOG, min(0.0, np.log(step / np.sqrt(square / n) + 1e-300)))
+    lowest = max(-MAX_LOG_SPREAD, min(0.0, np.log(step / np.sqrt(square / n) + 1e-300)))
     for turn in range(6):  # Fisher scoring for a gamma regression of |residual|
         mean = a = b = 0.0
         for cell in range(SPREAD_CELLS):
@@ -125,7 +125,7 @@ def _fit_spread(
             return False
         for cell in range(SPREAD_CELLS):
             logs[cell] += (a * first[cell] + b * second[cell]) / mean
-            logs[cell] = min(LARGEST_LOG, max(lowest, logs[cell]))
+            logs[cell] = min(MAX_LOG_SPREAD, max(lowest, logs[cell]))
     return True
 
 
@@ -139,9 +139,8 @@ def noise_costs(
     parameter, nothing = arrays.numbers[0, PARAMETER], arrays.noises[0, :0]
     if not own.size:
         return np.inf, 0.0
-    return noise_cost(own, residual, step, copies, parameter, nothing, nothing), root_cost(
-        handle, view, target, own
-    )
+    cost = noise_cost(own, residual, step, copies, parameter, nothing, nothing)
+    return cost, root_cost(handle, view, target, own)
 
 
 @inner

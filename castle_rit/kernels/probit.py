@@ -5,13 +5,13 @@ from math import erfc
 import numpy as np
 
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.descent import MAX_TRIALS, PRECISION
 from castle_rit.kernels.elementary import solve
 from castle_rit.kernels.signatures import Indices, Matrix, Vector
-from castle_rit.kernels.tables import MAX_TRIALS, PRECISION
 
-# The normal law's distribution and density are looked up, at this many points a deviation.
-RESOLUTION, FAR = 256, 8
-_POINTS = np.arange(-FAR * RESOLUTION, FAR * RESOLUTION + 2) / RESOLUTION
+# The normal distribution and density are tabulated: so many points per deviation, out to so many.
+RESOLUTION, REACH = 256, 8
+_POINTS = np.arange(-REACH * RESOLUTION, REACH * RESOLUTION + 2) / RESOLUTION
 _BELOW = np.vectorize(erfc)(-_POINTS / np.sqrt(2)) / 2
 _DENSITY = np.exp(-0.5 * _POINTS**2) / np.sqrt(2 * np.pi)
 # For each cell: the chance of its step, and of a lower one; and the slope and the curvature of its
@@ -23,9 +23,9 @@ MASS, BELOW, LOW, LOWER, HIGH, UPPER = range(6)
 def fit_probit(
     features: Matrix, steps: Indices, counts: Vector, x: Vector
 ) -> tuple[float, np.ndarray]:
-    """Moves `x`, the cuts and then the slopes, to the maximum. Returns that and `terms`."""
+    """Moves `x`, the cuts and then the slopes, to the optimum. Returns its likelihood and terms."""
     size, terms, system = len(x), np.empty((7, len(steps))), np.empty((len(x) + 2, len(x) + 1))
-    best, promise, length = -np.inf, 0.0, 0.0
+    best, expected, length = -np.inf, 0.0, 0.0
     for _ in range(MAX_TRIALS):
         value = _likelihood(features, steps, counts, x, terms)
         if value > best - 1e-3:
@@ -33,11 +33,11 @@ def fit_probit(
             for a in range(size):
                 system[size, a] = system[a, size]
             solve(system, size)
-            best, promise, length = value, 0.0, 1.0
+            best, expected, length = value, 0.0, 1.0
             for a in range(size):
-                promise += system[size, a] * system[a, size] / 2
-            if promise < PRECISION:
-                return best + promise, terms
+                expected += system[size, a] * system[a, size] / 2
+            if expected < PRECISION:
+                return best + expected, terms
             move = length
         else:
             move, length = length / 4 - length, length / 4
@@ -59,8 +59,8 @@ def _likelihood(
     floor = 1 / (10 * rows * (cuts + 1))  # a row that the model rules out is still possible
     for i in range(len(steps)):
         step = steps[i]
-        a = max(-FAR, min(FAR, x[step - 1] - fitted[i])) if step else -FAR
-        b = max(-FAR, min(FAR, x[step] - fitted[i])) if step < cuts else FAR
+        a = max(-REACH, min(REACH, x[step - 1] - fitted[i])) if step else -REACH
+        b = max(-REACH, min(REACH, x[step] - fitted[i])) if step < cuts else REACH
         side = -1.0 if a + b > 0 else 1.0  # the lower tail keeps its digits
         below = _looked_up(_BELOW, side * a)
         mass = max(side * (_looked_up(_BELOW, side * b) - below), 0.0) + floor
@@ -74,7 +74,7 @@ def _likelihood(
 
 @inner
 def _looked_up(table: np.ndarray, score: float) -> float:
-    at = (score + FAR) * RESOLUTION
+    at = (score + REACH) * RESOLUTION
     cell = np.uint32(at)
     return table[cell] + (at - cell) * (table[cell + np.uint32(1)] - table[cell])
 

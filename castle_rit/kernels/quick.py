@@ -5,7 +5,7 @@ import numpy as np
 from castle_rit.kernels.addresses import array_at, call
 from castle_rit.kernels.arrays import BASE_CHARGE, DISCRETE, FORM, PARAMETER, RANKS, opened
 from castle_rit.kernels.gram import SAVING, offers, regress
-from castle_rit.kernels.marks import gather_parents, promise, view_differs
+from castle_rit.kernels.marks import gather_parents, mark_size, view_differs
 from castle_rit.kernels.noise import SCALE_PARAMETERS, noise_costs
 from castle_rit.kernels.rows import least_squares
 from castle_rit.kernels.table_savings import table_savings
@@ -13,6 +13,7 @@ from castle_rit.kernels.tables import tabulate
 
 
 def answer(handle: int, child: int, marks: int, cost: int) -> None:
+    """Under additive noise. `Score.entries` in search/score.py says what the arguments are."""
     arrays = opened(handle)
     views, base_charge = arrays.views, arrays.numbers[0, BASE_CHARGE]
     row = array_at(marks, views.shape[1], np.int8)
@@ -34,7 +35,7 @@ def answer(handle: int, child: int, marks: int, cost: int) -> None:
             found = offers(handle, view, child, target, parents, arrays.gram[:0])
             for j in range(len(row)):
                 if j != child and found[j, SAVING] > 0:
-                    size = promise(found[j, SAVING], found[j, SAVING] > 3 * base_charge)
+                    size = mark_size(found[j, SAVING], found[j, SAVING] > 3 * base_charge)
                     row[j] = min(row[j], -size) if row[j] < 0 else max(row[j], size)
         best = min(best, value)
     if cost:
@@ -63,6 +64,6 @@ def answer_by_table(context: int, child: int, marks: int, cost: int) -> None:
         is_full = table_savings(entry[1], child, parents[:count], savings)
         for j in range(len(row) if is_full else 0):
             if row[j] < 0:
-                row[j] = min(row[j], -promise(-np.inf, False))
+                row[j] = min(row[j], -mark_size(-np.inf, False))
             elif j != child and savings[j] > 0:
-                row[j] = max(row[j], promise(savings[j], True))
+                row[j] = max(row[j], mark_size(savings[j], True))

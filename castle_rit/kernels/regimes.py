@@ -5,7 +5,7 @@ import numpy as np
 from castle_rit.kernels.addresses import array_at, call
 from castle_rit.kernels.arrays import DISCRETE, FORM, WIDTH, opened
 from castle_rit.kernels.gram import regress
-from castle_rit.kernels.marks import gather_parents, promise, view_differs
+from castle_rit.kernels.marks import gather_parents, mark_size, view_differs
 from castle_rit.kernels.noise import root_cost
 from castle_rit.kernels.rows import least_squares
 from castle_rit.kernels.shifts import shifted_cost
@@ -20,9 +20,9 @@ def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
     row = array_at(marks, views.shape[1], np.int8)
     parents = np.empty(len(row), np.int64)
     count = gather_parents(row, parents)
-    if not cost:  # where an edge is cut, least squares takes proxies for causes
+    if not cost:  # a cut edge misleads least squares, so each parent is also tried without
         for j in parents[:count]:
-            row[j] = min(row[j], -promise(-np.inf, False))
+            row[j] = min(row[j], -mark_size(-np.inf, False))
     if not cost or row[environment] >= 0:
         return
     levels, answer = arrays.spans[views[0, environment], WIDTH] + 1, array_at(cost, 1, np.float64)
@@ -36,10 +36,9 @@ def answer_by_regime(context: int, child: int, marks: int, cost: int) -> None:
                 entry[1], view, target, parents, sizes
             )
             if own.size:
-                noise, extra, _ = shifted_cost(
+                noise, extra = shifted_cost(
                     entry[1], child, target, environment, terms, weights[0], kept, own[0],
                     residual[0], bars, np.empty((levels, 5)), np.empty(own.shape[1]),
                 )  # fmt: skip
-                answer[0] = min(
-                    answer[0], noise - root_cost(entry[1], view, target, own) + charge + extra
-                )
+                root = root_cost(entry[1], view, target, own)
+                answer[0] = min(answer[0], noise - root + charge + extra)

@@ -19,8 +19,8 @@ from castle_rit.kernels.compiling import compiled, inner
 from castle_rit.kernels.elementary import solve
 from castle_rit.kernels.signatures import Indices, Matrix
 
-# A residual is wild beyond this many times the mean size: 4 deviations, if they are normal.
-WILD = 5.0
+# A residual is an outlier beyond this many times the mean size: 4 deviations, if they are normal.
+OUTLYING = 5.0
 
 
 @compiled
@@ -92,10 +92,10 @@ def least_squares(
                     mine[i], rest[i] = values[i], values[i] - fitted[i]
         if turn or view != BULK:
             break
-        # Where a table has gross errors, smaller ones hide among the other values.
+        # Where there are gross errors, smaller ones lie inside the fences. Refit without those.
         bar, rest = 0.0, residual[0]
         for i in range(m):
-            bar += WILD * abs(rest[i]) / m
+            bar += OUTLYING * abs(rest[i]) / m
         for i in range(m):
             if abs(rest[i]) > bar:
                 _remove(handle, terms, kept[i] if gaps else i, row, sums, moments)

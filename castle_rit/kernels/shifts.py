@@ -13,7 +13,7 @@ SAME, LEVEL, SPREAD, CAUSES = range(4)
 # The columns of `found`: what differs, its gain, and that environment's line and deviation.
 CHANGE, EVIDENCE, INTERCEPT, SLOPE, DEVIATION = range(5)
 # The columns of an environment's moments, of the child y and of what its parents predict, f.
-# The last two hold its weight in the regression, and the fourth powers of that one's residual.
+# The last two are its indicator's weight in the regression, and its residuals' fourth powers.
 COUNT, MEAN_F, MEAN_Y, FF, FY, YY, WEIGHT, FOURTH = range(8)
 # A spread is not estimated from fewer rows than this.
 LEAST_ROWS = 10
@@ -35,9 +35,9 @@ def shifted_cost(
     bars: Vector,
     found: Matrix,
     scaled: Vector,
-) -> tuple[float, float, float]:
-    """From a regression with the environment among its parents: the noise's cost, what to add to
-    the charge, and the factor on the slopes. Leaves the noise in `scaled`, with one spread.
+) -> tuple[float, float]:
+    """From a regression with the environment among its parents: the noise's cost, and what to add
+    to the charge. Leaves the noise in `scaled`, with one spread.
     """
     arrays, n, count = opened(handle), len(own), len(bars)
     first = arrays.spans[arrays.levels[0, environment], START]
@@ -51,11 +51,9 @@ def shifted_cost(
         row = moments[codes[kept[i] if len(kept) else i]]
         f = fitted[i] = own[i] - residual[i] - row[WEIGHT]
         row[COUNT] += 1
-        row[MEAN_F], row[MEAN_Y], row[FOURTH] = (
-            row[MEAN_F] + f,
-            row[MEAN_Y] + own[i],
-            row[FOURTH] + residual[i] ** 4,
-        )
+        row[MEAN_F] += f
+        row[MEAN_Y] += own[i]
+        row[FOURTH] += residual[i] ** 4
         row[FF], row[FY], row[YY] = row[FF] + f * f, row[FY] + f * own[i], row[YY] + own[i] ** 2
     floor, kurtosis = arrays.noises[target, STEP] ** 2 / 12 + 1e-10, 0.0
     for row in moments:
@@ -66,44 +64,39 @@ def shifted_cost(
         row[YY] += size * (floor - row[MEAN_Y] ** 2)
         kurtosis += row[FOURTH] * size**2 / (row[YY] - 2 * row[FY] + row[FF]) ** 2 / n
     # Heavy tails make a variance less certain than a normal law would have it.
-    doubt, best, least = max(1.0, (kurtosis - 1) / 2), 0, np.inf
+    dispersion, best, least = max(1.0, (kurtosis - 1) / 2), 0, np.inf
     for start in range(min(count, STARTS)):
         # Of two environments, only the user's word can make the larger one the exception.
         is_open = count > 2 or bars[start] > bars[0]
         if start == 0 or (is_open and moments[start, COUNT] >= LEAST_ROWS):
-            cost, charge, _ = _settle(moments, bars, doubt, start, found)
+            cost, charge = _alternate(moments, bars, dispersion, start, found)
             if cost + charge < least - 1e-3:
                 best, least = start, cost + charge
-    _, charge, slope = _settle(moments, bars, doubt, best, found)
+    _, charge = _alternate(moments, bars, dispersion, best, found)
     cost = 0.0
     for e in range(count):
         cost += moments[e, COUNT] * np.log(found[e, DEVIATION])
     for i in range(n):
         row = found[codes[kept[i] if len(kept) else i]]
         scaled[i] = (own[i] - row[INTERCEPT] - row[SLOPE] * fitted[i]) / row[DEVIATION]
-    cost += entropy(
-        scaled,
-        arrays.noises[target, STEP],
-        arrays.noises[target, COPIES],
-        scaled[:0],
-        scaled[:0],
-    )
+    step, copies = arrays.noises[target, STEP], arrays.noises[target, COPIES]
+    cost += entropy(scaled, step, copies, scaled[:0], scaled[:0])
     paid_already = edge_charge(
         arrays.numbers[0, BASE_CHARGE],
         arrays.spans[arrays.levels[0, environment], WIDTH],
         arrays.surcharges[child, environment],
     )
-    return cost, charge - paid_already, slope
+    return cost, charge - paid_already
 
 
 @inner
-def _settle(
-    moments: np.ndarray, bars: np.ndarray, doubt: float, start: int, found: np.ndarray
-) -> tuple[float, float, float]:
+def _alternate(
+    moments: np.ndarray, bars: np.ndarray, dispersion: float, start: int, found: np.ndarray
+) -> tuple[float, float]:
     """Alternate between what each environment has of its own, and what the others share."""
     for e in range(len(bars)):
         found[e, CHANGE] = SAME if e == start else SPREAD
-    cost = charge = slope = 0.0
+    cost = charge = 0.0
     for _ in range(3):
         rows, mean_f, mean_y, ff, fy, shared, squares = 1e-9, 0.0, 0.0, 1e-9, 1e-9, 1e-9, 1e-20
         for e in range(len(bars)):
@@ -125,41 +118,34 @@ def _settle(
             if found[e, CHANGE] < SPREAD:
                 shared += row[COUNT]
                 squares += row[YY] - 2 * slope * row[FY] + slope**2 * row[FF]
-                squares += (
-                    (found[e, CHANGE] == SAME)
-                    * row[COUNT]
-                    * (row[MEAN_Y] - intercept - slope * row[MEAN_F]) ** 2
-                )
+                offset = row[MEAN_Y] - intercept - slope * row[MEAN_F]
+                squares += (found[e, CHANGE] == SAME) * row[COUNT] * offset**2
         variance, cost, charge = max(squares / shared, 1e-12), 0.0, 0.0
         for e in range(len(bars)):
             row, out, size = moments[e], found[e], max(moments[e, COUNT], 1.0)
             within = max(row[YY] - 2 * slope * row[FY] + slope**2 * row[FF], 1e-12)
-            freed = max(row[YY] - row[FY] ** 2 / row[FF], 1e-12)
-            level = (
-                size
-                * (row[MEAN_Y] - intercept - slope * row[MEAN_F]) ** 2
-                / (2 * variance)
-                * (row[COUNT] > 0)
-            )
+            refitted = max(row[YY] - row[FY] ** 2 / row[FF], 1e-12)
+            offset = row[MEAN_Y] - intercept - slope * row[MEAN_F]
+            level = size * offset**2 / (2 * variance) * (row[COUNT] > 0)
             # Far from the others, an environment's level is as uncertain as the slope makes it.
             leverage = (out[CHANGE] != SAME) * size * (row[MEAN_F] - mean_f / rows) ** 2 / ff
             level /= 1 + leverage * (ff > 1e-4)
             spread = within / (2 * variance) - size / 2 * (1 + np.log(within / size / variance))
-            causes = size / 2 * np.log(within / freed)
+            causes = size / 2 * np.log(within / refitted)
             change, saving, gain, paid = SAME, 0.0, 0.0, 0.0
             for kind in range(LEVEL, CAUSES + 1 if size >= LEAST_ROWS else SPREAD):
                 price = bars[e] + (kind - 1) * (np.log(size) / 2 + 1)
-                worth = level + (kind >= SPREAD) * spread / doubt + (kind == CAUSES) * causes
+                worth = level + (kind >= SPREAD) * spread / dispersion + (kind == CAUSES) * causes
                 if worth - price > saving and e != start:
                     change, saving, gain, paid = kind, worth - price, worth, price
             out[CHANGE], out[EVIDENCE] = change, gain
             out[SLOPE] = row[FY] / row[FF] if change == CAUSES else slope
             out[INTERCEPT] = row[MEAN_Y] - out[SLOPE] * row[MEAN_F] if change else intercept
             out[DEVIATION] = (
-                np.sqrt((freed if change == CAUSES else within) / size / variance)
+                np.sqrt((refitted if change == CAUSES else within) / size / variance)
                 if change >= SPREAD
                 else 1.0
             )
             cost += size / 2 * np.log(variance) + within / (2 * variance) + level - gain
             charge += paid
-    return cost, charge, slope
+    return cost, charge

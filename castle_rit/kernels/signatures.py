@@ -15,7 +15,6 @@ Marks = Annotated[np.ndarray, types.int8[::1]]
 MarkMatrix = Annotated[np.ndarray, types.int8[:, ::1]]
 Mask = Annotated[np.ndarray, types.boolean[::1]]
 MaskMatrix = Annotated[np.ndarray, types.boolean[:, ::1]]
-ByteMatrix = Annotated[np.ndarray, types.uint8[:, ::1]]
 
 _SCALARS: dict[type, Any] = {int: types.int64, float: types.float64, bool: types.boolean}
 _SCALARS[np.random.Generator] = typeof(np.random.default_rng(0))

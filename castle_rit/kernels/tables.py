@@ -5,13 +5,11 @@ import numpy as np
 from castle_rit.kernels.arrays import BASE_CHARGE, PARAMETER, START, WIDTH, opened
 from castle_rit.kernels.charges import CURVE, edge_charge
 from castle_rit.kernels.compiling import compiled, inner
+from castle_rit.kernels.descent import MAX_TRIALS, PRECISION
 from castle_rit.kernels.signatures import Indices
 
 # No table is made that would have more entries than this for each row.
 ENTRIES_PER_ROW = 64
-# Once a step promises less than this many nats, the promise is close enough to be taken on trust.
-PRECISION = 0.5
-MAX_TRIALS = 60
 
 
 @compiled
@@ -51,12 +49,8 @@ def tabulate(
             for level in range(levels):
                 chances[cell, level] = counts[cell, level] / totals[cell]
         interactions = (levels - 1) * (combinations - 1 - effects)
-        cost = (
-            charge
-            + arrays.numbers[0, PARAMETER] * interactions
-            + root
-            - _likelihood(counts, chances)
-        )
+        cost = charge + arrays.numbers[0, PARAMETER] * interactions + root
+        cost -= _likelihood(counts, chances)
     if len(parents) > 1 or combinations > n:
         places, work = np.empty((len(parents), size), np.int64), np.empty((3, firsts[-1], levels))
         for k in range(len(parents)):
@@ -65,7 +59,7 @@ def tabulate(
                 places[k, cell] = firsts[k] + codes[examples[cell]]
         products = np.empty((size, levels))
         _fit_factors(counts, totals, margin, places, firsts, work, products)
-        # Causes are written so backwards too, when their effects happen to be unrelated.
+        # A cause given its unrelated effects has this form too, so it pays as a curve does.
         other = charge + CURVE + root - _likelihood(counts, products)
         if other < cost:
             return other, cells, products, work[0]
