@@ -20,8 +20,8 @@ from castle_rit.rows.gaps import completed
 from castle_rit.rows.sample import Sample, sample_of
 from castle_rit.search.computed import computations, constrained
 from castle_rit.search.full import Fitter, FullScore
-from castle_rit.search.searched import Search
 from castle_rit.search.stages import best_graph
+from castle_rit.search.state import SearchResult
 from castle_rit.search.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Description, Findings
@@ -31,10 +31,11 @@ from castle_rit.values.sizes import SAMPLE_ROWS
 
 @dataclass(frozen=True)
 class Settings:
-    """The learners' keywords of the same names, but for the first three and the last."""
+    """From `aggregation` to `n_jobs`, these are the learners' keywords of the same names."""
 
     phase1: Callable[[EncodedTable, Problem, int, Tick], Solution]
     threshold: float
+    """The least weight of an edge in phase 1."""
     unscaled: bool
     """Whether phase 1 gets the columns in their own units."""
     aggregation: Aggregation
@@ -127,7 +128,7 @@ def _search(
     constraints: Constraints,
     settings: Settings,
     threads: Workers,
-) -> Search:
+) -> SearchResult:
     whole = some = sample.design(settings.edge_penalty, whole=False)
     if sample.rows > some.rows:
         whole = sample.design(settings.edge_penalty, whole=True)

@@ -126,7 +126,7 @@ def test_the_optimiser_is_torchs_and_only_the_graph_slows_down(name, rng):
     parts = [part.clone() for part in model.vector.split(sizes)]
     rates = 0.002 / 4, 0.002 / np.log10(gnn_training.NETWORK_RHO)
     groups = [{"params": [part], "lr": 0.5 * rate} for part, rate in zip(parts, rates)]
-    betas = gnn_training.MOMENTUM, gnn_training.MEMORY
+    betas = gnn_training.BETA1, gnn_training.BETA2
     theirs = torch.optim.Adam(groups, betas=betas) if name == "adam" else torch.optim.SGD(groups)
     ours = Optimiser(model, settings)
     ours.set_rates(1e4)

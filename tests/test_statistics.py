@@ -107,7 +107,7 @@ def test_the_logit_reaches_scikit_learns_likelihood(survey):
     design, at = design_of(survey)
     family = Family(design, at["owner"], (at["income"],))
     regression = family.regression(GIVEN)
-    *_, straight = family.designs(regression)
+    *_, straight = family.term_sets(regression)
     fit = Logit(family, regression, design.codes(regression.target), *straight)
     model = LogisticRegression(alpha=0).fit(survey[["income"]], survey["owner"])
     expected = log_loss(survey["owner"], model.predict_proba(survey[["income"]]), normalize=False)
@@ -140,7 +140,7 @@ def test_the_ordered_probit_gains_what_a_general_optimiser_does(rng):
     design, at = design_of(pd.DataFrame({"x": x, "y": steps}))
     family = Family(design, at["y"], (at["x"],))
     regression = family.regression(GIVEN, design.views[RANKS, at["y"]])
-    terms, charge = next(family.designs(regression))
+    terms, charge = next(family.term_sets(regression))
     fit, gain = (
         Probit(family, regression, terms, charge),
         800 * stats.entropy(np.bincount(steps)) - best,

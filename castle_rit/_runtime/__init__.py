@@ -1,1 +1,1 @@
-"""Compilation, threads, progress and warnings. It knows nothing of causal discovery."""
+"""Threads, progress and warnings. It knows nothing of causal discovery."""

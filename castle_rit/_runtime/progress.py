@@ -9,6 +9,7 @@ from tqdm import tqdm
 Tick = Callable[[str], None]
 """Called after each unit of work, with the name of the current stage."""
 
+# A shorter run shows no bar, which would only flash.
 QUIET_SECONDS = 2.0
 
 

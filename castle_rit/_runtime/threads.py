@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from castle_rit._runtime.progress import Tick, silent
 
-# Array operations on fewer rows than this take less time than threads spend passing Python's lock.
+# Array operations on fewer rows than this take less time than threads lose to the GIL.
 SHARED_ROWS = 4000
 
 

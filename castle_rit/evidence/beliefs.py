@@ -13,8 +13,10 @@ SOUND = 0.9
 
 
 def weight_of(log_odds: np.ndarray, direction: np.ndarray) -> float:
-    """From each edge's belief and the data's chance of the same direction: 1, until the data
-    contradicts them more than chance would. It then falls as the chance that they are sound does."""
+    """The posterior chance that the beliefs are sound, over the prior one, and at most 1.
+
+    Each edge has a belief's `log_odds`, and the data's chance of the same `direction`.
+    """
     believed = expit(log_odds)
     evidence = np.log(2 * (believed * direction + (1 - believed) * (1 - direction))).sum()
     return float(min(1, expit(logit(SOUND) + evidence) / SOUND))

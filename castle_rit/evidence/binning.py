@@ -10,9 +10,9 @@ from castle_rit.values.sizes import FEW_ROWS, LONG_ROWS, WIDE, WORKING_CELLS
 from castle_rit.values.summaries import TAIL, Bins, Summaries
 
 # A column has at most this many bins.
-BINS = 12
+MAX_BINS = 12
 # Counts are kept for as many pairs as fill a working array: all those of 150 concepts.
-PAIRS = WORKING_CELLS // (BINS + 1) ** 2
+PAIRS = WORKING_CELLS // (MAX_BINS + 1) ** 2
 
 
 def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
@@ -25,10 +25,12 @@ def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
     interest = ((dag | dag.T) + design.arrays.correlations)[tuple(pairs.T)]
     pairs = pairs[np.sort(np.argsort(-interest, kind="stable")[:PAIRS])]
     cells = (
-        np.bincount(codes[i] * (BINS + 1) + codes[j], minlength=(BINS + 1) ** 2)
+        np.bincount(codes[i] * (MAX_BINS + 1) + codes[j], minlength=(MAX_BINS + 1) ** 2)
         for i, j in pairs.tolist()
     )
-    counts = np.fromiter(cells, (np.uint16, (BINS + 1) ** 2)).reshape(-1, BINS + 1, BINS + 1)
+    counts = np.fromiter(cells, (np.uint16, (MAX_BINS + 1) ** 2)).reshape(
+        -1, MAX_BINS + 1, MAX_BINS + 1
+    )
     lines, units = [], []
     for block, version in zip(design.blocks, design.views[BULK]):
         lines.append(design.own(version)[:WIDE])
@@ -43,7 +45,7 @@ def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
         tuple(block.name for block in sample.recorded),
         bins,
         pairs,
-        counts[:, :BINS, :BINS].copy(),
+        counts[:, :MAX_BINS, :MAX_BINS].copy(),
         design.arrays.gram[np.ix_(at, at)],
         owners,
         np.array(units),
@@ -53,24 +55,26 @@ def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
 
 
 def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
-    """A concept's bins, and each row's. A gap is in none, and gets `BINS`."""
+    """A concept's bins, and each row's. A gap is in none, and gets `MAX_BINS`."""
     seen = np.ones(len(rows), bool) if block.gaps is None else ~block.gaps[rows, 0]
     if (
         block.codes is not None
         and not block.is_date
-        and (block.kind == "categorical" or len(block.levels) <= BINS)
+        and (block.kind == "categorical" or len(block.levels) <= MAX_BINS)
     ):
-        kept = [code for code in block.sorted_levels if code < BINS - (len(block.levels) > BINS)]
+        kept = [
+            code for code in block.sorted_levels if code < MAX_BINS - (len(block.levels) > MAX_BINS)
+        ]
         places = np.full(len(block.levels), len(kept))
         places[kept] = range(len(kept))
         levels = [spelt(block, block.levels[code]) for code in kept] + ["(other)"] * (
             len(kept) < len(places)
         )
-        return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], BINS)
+        return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], MAX_BINS)
     column = block.raw[rows, 0].astype(float)
-    count = np.clip(seen.sum() // FEW_ROWS, 2, BINS)
+    count = np.clip(seen.sum() // FEW_ROWS, 2, MAX_BINS)
     tail = np.clip(
-        FEW_ROWS / max(seen.sum(), 1), 1 / (2 * BINS), 1 / count
+        FEW_ROWS / max(seen.sum(), 1), 1 / (2 * MAX_BINS), 1 / count
     )  # narrow, for the whiskers
     shares = np.r_[TAIL, np.linspace(tail, 1 - tail, count - 1), 1 - TAIL]
     ordered = np.sort(column[seen] if seen.any() else column)
@@ -81,7 +85,7 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
     codes -= (codes > 0) & (edges[codes - 1] == column)
     shown = str(block.raw_labels[0]) * (block.raw_labels != (block.name,))
     bins = Bins(edges=tuple(edges.tolist()), column=shown, is_date=block.is_date)
-    return bins, np.where(seen, codes, BINS)
+    return bins, np.where(seen, codes, MAX_BINS)
 
 
 def spelt(block: Block, level: object) -> str:

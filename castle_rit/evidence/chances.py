@@ -23,8 +23,7 @@ from castle_rit.evidence.terms import (
 Coefficients = dict[str, dict[str, float]]
 # Equal noises may be an accident of the units, so they make no direction likelier than this.
 BY_UNITS = 0.9
-# An open direction is no sign of a hidden cause. A link between the noises is, and so is a misfit,
-# or a chi-square between their sizes that is over this.
+# A chi-square over this between the sizes of two noises is a sign of a hidden cause.
 SHARED_SIZES = 6.0
 
 
@@ -70,9 +69,11 @@ def chances_of(measures: Measures, coefficients: Coefficients | None = None) -> 
     misfit = (m["p_forward"] < MISFIT) * m["weighed"]
     elsewhere = (misfit.sum() - misfit) / (m["weighed"].sum() + 1)
     can_tell = m["numbers"] * (m["evidence"] > BACKWARDS) * (p["holds"] > 0.5) * (elsewhere < 0.5)
+    # An undecided direction alone is no sign of one.
     has_sign = (m["link"] > 0) | (m["sizes"] > SHARED_SIZES) | (m["p_forward"] < FIT)
     hidden = p["hidden"] * can_tell * has_sign
-    # Whatever suggests a hidden cause also discredits the evidence of direction.
-    # Rival graphs may each explain a concept by other links. They do not leave it with none.
+    # Rival graphs may dispute each of a concept's edges, but agree that it has one. So its
+    # strongest edge, if clearly beyond chance, keeps even odds.
     edge = np.maximum(p["edge"], 0.5 * (is_strongest(measures) & (m["margin"] > MODEST[0])))
+    # Whatever suggests a hidden cause also discredits the evidence of direction.
     return Chances(edge, direction + hidden * (0.5 - direction), hidden, p["holds"][0], absent)

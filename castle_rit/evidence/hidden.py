@@ -17,19 +17,25 @@ DEGREE = 4
 
 
 def noise_link(
-    score: Fitter, cause: int, theirs: tuple[int, ...], effect: int, ours: tuple[int, ...]
+    score: Fitter,
+    cause: int,
+    cause_parents: tuple[int, ...],
+    effect: int,
+    effect_parents: tuple[int, ...],
 ) -> tuple[float, tuple[int, ...]]:
     """What the effect saves, by least squares, if it takes the cause's noise in place of the cause;
-    and the parents that it then no longer needs. Each of the two has the parents named after it.
+    and the parents that it then no longer needs.
     """
-    if not theirs:
+    if not cause_parents:
         return 0.0, ()
-    design, view = score.design, score.fit(effect, ours).regression.view
-    regression = Family(design, effect, ours).regression(view)
-    starts = design.arrays.spans[design.views[view, list(ours)], 0]
-    spans = {j: np.arange(a, a + size) for j, a, size in zip(ours, starts, regression.sizes)}
+    design, view = score.design, score.fit(effect, effect_parents).regression.view
+    regression = Family(design, effect, effect_parents).regression(view)
+    starts = design.arrays.spans[design.views[view, list(effect_parents)], 0]
+    spans = {
+        j: np.arange(a, a + size) for j, a, size in zip(effect_parents, starts, regression.sizes)
+    }
     owners = np.concatenate([np.full(len(span), j) for j, span in spans.items()])
-    noise = np.nan_to_num(score.fit(cause, theirs).unscaled_noise()[0])
+    noise = np.nan_to_num(score.fit(cause, cause_parents).unscaled_noise()[0])
     bounded = noise / np.sqrt(4 * noise.var() + noise * noise + 1e-30)
     rows = np.vstack([
         design.expand(np.concatenate([*spans.values(), design.own(regression.target)])),
@@ -49,17 +55,23 @@ def noise_link(
         )
         return design.rows / 2 * np.log(max(left, 1e-30)) + charges
 
-    kept = [j for j in ours if j != cause]
+    kept = [j for j in effect_parents if j != cause]
     best, degree = min((cost(kept, degree), degree) for degree in (1, DEGREE))
-    for parent in set(kept) & set(theirs):
+    for parent in set(kept) & set(cause_parents):
         fewer = [j for j in kept if j != parent]
         if (other := cost(fewer, degree)) < best:
             best, kept = other, fewer
-    return cost(list(ours), 0) - best, tuple(j for j in ours if j != cause and j not in kept)
+    return cost(list(effect_parents), 0) - best, tuple(
+        j for j in effect_parents if j != cause and j not in kept
+    )
 
 
 def shared_sizes(
-    score: Fitter, cause: int, theirs: tuple[int, ...], effect: int, ours: tuple[int, ...]
+    score: Fitter,
+    cause: int,
+    cause_parents: tuple[int, ...],
+    effect: int,
+    effect_parents: tuple[int, ...],
 ) -> float:
     """The chi-square between the sizes of the cause's noise and the effect's.
 
@@ -67,11 +79,11 @@ def shared_sizes(
     """
     design = score.design
     noise = (
-        score.fit(cause, theirs).unscaled_noise()
-        if theirs
+        score.fit(cause, cause_parents).unscaled_noise()
+        if cause_parents
         else design.expand(design.own(design.views[0, cause]))
     )
-    pair = np.array([noise[0], score.fit(effect, ours).unscaled_noise()[0]])
+    pair = np.array([noise[0], score.fit(effect, effect_parents).unscaled_noise()[0]])
     pair = pair[:, ~np.isnan(pair.sum(axis=0))]
     if not pair.size:
         return 0.0

@@ -18,7 +18,7 @@ from castle_rit.kernels.charges import PER_COEFFICIENT
 from castle_rit.kernels.gram import GAIN, SAVING
 from castle_rit.rows.sample import Sample
 from castle_rit.search.full import Fitter
-from castle_rit.search.searched import Search
+from castle_rit.search.state import SearchResult
 from castle_rit.values.evidence import ResidualView
 from castle_rit.values.graphs import Edge, descendants, edges_of
 from castle_rit.values.knowledge import Constraints
@@ -54,11 +54,14 @@ class Measures:
         return tuple(np.array(self.edges, dtype=int).reshape(-1, 2).T)
 
 
-def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Workers) -> Measures:
+def measure(
+    search: SearchResult, sample: Sample, knowledge: Constraints, workers: Workers
+) -> Measures:
     whole, sampled, d = search.whole, search.sampled, sample.size
     ordering, dag, design = whole.ordering, whole.ordering.dag(), whole.score.design
     blocks, constraints = design.blocks, whole.climber.constraints
-    # How they are recorded would direct an edge between a trait and a concept that varies.
+    # The edges whose direction the likelihood weighs. It cannot between a trait and a concept that
+    # varies, since taking out the subjects' levels changes only one of them.
     weighed = (
         dag
         & (constraints.allowed.T | ~knowledge.allowed.T)
@@ -72,7 +75,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
     def measured(edge: Edge) -> tuple[dict[str, float], EdgeTests, tuple[int, ...]]:
         (cause, effect), parents = edge, ordering.parents(edge[1])
         others, fit = tuple(j for j in parents if j != cause), sampled.score.fit(effect, parents)
-        witness, margin = _testimony(search, cause, effect, others)
+        judge, margin = _margin(search, cause, effect, others)
         worth = 1 / sampled.score.design.inflation[edge]
         both = (
             tests.both_ways(cause, effect, others)
@@ -81,7 +84,8 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         )
         numbers = blocks[cause].kind == blocks[effect].kind == "numeric" and cause < d
         curved = fit.regression.sizes[parents.index(cause)] > blocks[cause].width
-        # Curves that lost a subject's level apart from their column leave a misfit of their own.
+        # Curves are centred within subjects apart from their column, which leaves a misfit that
+        # would look like a hidden cause.
         numbers &= not curved or blocks[cause].curves is None
         link, induced, sizes = 0.0, tuple[int, ...](), 0.0
         if numbers:
@@ -90,7 +94,7 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
         line, least, detour = separation.of(cause, effect)
         shapeless = not (blocks[cause].has_density and blocks[effect].has_density and fit.has_noise)
         return {
-            "strength": strength(witness, cause, effect, parents),
+            "strength": strength(judge, cause, effect, parents),
             "margin": margin,
             "rival": rivals.lacking.get(edge, SETTLED),
             "weighed": weighed[edge],
@@ -137,12 +141,13 @@ def measure(search: Search, sample: Sample, knowledge: Constraints, workers: Wor
     )
 
 
-def _testimony(
-    search: Search, cause: int, effect: int, others: tuple[int, ...]
+def _margin(
+    search: SearchResult, cause: int, effect: int, others: tuple[int, ...]
 ) -> tuple[Fitter, float]:
     """The score that judges an edge, and the nats that it saves on all rows.
 
-    Gains outgrow their charges, so the sample gives a floor. It serves if that leaves no doubt.
+    Gains grow faster with the rows than charges do, so the sample's margin, scaled up, is a lower
+    bound. All the rows are fitted only if that leaves doubt.
     """
     parents, whole = search.whole.ordering.parents(effect), search.whole.score
     sampled = search.sampled
@@ -155,7 +160,7 @@ def _testimony(
     return score, margin
 
 
-def _savings(search: Search, concepts: int) -> np.ndarray:
+def _savings(search: SearchResult, concepts: int) -> np.ndarray:
     """By least squares."""
     design, ordering = search.whole.score.design, search.whole.ordering
     savings = np.full((len(design.blocks),) * 2, -np.inf)

@@ -8,10 +8,10 @@ import numpy as np
 
 from castle_rit._runtime.threads import Workers
 from castle_rit.evidence.leads import SETTLED, Families, lead_of, pair_lead
-from castle_rit.search.searched import Search, Searched
-from castle_rit.values.graphs import Edge, descendants, edges_of
+from castle_rit.search.state import SearchResult, SearchState
+from castle_rit.values.graphs import Edge, descendants, edges_of, parents_of
 
-# A far graph is scored only if it differs in at most this many concepts that have the full score.
+# A runner-up is scored only if it differs in at most this many concepts that have the full score.
 COSTLY_FAMILIES = 4
 # Among numbers, moving other concepts does not win back a reversal that costs more nats than this.
 REACH = 120.0
@@ -25,7 +25,7 @@ class Rivals:
     lacking: dict[Edge, float] = field(default_factory=dict)
     adding: dict[Edge, float] = field(default_factory=dict)
 
-    def meet(self, ours: Families, theirs: Families, lead: float) -> None:
+    def add(self, ours: Families, theirs: Families, lead: float) -> None:
         old, new = ({(j, child) for child, parents in g for j in parents} for g in (ours, theirs))
         for edge in old - new:
             if edge[::-1] in new:
@@ -37,7 +37,7 @@ class Rivals:
                 self.adding[edge] = min(self.adding.get(edge, SETTLED), lead)
 
 
-def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
+def rivals_of(search: SearchResult, edges: np.ndarray, workers: Workers) -> Rivals:
     """Each edge in the mask `edges` is reversed, even one that the knowledge directs.
 
     The sample judges first. All the rows judge again what it lacks or leaves in doubt, where
@@ -45,9 +45,9 @@ def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
     """
     whole, sampled, rivals = search.whole, search.sampled, Rivals()
     _reverse_each(rivals, sampled, edges & sampled.ordering.dag(), sampled.movable(), workers)
-    for met in workers.map(partial(_far, sampled), search.met, "evidence"):
-        if met:
-            rivals.meet(*met)
+    for rival in workers.map(partial(_against_runner_up, sampled), search.runners_up, "evidence"):
+        if rival:
+            rivals.add(*rival)
     if whole is not sampled:
         again = edges & whole.turnable(sampled.ordering.dag())
         for edge, lead in list(rivals.reversing.items()):
@@ -62,39 +62,41 @@ def rivals_of(search: Search, edges: np.ndarray, workers: Workers) -> Rivals:
 
 
 def _reverse_each(
-    rivals: Rivals, searched: Searched, edges: np.ndarray, movable: np.ndarray, workers: Workers
+    rivals: Rivals, state: SearchState, edges: np.ndarray, movable: np.ndarray, workers: Workers
 ) -> None:
-    ordering, constraints = searched.ordering, searched.climber.constraints
+    ordering, constraints = state.ordering, state.climber.constraints
     held = descendants(constraints.required, ordering.order)
     # A concept that can have no cause never got the score that would judge one.
-    crowded = searched.crowded() | held | constraints.is_given[:, None]
+    crowded = state.crowded() | held | constraints.is_given[:, None]
 
     def reverse(edge: Edge) -> tuple[Families, Families, float]:
         cause, effect = edge
         if crowded[edge]:
             others = tuple(j for j in ordering.parents(effect) if j != cause)
-            lead = pair_lead(searched.score, cause, effect, others)
+            lead = pair_lead(state.score, cause, effect, others)
             return [(effect, (cause,))], [(cause, (effect,))], lead
-        reach = np.inf if searched.score.design.is_label[effect] else REACH
-        rival = searched.climber.reversed(ordering, edge, movable, reach=reach)
+        reach = np.inf if state.score.design.is_label[effect] else REACH
+        rival = state.climber.reversed(ordering, edge, movable, reach=reach)
         changed = rival.differences(ordering).nonzero()[0].tolist()
         ours, theirs = ([(node, g.parents(node)) for node in changed] for g in (ordering, rival))
-        return ours, theirs, lead_of(searched.score, ours, theirs, rival.cost - ordering.cost)
+        return ours, theirs, lead_of(state.score, ours, theirs, rival.cost - ordering.cost)
 
-    for edge, met in zip(edges_of(edges), workers.map(reverse, edges_of(edges), "evidence")):
+    for edge, rival in zip(edges_of(edges), workers.map(reverse, edges_of(edges), "evidence")):
         if constraints.settles(*edge):  # that rival breaks the knowledge, and casts no other doubt
-            rivals.reversing[edge] = met[2]
+            rivals.reversing[edge] = rival[2]
         else:
-            rivals.meet(*met)
+            rivals.add(*rival)
 
 
-def _far(searched: Searched, edges: Sequence[Edge]) -> tuple[Families, Families, float] | None:
-    """A graph that an earlier stage of the search met."""
-    dag, ours = np.zeros_like(searched.ordering.marks, dtype=bool), searched.ordering
+def _against_runner_up(
+    state: SearchState, edges: Sequence[Edge]
+) -> tuple[Families, Families, float] | None:
+    """Our families that differ from those of the graph with these edges, theirs, and our lead."""
+    dag, ours = np.zeros_like(state.ordering.marks, dtype=bool), state.ordering
     dag[tuple(np.reshape(edges, (-1, 2)).astype(int).T)] = True
     changed = (dag != ours.dag()).any(axis=0).nonzero()[0].tolist()
-    if not changed or searched.score.flexible[changed].sum() > COSTLY_FAMILIES:
+    if not changed or state.score.flexible[changed].sum() > COSTLY_FAMILIES:
         return None
-    theirs = [(node, tuple(dag[:, node].nonzero()[0].tolist())) for node in changed]
+    theirs = [(node, parents_of(dag, node)) for node in changed]
     mine = [(node, ours.parents(node)) for node in changed]
-    return mine, theirs, lead_of(searched.score, mine, theirs)
+    return mine, theirs, lead_of(state.score, mine, theirs)

@@ -45,7 +45,7 @@ class Draws:
 
     def reached(self, node: int, way: int = 1) -> np.ndarray:
         """(graphs, nodes): the node and its descendants or, if `way` is -1, its ancestors."""
-        present = np.vstack([self.states.T == way, self.states.T == -way])
+        present = np.hstack([self.states == way, self.states == -way]).T.copy()
         tails, heads = np.vstack([self.ends, self.ends[:, ::-1]]).T
         reached, waiting = np.zeros((self.size, len(self.states)), bool), {node}
         reached[node] = True
@@ -88,7 +88,7 @@ def propagated(
 
 
 def _collider_charge(holds: float) -> float:
-    """A new collider takes a model that does not hold."""
+    """A new collider needs the model to fail, so it pays -log of that chance."""
     return float(-np.log1p(EXACT - holds))
 
 

@@ -12,8 +12,8 @@ from castle_rit.values.blocks import Block
 from castle_rit.values.sizes import WORKING_CELLS
 
 # Slopes are averaged over this many rows, each between the nearest of this many quantiles.
-ROWS = 500
-KNOTS = 41
+SLOPE_ROWS = 500
+QUANTILES = 41
 
 
 def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
@@ -22,7 +22,7 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
     A category's columns are its levels but the first in sorted order. All fits use the same rows.
     """
     family, design = fit.family, fit.family.design
-    rows = np.linspace(0, design.rows - 1, min(ROWS, design.rows)).astype(int)
+    rows = np.linspace(0, design.rows - 1, min(SLOPE_ROWS, design.rows)).astype(int)
     usable = (
         design.arrays.aside[design.views[fit.regression.view, family.members][:, None], rows]
         != VOID
@@ -65,7 +65,7 @@ def neighbours(column: np.ndarray, ends: float = 0.0) -> tuple[np.ndarray, np.nd
 
     Rows in the share `ends` of either tail take the slope beside it, if two values lie between.
     """
-    places = (np.linspace(ends, 1 - ends, KNOTS) * (len(column) - 1)).round().astype(int)
+    places = (np.linspace(ends, 1 - ends, QUANTILES) * (len(column) - 1)).round().astype(int)
     knots = np.sort(column)[places]
     knots = knots[np.diff(knots, prepend=-np.inf) > 1e-6 * np.ptp(knots)]  # apart from rounding
     if ends and len(knots) < 2:
@@ -87,7 +87,7 @@ def total_slopes(
     """(cause, effect): the mean over rows of the sum over paths, by the chain rule."""
     firsts = np.cumsum([0, *(len(_units(block)) for block in blocks)])
     spans, size = [slice(*ends) for ends in pairwise(firsts)], int(firsts[-1])
-    count = int(np.clip(WORKING_CELLS // 2 // size**2, 1, min(ROWS, len(blocks[0].values))))
+    count = int(np.clip(WORKING_CELLS // 2 // size**2, 1, min(SLOPE_ROWS, len(blocks[0].values))))
     paths, rank = np.zeros((size, size, count)), np.argsort(order)
     paths[range(size), range(size)] = 1
     owners = np.repeat(np.arange(len(blocks)), np.diff(firsts))

@@ -15,7 +15,7 @@ CUES = "label", "ordered", "entropy", "uneven", "tails", "related", "explained"
 # A residual test shows a misfit under the first p-value, and a fit over the second. Against a fit,
 # it rejects the other direction under the third.
 MISFIT, FIT, REJECTED = 0.01, 0.05, 1e-3
-# A few edges say little of their table, so some means count this many more that show nothing.
+# A mean over few edges is noisy, so some are shrunk as if this many more edges had the value 0.
 PRIOR = 2
 # A smooth logit can write any law of a number and a category. Where no collider is at stake, its
 # lead counts for no more than this many nats, which leaves the edge undecided.
@@ -28,11 +28,12 @@ CLEAR_SHIFT = 4.0
 FAINT = 5.0
 # No logarithm of nats counts for more than this, so that no edge outweighs the rest of a fit.
 LARGEST_LOG = 6.0
-# A table counts as wholly recorded if this share of its columns have ties, or of its edges misfit.
+# The term "recorded" tells real tables from simulated ones. It is 1 once this share of the
+# columns have ties, or this share of the edges misfit.
 TIED_SHARE, MISFIT_SHARE = 0.25, 0.5
 # Absent edges are told apart up to this shortfall in nats.
 SHORTFALL = 6.0
-# An edge with a margin in this range of nats is clearly no fluke, and not far from being missed.
+# An edge with a margin in this range of nats is clearly beyond chance, and not far from being missed.
 MODEST = 4.0, 40.0
 
 

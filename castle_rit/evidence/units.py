@@ -13,7 +13,7 @@ from castle_rit.kernels.arrays import GIVEN
 from castle_rit.values.graphs import edges_of
 
 # Noises count as equal unless Bartlett's test denies it at this level.
-LEVEL = 0.01
+SIGNIFICANCE = 0.01
 
 
 def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> np.ndarray:
@@ -27,7 +27,7 @@ def order_by_noise(dag: np.ndarray, reversible: np.ndarray, design: Design) -> n
         if (turned := _sinks_last(members, dag, loose, design)) is not None:
             logs = np.array([_log_noise(node, turned[:, node], design) for node in members])
             statistic = design.rows * len(logs) * np.log(np.mean(np.exp(logs - logs.mean())))
-            if chdtrc(len(logs) - 1, statistic) > LEVEL:
+            if chdtrc(len(logs) - 1, statistic) > SIGNIFICANCE:
                 cells = np.ix_(members, members)
                 votes[cells] = np.where(turned[cells], 1, -1) * loose[cells]
     return votes

@@ -18,10 +18,10 @@ from castle_rit.values.graphs import Edge, edges_of, topological_order, with_rev
 # better than even odds. The first holds where the cues decide, and the second where the search
 # does, since its rivals differ in more than that one edge.
 COLLIDER_ODDS = (0.55, 0.8)
-# The data argues against a direction that it gives less than this chance. It takes this many rows
-# to argue that an edge is absent.
+# The data argues against a direction that it gives less than this chance; and, given this many
+# rows, against an edge that gains less than this many nats.
 CONFLICT = 0.03
-CONFLICT_ROWS = 300
+CONFLICT_ROWS, CONFLICT_GAIN = 300, 2
 # The chance of a hidden cause where an experiment refutes an edge that the rows call for.
 BY_EXPERIMENT = 0.9
 
@@ -73,7 +73,7 @@ def verdicts_of(measures: Measures, coefficients: Coefficients | None = None) ->
 
 
 def with_beliefs(verdicts: Verdicts, measures: Measures, log_odds: np.ndarray) -> Verdicts:
-    """`log_odds` is antisymmetric, among the concepts. This is the one place where beliefs count."""
+    """`log_odds` is antisymmetric, among the concepts. Beliefs count here and nowhere else."""
     d, allowed, dag = len(log_odds), measures.constraints.allowed, verdicts.dag
     log_odds = np.pad(log_odds, (0, len(dag) - d)) * (allowed & allowed.T)
     weight = weight_of(log_odds[dag], verdicts.direction[dag])
@@ -104,11 +104,8 @@ def _conflicts(measures: Measures, chances: Chances) -> Iterator[Conflict]:
     known, d = measures.knowledge, measures.concepts
     for k, (cause, effect) in enumerate(measures.edges):
         gain = measures.by_edge["strength"][k] * measures.rows
-        if (
-            (known.required | known.linked)[cause, effect]
-            and gain < 2
-            and measures.rows >= CONFLICT_ROWS
-        ):
+        is_required = known.required[cause, effect] or known.linked[cause, effect]
+        if is_required and gain < CONFLICT_GAIN and measures.rows >= CONFLICT_ROWS:
             yield Conflict(cause, effect, "no edge")
         elif (
             known.settles(cause, effect)

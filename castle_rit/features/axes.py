@@ -8,6 +8,7 @@ import numpy as np
 
 from castle_rit.features.scales import HIGH, Scale
 
+# Curves are tables over this many bins, so that summing a column's curves costs one look-up a row.
 BINS = 256
 # The bulk takes these bins, and each state that stands apart one of the others.
 BULK_BINS = BINS - HIGH

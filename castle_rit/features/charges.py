@@ -23,7 +23,7 @@ def base_charge_for(rows: int, concepts: int, edge_penalty: float) -> float:
 def sparse_charge(rows: int, correlations: np.ndarray, widths: np.ndarray) -> float:
     """The least that an edge should pay, given how few pairs are related at all.
 
-    It is Benjamini and Hochberg's threshold: Bonferroni's where no pair is, and falling as more are.
+    It is Benjamini and Hochberg's threshold, which is Bonferroni's if no pair is related.
     """
     one, other = np.triu_indices(len(widths), 1)
     statistics = -rows * np.log1p(1e-12 - correlations[one, other] ** 2)

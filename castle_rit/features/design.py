@@ -45,7 +45,8 @@ class Regimes(NamedTuple):
 class Design(Keeping):
     """`reluctance[j]` multiplies the charge of every edge out of concept j.
 
-    `inflation` says of each pair how many rows are worth one independent row. Gaps raise it too.
+    `inflation` says of each pair how many rows are worth one independent row. It is kept as
+    `dependence`, and the attribute `inflation` also counts the rows lost to gaps.
     `choices` counts the possible parents, if some were screened out before these blocks.
     """
 
@@ -89,7 +90,7 @@ class Design(Keeping):
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 3)),
             self.levels[None], np.zeros((d, d)), self._indicators(),
         )  # fmt: skip
-        self._charge(inflation)
+        self._charge(inflation)  # for the handle; the charges need correlations, and are set below
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
         least = sparse_charge(

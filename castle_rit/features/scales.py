@@ -121,11 +121,11 @@ def scales_of(
 ) -> list[Scale]:
     """A column's scale in each of `VIEWS`, from its sorted distinct values.
 
-    A view that would change nothing repeats the scale before it. Among `few` values, all
-    are shared.
+    A view that would change nothing repeats the scale before it. A column with `few` values gets
+    no logarithm, and no atoms but detached ones.
     """
     detached = _detached(values, counts)
-    atoms = (detached + [at for at in ([] if few else _heaps(counts)) if at not in detached])[
+    atoms = (detached + [at for at in ([] if few else _spikes(counts)) if at not in detached])[
         :MAX_ATOMS
     ]
     if len(values) - len(atoms) < 3:
@@ -147,15 +147,15 @@ def quantiles(values: np.ndarray, counts: np.ndarray, shares: np.ndarray | list)
     return values[np.searchsorted(ends, np.multiply(shares, ends[-1]))]
 
 
-def _heaps(counts: np.ndarray) -> list[int]:
-    """The values far commoner than the five on each side, which rounding to fives is not."""
+def _spikes(counts: np.ndarray) -> list[int]:
+    """The values far commoner than the five on each side. Rounding to fives makes none."""
     common = np.flatnonzero(counts >= max(ATOM_SHARE * counts.sum(), 2 * ATOM_HEIGHT))
-    heaps = []
+    spikes = []
     for at in common[np.argsort(-counts[common], kind="stable")][:10].tolist():
         near = np.append(counts[max(at - 5, 0) : at], counts[at + 1 : at + 6])
         if counts[at] > ATOM_HEIGHT * (near.max(initial=0) + 1):
-            heaps.append(at)
-    return heaps
+            spikes.append(at)
+    return spikes
 
 
 def _detached(values: np.ndarray, counts: np.ndarray) -> list[int]:

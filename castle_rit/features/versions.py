@@ -73,7 +73,7 @@ def _versions(concept: int, block: Block, curves: int) -> list[Version]:
     curves = min(curves, CURVES_PER_CONCEPT // block.width)
     columns = [np.unique(column, return_counts=True) for column in block.cells.T]
     held = () if block.held is None else tuple(np.unique(block.cells[block.held]))
-    columns[0][1][np.isin(columns[0][0], held)] = 1  # it is no heap in the column's own law
+    columns[0][1][np.isin(columns[0][0], held)] = 1  # a value that an experiment set is no atom
     scales = [scales_of(values, counts, few, held) for values, counts in columns]
     versions: list[Version] = []
     for view in VIEWS:

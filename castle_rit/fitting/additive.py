@@ -118,16 +118,16 @@ class Additive(Mechanism):
         return self._on_all_rows(self._noise[1] / self._noise[2])
 
     def noise(self) -> np.ndarray:
-        return self.residual() - self._tilt
+        return self.residual() - self._slope_correction
 
     def unscaled_residual(self) -> np.ndarray:
         return self._on_all_rows(self._noise[1])
 
     def unscaled_noise(self) -> np.ndarray:
-        return self.unscaled_residual() - self._tilt
+        return self.unscaled_residual() - self._slope_correction
 
     @cached_property
-    def _tilt(self) -> np.ndarray | float:
+    def _slope_correction(self) -> np.ndarray | float:
         """What one step towards the likeliest slopes takes out of the residual.
 
         Under heavy tails least squares misses them by enough to look like dependence.

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from castle_rit.fitting.family import Mechanism
-from castle_rit.models.discrete import Chances, Discrete
+from castle_rit.models.discrete import Discrete, LevelModel
 from castle_rit.models.laws import drawn_scores
 
 # A residual has a row for at most this many levels: the commonest.
@@ -21,7 +21,7 @@ class ByLevel(Mechanism):
     """(levels, cells)"""
 
     @abstractmethod
-    def model(self) -> Chances: ...
+    def model(self) -> LevelModel: ...
 
     def conditional(self) -> Discrete:
         return self.over(self.family.block.level_cells)

@@ -150,14 +150,14 @@ class Family(Keeping):
             cells, size = cells * count + codes, size * count
         return cells
 
-    def designs(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
+    def term_sets(self, regression: Regression) -> Iterator[tuple[np.ndarray, float]]:
         """The terms and charge of a regression and, if it has curves, of its straight part.
 
-        Least squares takes the link of a logit or probit for a curve, so those try both.
+        Least squares mistakes the link function of a logit or probit for a curve, so they try both.
         """
         design, straight = self.design, self.straightened(regression)
         starts = design.arrays.spans[design.views[regression.view, self.members], START]
-        # Into many levels, a curve costs so much that it is not taken for a link's sake.
+        # With many levels a curve costs too much to be chosen for the link's sake alone.
         is_narrow = design.versions[regression.target].width <= 4
         for one in [regression, straight] if straight and is_narrow else [regression]:
             terms = [np.arange(start, start + size) for start, size in zip(starts, one.sizes)]

@@ -41,7 +41,7 @@ class Flags(Mechanism):
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
         if family.block.kind == "flags":
             regression = family.best_regression(family.design.views[0, family.child])
-            for terms, charge in family.designs(regression):
+            for terms, charge in family.term_sets(regression):
                 yield cls(family, regression, terms, charge)
 
     def losses(self) -> np.ndarray:

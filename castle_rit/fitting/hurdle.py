@@ -27,7 +27,7 @@ class Hurdle:
             self._paid_already = design.arrays.surcharges[family.child, family.members].sum()
             self._paid_already *= max(0.0, design.base_charge - design.parameter)
             self._most = design.kept(margin_entropy, states)
-            # Least squares may promise far more than a rare state has to give.
+            # Least squares may predict a gain far above a rare state's whole entropy.
             least = family.straight_charge(design.versions[states].width) - self._most
             lower_bound = max(
                 2 * (self._regression.cost - self._paid_already), least - self._paid_already
@@ -50,7 +50,7 @@ class Hurdle:
             return None
         family, regression, best, bar = self._family, self._regression, None, self._paid_already
         codes = self._design.codes(regression.target)
-        for terms, charge in sorted(family.designs(regression), key=lambda one: one[1]):
+        for terms, charge in sorted(family.term_sets(regression), key=lambda one: one[1]):
             if charge - self._most < bar:
                 logit = Logit(family, regression, codes, terms, charge)
                 if logit.cost < bar:

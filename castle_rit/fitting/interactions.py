@@ -30,12 +30,12 @@ class Screen:
         self.owners, self.rows = np.array(owners), len(rows)
         self.features = np.zeros((len(terms), FEATURES, len(rows)), np.float32)
         for features, own in zip(self.features, terms):
-            values = white(design.expand(own, rows))
+            values = whitened(design.expand(own, rows))
             features[: len(values)] = values
         self.widths = self.features.any(axis=2).sum(axis=1)
 
     def prepared(self, residual: np.ndarray) -> np.ndarray:
-        return white(residual[:, :: self._step]).astype(np.float32)
+        return whitened(residual[:, :: self._step]).astype(np.float32)
 
     def singles(self, residual: np.ndarray) -> np.ndarray:
         """Each column's chi-square for one `prepared` residual, less its degrees of freedom."""
@@ -52,7 +52,7 @@ class Screen:
         return owners @ tests @ owners.T - self.widths[columns] * self.widths[columns, None]
 
 
-def white(rows: np.ndarray) -> np.ndarray:
+def whitened(rows: np.ndarray) -> np.ndarray:
     """Uncorrelated, with variance 1, and 0 in the place of NaN."""
     rows = np.where(rows == rows, rows, np.float64(0))
     rows -= rows.sum(axis=1, keepdims=True) / rows.shape[1]

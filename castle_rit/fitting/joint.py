@@ -17,9 +17,9 @@ from castle_rit.values.sizes import LONG_ROWS, SAMPLE_ROWS
 # The kernel has this many centres for each of up to four input columns.
 CENTRES_PER_COLUMN = 30
 # With more input columns than this, the centres are too far apart to follow anything.
-MAX_COLUMNS = 8
+MAX_INPUTS = 8
 # A fit is tried if pairs of parents explain this share of what the additive mechanism leaves.
-WORTH = 0.03
+LEAST_INTERACTION = 0.03
 
 
 class Joint(Additive):
@@ -43,20 +43,20 @@ class Joint(Additive):
         design, n = family.design, best.own.shape[1]
         lines = design.lines(best.regression.view, family.parents)
         k = len(lines)
-        if not 1 < k <= min(MAX_COLUMNS, n / 20):
+        if not 1 < k <= min(MAX_INPUTS, n / 20):
             return
-        if best.interactions + best.kept(interaction_share) < WORTH:
+        if best.interactions + best.kept(interaction_share) < LEAST_INTERACTION:
             return
         inputs, rows = design.expand(lines, best.rows), design.kept(_shuffled, n)
         charge = CURVE + family.straight_charge(len(best.own))
         some, count = rows[: SAMPLE_ROWS // 2], min(CENTRES_PER_COLUMN * min(k, 4), n // 5)
-        trust = np.exp(np.log(best.spreads).mean()) / best.spreads
-        given = inputs[:, some], best.own[:, some], trust[some]
+        precision = np.exp(np.log(best.spreads).mean()) / best.spreads
+        given = inputs[:, some], best.own[:, some], precision[some]
         # Two rows are then one length scale apart, on average.
         metric = np.diag(1 / inputs.std(axis=1).clip(1e-3)) / np.sqrt(2 * k)
         ridge = KernelRidge(*given, metric, count, -5)
         bar = (
-            len(some) / 2 * log_det(best.errors[:, some] * trust[some])
+            len(some) / 2 * log_det(best.errors[:, some] * precision[some])
             + best.fitted.charge
             - charge
         )
@@ -72,7 +72,12 @@ class Joint(Additive):
                 break
         if len(rows) > len(some):
             ridge = KernelRidge(
-                inputs[:, rows], best.own[:, rows], trust[rows], ridge.metric, count, ridge.power
+                inputs[:, rows],
+                best.own[:, rows],
+                precision[rows],
+                ridge.metric,
+                count,
+                ridge.power,
             )
         errors = np.empty(best.own.shape)
         if n > len(rows):
@@ -80,7 +85,7 @@ class Joint(Additive):
         errors[:, rows] = ridge.residual
         charge += (shaping + ridge.occam) * family.dependence
         if (
-            n / 2 * (log_det(errors * trust) - log_det(best.errors * trust)) + charge
+            n / 2 * (log_det(errors * precision) - log_det(best.errors * precision)) + charge
             < best.fitted.charge
         ):
             yield cls(best, ridge, best.fitted._replace(terms=lines, errors=errors, charge=charge))

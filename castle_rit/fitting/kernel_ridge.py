@@ -9,7 +9,7 @@ from castle_rit.models.regressions import Surface, kernel_between
 RIDGE_RATIO = 4.0
 RIDGE_POWERS = range(-12, 3)
 # Centres are rounded to this many deviations, so that a fitted surface holds no row.
-GRID = 0.25
+CENTRE_STEP = 0.25
 
 
 def log_det(rows: np.ndarray) -> float:
@@ -20,27 +20,27 @@ def log_det(rows: np.ndarray) -> float:
 class KernelRidge:
     """`cost` is the negative log marginal likelihood, and `occam` its part that is not the fit.
 
-    Each row is multiplied by its `trust`. The centres are the first rows, on a grid. The search
-    for the best ridge starts at `power`.
+    Each row is multiplied by its `precision`, the inverse of its noise's relative spread. The
+    centres are the first rows, on a grid. The search for the best ridge starts at `power`.
     """
 
     def __init__(
         self,
         inputs: np.ndarray,
         own: np.ndarray,
-        trust: np.ndarray,
+        precision: np.ndarray,
         metric: np.ndarray,
         count: int,
         power: int,
     ) -> None:
         width, n = own.shape
         self._inputs, self.metric = inputs, metric
-        self._centres = (metric @ (inputs[:, :count] / GRID).round() * GRID).T
+        self._centres = (metric @ (inputs[:, :count] / CENTRE_STEP).round() * CENTRE_STEP).T
         kernel = kernel_between(self._centres, metric @ inputs)
         self._kernel = kernel[:, ::2].copy()
         prior = n * (kernel_between(self._centres, self._centres.T) + 1e-5 * np.eye(count))
-        kernel *= trust
-        line, own = np.vstack([trust, inputs * trust]), own * trust
+        kernel *= precision
+        line, own = np.vstack([precision, inputs * precision]), own * precision
         projector = np.linalg.inv(line @ line.T + 1e-9 * np.eye(len(line)))
         straight = own @ line.T @ projector
         target = own - straight @ line
@@ -72,7 +72,7 @@ class KernelRidge:
         self._line = straight - self._weights.T @ slopes @ projector
         residual = own - self._weights.T @ kernel - self._line @ line
         self.surface = Surface(metric, self._centres, self._weights, self._line)
-        self.residual = residual / trust
+        self.residual = residual / precision
         self.straight_cost = n / 2 * log_det(target)
         self.cost = self.straight_cost + best[0]
         self.occam = self.cost - n / 2 * log_det(residual)

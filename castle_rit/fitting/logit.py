@@ -41,8 +41,8 @@ class Logit(ByLevel):
             counts,
             design.versions[regression.target].levels,
         )
-        # A density's sharp edge is smoothed by the error of its slopes, which costs about the root
-        # of the rows. A boundary between levels pays the same, or it would win by that alone.
+        # Errors in the slopes blur a density's sharp edge, which costs it about √rows nats. A logit
+        # that separates its levels pays the same, or that direction would win by this alone.
         most = design.kept(margin_entropy, regression.target)
         self.cost = charge - (gain if family.is_discrete else min(gain, most - np.sqrt(most)))
 
@@ -60,10 +60,10 @@ class Logit(ByLevel):
         ):
             return
         regression = family.best_regression(target)
-        designs = list(family.designs(regression))
+        term_sets = list(family.term_sets(regression))
         # A table has already given each level of each parent its own weights.
-        designs = designs[-1:] if tabled else designs
-        fits = [cls(family, regression, design.codes(target), *one) for one in designs]
+        term_sets = term_sets[-1:] if tabled else term_sets
+        fits = [cls(family, regression, design.codes(target), *one) for one in term_sets]
         yield from fits
         yield from min(fits, key=lambda fit: fit.cost)._with_products()
 
@@ -91,6 +91,8 @@ class Logit(ByLevel):
         products = design.expand(pairs[:, 0]) * design.expand(pairs[:, 1])
         scores = (residual @ products.T) ** 2 / (residual**2 @ (products**2).T + 1e-9)
         charge = 2 * family.parameter * (len(self.chances) - 1)
-        if (wanted := scores.sum(axis=0) > charge).any():  # half of the bar that it must pass
+        if (
+            wanted := scores.sum(axis=0) > charge
+        ).any():  # a chi-square is twice a gain: half the charge
             charge = self._charge + charge * wanted.sum()
             yield Logit(family, self.regression, self.codes, self._terms, charge, pairs[wanted].T)

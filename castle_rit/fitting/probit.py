@@ -62,7 +62,7 @@ class Probit(Mechanism):
                 and best.cost < regression.charge - regression.gain / kept**3 - design.base_charge
             ):
                 return
-            for terms, charge in family.designs(regression):
+            for terms, charge in family.term_sets(regression):
                 yield cls(family, regression, terms, charge)
 
     def losses(self) -> np.ndarray:

@@ -32,7 +32,7 @@ class Products(Additive):
         bar = (2 * design.parameter + np.log(max(pairs.shape[1], 1))) * base.family.dependence
         chosen, self.interactions = _chosen(moments, size, n, bar)
         used = [*range(size), *(size + c for c in chosen)]
-        shifts = np.linalg.solve(_firm(moments[used][:, used]), moments[used, -1])
+        shifts = np.linalg.solve(_with_ridge(moments[used][:, used]), moments[used, -1])
         self._pairs, errors = pairs[:, chosen], base.errors.copy()
         for part, rows in base.parts():
             errors[0, part] -= shifts @ _with_products(design.expand(terms, rows), self._pairs)
@@ -65,7 +65,7 @@ def _with_products(features: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     )
 
 
-def _firm(moments: np.ndarray) -> np.ndarray:
+def _with_ridge(moments: np.ndarray) -> np.ndarray:
     return moments + np.diag(1e-10 * moments.diagonal() + 1e-12)
 
 
@@ -74,7 +74,9 @@ def _chosen(moments: np.ndarray, size: int, n: int, bar: float) -> tuple[list[in
     of the last, which is the residual.
     """
     cross = moments[:size, size:]
-    left = moments[size:, size:] - cross.T @ np.linalg.solve(_firm(moments[:size, :size]), cross)
+    left = moments[size:, size:] - cross.T @ np.linalg.solve(
+        _with_ridge(moments[:size, :size]), cross
+    )
     floors, chosen = 1e-6 * moments.diagonal()[size:-1] + 1e-12, list[int]()
     whole = left[-1, -1] + 1e-300
     while len(chosen) < len(floors):

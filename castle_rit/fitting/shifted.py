@@ -23,7 +23,8 @@ from castle_rit.models.regressions import Grouping
 
 
 def shift_charges(design: Design) -> np.ndarray:
-    """(concepts, environments): a target pays for a parameter, a known non-target double."""
+    """(concepts, environments): what a shift pays. A stated target pays only for a parameter, and
+    a concept that is stated to be none pays twice an edge's charge."""
     assert design.regimes
     usual = design.base_charge * design.arrays.surcharges[:, [design.regimes.concept]]
     return np.where(

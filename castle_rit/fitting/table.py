@@ -12,7 +12,7 @@ from castle_rit.fitting.discrete import ByLevel
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.kernels.tables import tabulate
-from castle_rit.models.discrete import Chances, Factors, Lookup
+from castle_rit.models.discrete import Factors, LevelModel, Lookup
 
 
 class Table(ByLevel):
@@ -35,7 +35,7 @@ class Table(ByLevel):
     def regression(self) -> Regression:  # type: ignore[override]
         return self.family.regression(RANKS, self.family.design.levels[self.family.child])
 
-    def model(self) -> Chances:
+    def model(self) -> LevelModel:
         blocks = {j: self.family.design.blocks[j] for j in self.family.parents}
         cells, sizes = (
             {j: b.level_cells for j, b in blocks.items()},

@@ -20,7 +20,7 @@ RATES = (1e-4, 1e-2)
 # The networks take no part in h, so their rate stays at that of this ρ: by default the upper bound.
 NETWORK_RHO = 2.0
 # Adam's decay rates. With the usual 0.999, the jolt of a new ρ would damp all of a short round.
-MOMENTUM, MEMORY = 0.9, 0.99
+BETA1, BETA2 = 0.9, 0.99
 
 
 @torch.inference_mode()
@@ -91,9 +91,9 @@ class Optimiser:
             vector.addcmul_(gradient, self._rates, value=-decay)
             return
         gradient.clamp_(-1e18, 1e18)  # its square must fit a float32
-        self._mean.lerp_(gradient, 1 - MOMENTUM)
-        self._square.lerp_(gradient * gradient, 1 - MEMORY)
-        unbias = (1 - MEMORY**self.steps) ** 0.5
-        size = decay * unbias / (1 - MOMENTUM**self.steps)
+        self._mean.lerp_(gradient, 1 - BETA1)
+        self._square.lerp_(gradient * gradient, 1 - BETA2)
+        unbias = (1 - BETA2**self.steps) ** 0.5
+        size = decay * unbias / (1 - BETA1**self.steps)
         spread = self._square.sqrt().add_(1e-8 * unbias)
         vector.addcdiv_(self._mean * self._rates, spread, value=-size)

@@ -16,9 +16,10 @@ Smooth = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 
 # Progress is judged over this many steps, since a single one can be cut short at a kink.
 WINDOW = 4
-SUFFICIENT_DECREASE = 1e-4
-MAX_BACKTRACKS = 30
-MAX_STEPS = 5000
+# Armijo's rule: a step shrinks by this factor until it gains this share of the linear prediction.
+BACKTRACK, SUFFICIENT_DECREASE = 0.35, 1e-4
+# These two only guard against a descent that never ends.
+MAX_BACKTRACKS, MAX_STEPS = 30, 5000
 
 
 def minimise(
@@ -41,7 +42,7 @@ def minimise(
                 trial_value, trial_gradient, trial_curvature = smooth(trial)
                 if trial_value + penalty <= value + SUFFICIENT_DECREASE * promised:
                     break
-            length *= 0.35
+            length *= BACKTRACK
         else:
             if not stored:
                 break

@@ -6,6 +6,7 @@ import numpy as np
 
 from castle_rit.kernels.notears import quadratic
 
+# The basis is written out for this many rows at a time, which bounds its memory.
 ROWS_AT_ONCE = 20_000
 
 

@@ -10,7 +10,7 @@ from castle_rit.features.encoders import Inputs, Linear
 from castle_rit.models.conditional import Conditional
 from castle_rit.models.laws import drawn_levels, drawn_scores
 
-Chances = Callable[[Inputs, int], np.ndarray]
+LevelModel = Callable[[Inputs, int], np.ndarray]
 """From inputs and their number of rows to (levels, rows)."""
 
 
@@ -23,7 +23,7 @@ def nearest(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
 class Discrete(Conditional):
     values: np.ndarray
     """The sorted cells that it can have: whole numbers for a category, and otherwise floats."""
-    model: Chances
+    model: LevelModel
     floor: float
     """The chance spread over all values, so that one that the model rules out is still possible."""
 

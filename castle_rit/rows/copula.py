@@ -7,9 +7,9 @@ from scipy.special import ndtri
 
 from castle_rit.values.blocks import Block, mid_ranks, standardise
 
-# Each sweep draws every gap given the rest.
+# Gibbs sweeps, each of which draws every gap given the rest. Later rounds refine the result.
 SWEEPS = 8
-# A kurtosis under this, where a normal law has 3.
+# A column has light tails if its kurtosis is under this. A normal law's is 3.
 LIGHT_TAILS = 2.8
 
 
@@ -45,7 +45,7 @@ def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]
         for c, gaps in enumerate(
             () if block.gaps is None or block.kind == "categorical" else block.gaps.T
         ):
-            own[gaps, c] = _like(own[~gaps, c], scores[gaps, first + c])
+            own[gaps, c] = _values_at(own[~gaps, c], scores[gaps, first + c])
     return [
         block if block.gaps is None else block.with_cells(own) for block, own in zip(blocks, cells)
     ]
@@ -96,7 +96,7 @@ def _draw_level(
     )
 
 
-def _like(seen: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _values_at(seen: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The values that have these normal scores. A column with ties gets only values that it has."""
     values, counts = np.unique(seen, return_counts=True)
     if len(values) < len(seen) / 2:

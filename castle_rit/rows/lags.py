@@ -17,11 +17,11 @@ from castle_rit.values.structure import Structure
 DEEPEST = 12
 # Lags are left out if fewer than this share of the rows have a step before them, and further ones
 # if fewer than that share of those would have all their history.
-KEPT = (0.25, 0.55)
+HISTORY_SHARES = (0.25, 0.55)
 # A subject's own level is told from its past only by this many rows beyond a row and its lags.
 SPARE_ROWS = 2
 # A wide concept is screened by its first columns.
-COLUMNS = 8
+SCREENED_COLUMNS = 8
 # A lagged parent reaches the search if least squares credits it with this share of its charge.
 SCREENING = 0.5
 
@@ -44,7 +44,7 @@ def chosen_lags(
         return []
     if structure.lags != "auto":
         return list(range(1, int(structure.lags) + 1))
-    columns = np.hstack([_known(block) for block in blocks])
+    columns = np.hstack([_clipped(block) for block in blocks])
     deepest = int(np.clip(len(steps) // (5 * columns.shape[1]), 1, DEEPEST))
     if cycles:
         columns = left_by(np.hstack([block.values for block in cycles]), columns)
@@ -54,15 +54,18 @@ def chosen_lags(
         length = int(np.median(np.bincount(subjects)[subjects]))
         deepest = min(deepest, length - 1 - SPARE_ROWS, max(length // 4, 1))
     following = windows(steps, [1]).shape[1]
-    if deepest < 1 or following < max(KEPT[0] * len(steps), MIN_ROWS):
+    if deepest < 1 or following < max(HISTORY_SHARES[0] * len(steps), MIN_ROWS):
         return []
-    least = max(KEPT[1] * following, MIN_ROWS)
+    least = max(HISTORY_SHARES[1] * following, MIN_ROWS)
     while (rows := windows(steps, range(1, deepest + 1))).shape[1] < least:
         deepest -= 1
     if subjects is not None and deepest > 1:
         levels = drawn_levels(columns, np.ones(columns.shape, bool), subjects, windows(steps, [1]))
         columns = columns - levels[subjects]
-    rows, ends = rows[:, :LONG_ROWS], np.cumsum([min(block.width, COLUMNS) for block in blocks])
+    rows, ends = (
+        rows[:, :LONG_ROWS],
+        np.cumsum([min(block.width, SCREENED_COLUMNS) for block in blocks]),
+    )
     present, *past = (np.split(columns[at], ends[:-1], axis=1) for at in rows)
     copies = [copy for lag in past for copy in lag]
     charges = np.full((len(copies), len(blocks)), base_charge_for(rows.shape[1], len(copies), 1.0))
@@ -74,7 +77,7 @@ def lagged_candidates(
     present: Sequence[Block], copies: Sequence[Block], context: Sequence[Block], charges: np.ndarray
 ) -> np.ndarray:
     """(copy, concept): the lagged parents that are worth a costly fit, at these edges' charges."""
-    now, past = ([_known(block) for block in blocks] for blocks in (present, copies))
+    now, past = ([_clipped(block) for block in blocks] for blocks in (present, copies))
     return _selected(now, past, [block.values for block in context], SCREENING * charges)
 
 
@@ -139,7 +142,7 @@ def _forward(
     return chosen
 
 
-def _known(block: Block) -> np.ndarray:
+def _clipped(block: Block) -> np.ndarray:
     """Clipped, so that no single spike decides; and 0 in the gaps."""
-    values = block.values[:, :COLUMNS].clip(-FAR, FAR)
+    values = block.values[:, :SCREENED_COLUMNS].clip(-FAR, FAR)
     return values if block.gaps is None else values * ~block.gaps.any(axis=1, keepdims=True)

@@ -19,7 +19,7 @@ from castle_rit.values.structure import Structure
 # With this many rows a subject, its mean is near enough to constant to be left in a category.
 MANY_ROWS = 15
 # If more than this share of the rows are their subject's only one, centring would leave too few.
-ALONE = 0.6
+MOSTLY_ALONE = 0.6
 
 
 def centred(
@@ -72,7 +72,7 @@ def centred(
 
 
 def mostly_alone(subjects: np.ndarray) -> bool:
-    return bool((np.bincount(subjects)[subjects] == 1).mean() > ALONE)
+    return bool((np.bincount(subjects)[subjects] == 1).mean() > MOSTLY_ALONE)
 
 
 def switches_once(block: Block, structure: Structure) -> bool:

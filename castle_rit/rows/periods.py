@@ -12,7 +12,7 @@ from castle_rit.values.series import group_means, has_levels, two_way_levels
 from castle_rit.values.structure import Structure
 
 # A column of which the two sets of levels leave less than this share is their sum, as age is.
-EXACT = 1e-6
+SUM_OF_LEVELS = 1e-6
 
 
 def periods_of(structure: Structure) -> np.ndarray | None:
@@ -47,7 +47,7 @@ def without_shocks(
             seen = seen_cells(block)
             levels, shocks = two_way_levels(block.cells, seen, subjects, periods)
             noise = (block.cells - levels[subjects] - shocks[periods]).var(axis=0, where=seen)
-            if (noise > EXACT * block.cells.var(axis=0)).all():
+            if (noise > SUM_OF_LEVELS * block.cells.var(axis=0)).all():
                 fits[j] = block, shocks, noise
             else:
                 weights[j] = 1

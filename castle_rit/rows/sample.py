@@ -58,12 +58,13 @@ class Sample:
     candidates: np.ndarray
     """(copy, concept): the lagged parents that have passed the screen."""
     choices: int
-    """How many blocks there were before it, among which a parent is chosen."""
+    """How many blocks there were before lagged copies were screened out. It sets the charge."""
     cycles: tuple[Cycle, ...]
     traits: np.ndarray
     """The blocks that are the same in all of a subject's rows."""
     switching: np.ndarray
-    """The concepts that start once and stay. Their effects' past would stand in for their own."""
+    """The concepts that start once and stay. They get no lagged parents: their own past is left
+    out, and that of their effects would stand in for it."""
     dependence: np.ndarray
     """By pair of blocks: how many rows say as much as one independent row."""
 

@@ -11,8 +11,8 @@ from castle_rit.values.series import left_by
 
 # A concept is wholly a trait if it changes within groups less than the first share of how often it
 # differs between them. From the second share on, it is none.
-SLIPS = (0.01, 0.02)
-# A short table is judged as if it had this many more rows, so that it too may have a slip.
+ERROR_SHARES = (0.01, 0.02)
+# A short table is judged as if it had this many more rows, so that it too may have a typing error.
 PRIOR_ROWS = 50
 
 
@@ -28,7 +28,7 @@ def chance_of_varying(block: Block, groups: np.ndarray) -> float:
 
 
 def _weight_and_changes(block: Block, groups: np.ndarray) -> tuple[float, int]:
-    """A lone row that differs from the rest of its group is likelier a slip the more those are."""
+    """A lone row that differs from the rest of its group counts less, the larger the group."""
     seen = complete_mask([block])
     values = pd.factorize(row_keys([block])[0][seen])[0]
     commonest = np.argmax(np.bincount(values, minlength=1))
@@ -39,7 +39,7 @@ def _weight_and_changes(block: Block, groups: np.ndarray) -> tuple[float, int]:
     changed = sizes - modes["count"]
     within = changed.where(changed > 1, changed / sizes).sum()
     between = sizes[modes["unusual"]].sum()
-    weight = np.interp(within / (between + PRIOR_ROWS), SLIPS, (1, 0)) if between else 0
+    weight = np.interp(within / (between + PRIOR_ROWS), ERROR_SHARES, (1, 0)) if between else 0
     return float(weight), int(changed.sum())
 
 

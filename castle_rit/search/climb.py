@@ -21,11 +21,11 @@ Graph = list[tuple[int, int]]
 Offer = tuple[int, list[int]]
 """A child, and a group of further parents to try it with."""
 
-# A small graph is quick to search, and is perturbed about this many times in all.
+# A small graph is quick to search, so it gets more rounds: this many over its concepts.
 SMALL_GRAPH = 60
 # So many graphs are kept as rivals, if they are within so many nats of the best.
 POOL = 20
-NEAR = 8.0
+POOL_NATS = 8.0
 
 
 def move_concepts(
@@ -96,11 +96,11 @@ def perturb(
 
     That is done `rounds` times, and again wherever it has paid. Also returns the runners-up.
     """
-    rng, met = np.random.default_rng(seed), dict[float, Graph]()
+    rng, pool = np.random.default_rng(seed), dict[float, Graph]()
 
     def keep(rival: Ordering) -> None:
-        if rival.cost < ordering.cost + NEAR and (key := round(rival.cost, 2)) not in met:
-            met[key] = edges_of(rival.dag())
+        if rival.cost < ordering.cost + POOL_NATS and (key := round(rival.cost, 2)) not in pool:
+            pool[key] = edges_of(rival.dag())
 
     waiting = np.repeat(nodes.nonzero()[0], max(rounds, SMALL_GRAPH // len(nodes)))
     while len(waiting):
@@ -110,7 +110,9 @@ def perturb(
             lambda state, move: climber.perturbed(state, *move), ordering, moves, workers, keep
         )
         waiting = np.repeat((ordering.differences(before) & nodes).nonzero()[0], rounds)
-    return ordering, [met[cost] for cost in sorted(met)[:POOL] if cost < ordering.cost + NEAR]
+    return ordering, [
+        pool[cost] for cost in sorted(pool)[:POOL] if cost < ordering.cost + POOL_NATS
+    ]
 
 
 def _climb[Move](

@@ -23,8 +23,8 @@ class Climber:
     ) -> None:
         self.score, self.constraints = score, constraints
         self.size = len(constraints.allowed)
-        self._ties = np.ascontiguousarray(PARENT * constraints.required.T, np.int8)
-        self._has_ties = bool(self._ties.any())
+        self._required = np.ascontiguousarray(PARENT * constraints.required.T, np.int8)
+        self._has_required = bool(self._required.any())
         self._shared = shared or Workspace.of(score.entries, _rules(constraints))
         self._given = constraints.is_given
         self._local = threading.local()
@@ -108,8 +108,8 @@ class Climber:
         """
         (cause, effect), work, reversible = edge, self._work, self.reversible(ordering)
         orders = [tuck(ordering, ordering.marks, cause, effect, whole) for whole in (False, True)]
-        if self._has_ties:  # always possible: it moves only what required edges tie to the effect
-            orders.append(tuck(ordering, self._ties, cause, effect, True))
+        if self._has_required:  # always possible: it moves only the effect's required ancestors
+            orders.append(tuck(ordering, self._required, cause, effect, True))
         if reversible[edge] and self.constraints.allowed[effect, cause]:
             orders.append(_leaving(effect, ordering, reversible))
         rule, work.rules[edge] = work.rules[edge], REQUIRED

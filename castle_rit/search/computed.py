@@ -77,7 +77,7 @@ def computations(
             accept(members, formula if len(members) > 2 else "copy")
     for pair in _logarithms(plain.without(found), logged.without(found)):
         accept(sorted(pair, key=order.index, reverse=True), "copy")
-    for pair in _readings(sample, plain.without(found)):
+    for pair in _near_copies(sample, plain.without(found)):
         accept(pair, "copy")
     return list(found.values())
 
@@ -214,9 +214,9 @@ def _logarithms(plain: _Columns, logged: _Columns) -> Iterator[list[int]]:
             yield pair
 
 
-def _readings(blocks: Sequence[Block], columns: _Columns) -> Iterator[list[int]]:
+def _near_copies(blocks: Sequence[Block], columns: _Columns) -> Iterator[list[int]]:
     """Pairs that agree to within one step of the coarser, such as a dial's setting and a sensor's
-    reading of it. Noise spreads a reading over more values, and it comes first.
+    reading of it. The one with more distinct values is the reading, and is yielded first.
     """
     misfits = np.maximum(1 - (columns.values @ columns.values.T) ** 2, 1e-13)
     for pair in np.argwhere(np.triu(misfits < TIGHT, 1)):

@@ -20,7 +20,7 @@ class QuickScore:
     def __init__(self, arrays: Arrays, labels: np.ndarray | None = None) -> None:
         self._directory = Directory(arrays, DTYPES)
         self._entry = np.array([callback(answer).address, self._directory.address])
-        self._context = self._entry
+        self._context = self._entry  # compiled code has only its address, so it must stay alive
         self.entries = np.tile(self._entry, (arrays.views.shape[1], 1))
         if labels is not None and labels.sum() > 1:
             self.entries[labels] = callback(answer_by_table).address, self._entry.ctypes.data

@@ -17,12 +17,12 @@ from castle_rit.search.climb import (
     offer_parents,
     reverse_edges,
 )
-from castle_rit.search.searched import Searched
+from castle_rit.search.state import SearchState
 from castle_rit.search.synergy import synergistic_parents
 from castle_rit.values.graphs import descendants
 
 
-def refined(found: Searched, workers: Workers) -> Searched:
+def refined(found: SearchState, workers: Workers) -> SearchState:
     changed = found.free
     while changed.any():
         before, was_flexible = found.ordering, found.score.flexible
@@ -40,7 +40,7 @@ def refined(found: Searched, workers: Workers) -> Searched:
     return found
 
 
-def with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched:
+def with_hints(found: SearchState, hints: np.ndarray, workers: Workers) -> SearchState:
     """Offer each child its hinted parents, with the full score, if they pay under that."""
     before, full, dag = found.ordering, found.score.full, found.ordering.dag()
     hints = hints & found.climber.constraints.allowed
@@ -59,7 +59,7 @@ def with_hints(found: Searched, hints: np.ndarray, workers: Workers) -> Searched
     return refined(other, workers) if other.ordering.differences(before).any() else found
 
 
-def misjudged(found: Searched, nodes: np.ndarray, workers: Workers) -> np.ndarray:
+def misjudged(found: SearchState, nodes: np.ndarray, workers: Workers) -> np.ndarray:
     """Those of `nodes` that the quick score misjudges, with the concepts that their edges reach."""
     full, ordering = found.score.full, found.ordering
     design, dag = full.design, ordering.dag()
@@ -98,7 +98,7 @@ def misjudged(found: Searched, nodes: np.ndarray, workers: Workers) -> np.ndarra
     return wanted
 
 
-def _synergies(found: Searched, nodes: np.ndarray, workers: Workers) -> list[Offer]:
+def _synergies(found: SearchState, nodes: np.ndarray, workers: Workers) -> list[Offer]:
     ordering = found.ordering
     allowed = found.climber.constraints.allowed.T & ~descendants(ordering.dag(), ordering.order)
 
@@ -109,7 +109,7 @@ def _synergies(found: Searched, nodes: np.ndarray, workers: Workers) -> list[Off
     return [one for one in workers.map(offer, nodes.nonzero()[0].tolist(), "search") if one[1]]
 
 
-def _families(found: Searched, offers: list[Offer]) -> np.ndarray:
+def _families(found: SearchState, offers: list[Offer]) -> np.ndarray:
     """The members of the families that these offers would make, but for tables of categories."""
     is_label = found.score.design.is_label
     members = np.zeros_like(is_label)

@@ -16,15 +16,15 @@ from castle_rit.kernels.arrays import DISCRETE, GIVEN
 from castle_rit.kernels.shifts import EVIDENCE
 from castle_rit.search.climb import offer_later_concepts, offer_parents
 from castle_rit.search.climber import Climber
-from castle_rit.search.searched import Search, Searched
+from castle_rit.search.state import SearchResult, SearchState
 from castle_rit.values.graphs import descendants, edges_of, parents_of
 
 # An experiment is strong if it gains this much a row, as a shift of one deviation does.
 STRONG = 0.5
 
 
-def unrefuted(search: Search, workers: Workers) -> Search:
-    """Without the edges that experiments refute, or the rivals that such an edge flatters."""
+def unrefuted(search: SearchResult, workers: Workers) -> SearchResult:
+    """Without the edges that experiments refute, or the runners-up that have such an edge."""
     whole, sampled, refuted = search.whole, search.sampled, search.refuted
     while (more := _refuted_edges(whole)).any():
         whole, refuted = _without(whole, more, workers), refuted | more
@@ -35,11 +35,11 @@ def unrefuted(search: Search, workers: Workers) -> Search:
     else:
         climber = Climber(sampled.score, whole.climber.constraints)
         sampled = replace(sampled, climber=climber).at(whole.ordering, workers)
-    met = [graph for graph in search.met if not any(refuted[edge] for edge in graph)]
-    return Search(whole, sampled, met, refuted)
+    runners_up = [graph for graph in search.runners_up if not any(refuted[edge] for edge in graph)]
+    return SearchResult(whole, sampled, runners_up, refuted)
 
 
-def _without(found: Searched, edges: np.ndarray, workers: Workers) -> Searched:
+def _without(found: SearchState, edges: np.ndarray, workers: Workers) -> SearchState:
     """Each edge is tried the other way round, and its effect chooses again, though not among the
     cause's descendants, which would stand in for it.
     """
@@ -52,10 +52,10 @@ def _without(found: Searched, edges: np.ndarray, workers: Workers) -> Searched:
     turned = [(cause, [effect]) for cause, effect in edges_of(edges & allowed.T)]
     ordering = offer_parents(climber, climber.start(order, dag, workers), turned, workers)
     ordering = offer_later_concepts(climber, ordering, np.any(edges, axis=0), workers)
-    return Searched(found.score, climber, ordering)
+    return SearchState(found.score, climber, ordering)
 
 
-def _refuted_edges(found: Searched) -> np.ndarray:
+def _refuted_edges(found: SearchState) -> np.ndarray:
     """The edges whose effect needs an exception in a strong experiment on the cause, and none once
     it is rid of that cause. What the knowledge requires stays.
 
@@ -78,7 +78,8 @@ def _refuted_edges(found: Searched) -> np.ndarray:
         moved = moved * (design.kept(_shift_gains, cause, parents[-1:]) > 0)
         if (moved > strong).any() and (gains := design.kept(_shift_gains, effect, parents)).any():
             still = design.kept(_shift_gains, effect, tuple(j for j in parents if j != cause)) == 0
-            # Among few environments, the experiment may pass for the usual one.
+            # Among few environments, the fit may take the experiment as its baseline, and give the
+            # exception to the others.
             gains = np.where(gains, gains, min(gains[still & (moved == 0)], default=0.0))
             exceptions[cause, effect] = gains[still & (moved > strong)].max(initial=0)
     return (exceptions > 0) & (exceptions == exceptions.max(axis=0))

@@ -54,12 +54,12 @@ class _FactorScore(PythonScore):
 
     def __init__(self, columns: np.ndarray, factor: np.ndarray, base_charge: float) -> None:
         super().__init__(len(factor))
-        self._columns, self._factor, self._single = columns, factor, base_charge
+        self._columns, self._factor, self._base_charge = columns, factor, base_charge
 
     def cost(self, child: int, parents: tuple[int, ...]) -> float:
         slopes = np.linalg.lstsq(self._factor[:, parents], self._factor[:, child], 1e-15)[0]
         residual = self._columns[child] - slopes @ self._columns[list(parents)]
-        return entropy(residual, 0.0, 1.0, NO_ROWS, NO_ROWS) + self._single * len(parents)
+        return entropy(residual, 0.0, 1.0, NO_ROWS, NO_ROWS) + self._base_charge * len(parents)
 
     def marks(self, child: int, parents: tuple[int, ...]) -> np.ndarray:
         basis = np.linalg.qr(self._factor[:, parents])[0]
@@ -69,7 +69,9 @@ class _FactorScore(PythonScore):
         gains = -self._columns.shape[1] * np.log(unexplained + NOISE_FLOOR)
         marks = np.zeros(len(gains), np.int8)
         best = [
-            j for j in np.argsort(-gains, kind="stable") if j != child and gains[j] > self._single
+            j
+            for j in np.argsort(-gains, kind="stable")
+            if j != child and gains[j] > self._base_charge
         ]
         marks[best] = np.maximum(50 - np.arange(len(best)), 2)
         marks[list(parents)], marks[child] = 2 * PARENT, 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family, Mechanism
-from castle_rit.fitting.interactions import white
+from castle_rit.fitting.interactions import whitened
 from castle_rit.kernels.arrays import GIVEN, RANKS
 from castle_rit.kernels.gram import GAIN, NOVELTY, SAVING
 from castle_rit.kernels.marks import PARENT, write_marks
@@ -30,12 +30,12 @@ def suggested_marks(design: Design, child: int, fit: Mechanism | None) -> np.nda
     drops = first[members, SAVING]
     if fit is None or fit.is_plain:
         offers.insert(0, first)
-    else:  # least squares may misjudge a parent by a good part of what it does the whole family
+    else:  # least squares is off for the whole family, and may be by a quarter of that for a parent
         doubt = abs(fit.cost - fit.regression.cost) / 4
         offers *= fit.has_noise and not fit.is_stepped
         drops = np.minimum(drops + doubt, np.maximum(drops, -bars[members]))
     if fit:
-        residuals = covariances(design.handle, view, white(fit.influence()), not fit.is_plain)
+        residuals = covariances(design.handle, view, whitened(fit.influence()), not fit.is_plain)
         offers.append(first := family.offers(view, target, residuals))
     savings = reduce(np.maximum, (offer[:, SAVING] for offer in offers)).copy()
     together = (first[:, NOVELTY] < NEAR_COPY) & (first[:, GAIN] > design.base_charge / 4)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from castle_rit.fitting.interactions import Screen
-from castle_rit.fitting.joint import MAX_COLUMNS
+from castle_rit.fitting.joint import MAX_INPUTS
 from castle_rit.kernels.arrays import RANKS
 from castle_rit.search.full import FullScore
 from castle_rit.values.sizes import WIDE
@@ -26,7 +26,7 @@ def synergistic_parents(
         rows = design.expand(design.own(design.views[RANKS, child])[:1])
     is_parent = (screen.owners[:, None] == parents).any(axis=1)
     is_open, known = allowed[screen.owners] & ~is_parent, int(is_parent.sum())
-    if not is_open.any() or known >= MAX_COLUMNS:
+    if not is_open.any() or known >= MAX_INPUTS:
         return []
     (residual,) = screen.prepared(rows[:1])
     singles = screen.singles(residual)
@@ -37,7 +37,7 @@ def synergistic_parents(
     columns = np.lexsort((-singles, ~is_open, ~is_parent))[: min(WIDE, known + is_open.sum())]
     owners, widths = screen.owners[columns], screen.widths[columns]
     overlaps = design.arrays.correlations[owners[:, None], owners] ** 2
-    # The more columns there are to choose from, the greater the best fluke.
+    # The more columns there are to choose from, the more the best one gains by chance.
     chance = max(0.0, 2 * np.log(is_open.sum() / WIDE))
     pairs = screen.pairs(residual, columns)
     group = {
@@ -54,7 +54,7 @@ def _surprising(
     """Grow a group from the best pair, where the first `known` columns are in it already.
 
     `singles` and `pairs` are chi-squares less their degrees of freedom. Columns that overlap,
-    by their squared correlation, count one fluke several times.
+    by their squared correlation, would count one chance gain several times.
     """
     freedom = widths * widths[:, None]
     gains, sizes = singles + pairs[:known].sum(axis=0), widths + freedom[:known].sum(axis=0)
@@ -63,7 +63,7 @@ def _surprising(
     np.fill_diagonal(seeds, gains / np.sqrt(sizes + 1))
     step = int(np.argmax(seeds.max(axis=0)))
     group, excess, size, best = list[int](), 0.0, 1.0, (SURPRISE, 0)
-    while known + len(group) < min(MAX_COLUMNS, len(gains)) and gains[step] > -np.inf:
+    while known + len(group) < min(MAX_INPUTS, len(gains)) and gains[step] > -np.inf:
         group.append(step)
         excess, size = excess + gains[step], size + sizes[step]
         members = [*range(known), *group]

@@ -105,7 +105,7 @@ def cpdag(dag: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
     for node in order.tolist():
         if own := parents[node]:
             last = max(own, key=rank.__getitem__)
-            if len(own - parents[last]) == 1 and compelled[last] <= own:  # no collider compels all
+            if len(own - parents[last]) == 1 and compelled[last] <= own:  # else all are compelled
                 compelled[node] = compelled[last]
                 equivalence[node, list(own - compelled[last])] = True
     return equivalence
@@ -119,7 +119,7 @@ def reversible_edges(
     Nothing can cause the nodes in the mask `given`.
     """
     size = len(dag)
-    if given is not None and given.any():  # two parents of their own direct all their edges
+    if given is not None and given.any():  # two unrelated extra parents compel all their edges
         dag = np.pad(dag, (0, 2))
         dag[size:, :size], order = given, None if order is None else np.r_[size, size + 1, order]
     equivalence = cpdag(dag, order)[:size, :size]

@@ -251,8 +251,8 @@ def _checked_beliefs(beliefs: object) -> Mapping[NamedEdge, float]:
             raise ValueError(f"beliefs takes pairs of two concepts as its keys, not {pair!r}.")
         if not (isinstance(chance, Real) and 0 < float(chance) < 1):
             raise ValueError(
-                f"The belief in {pair!r} must lie between 0 and 1, not {chance!r}. For a certainty, "
-                "use forbidden or tiers."
+                f"The belief in {pair!r} must lie between 0 and 1, not {chance!r}. For a "
+                "certainty, use forbidden or tiers."
             )
         if abs(chance + beliefs.get(pair[::-1], 1 - chance) - 1) > 1e-6:
             raise ValueError(f"The beliefs in {pair!r} and its reverse must add up to 1.")

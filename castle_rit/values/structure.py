@@ -30,7 +30,7 @@ class Structure:
     cycles: Mapping[float, str] = field(default_factory=dict)
     """The lengths, in steps, of the seasons to look for; and the calendar's name for each."""
     inflation: np.ndarray | None = None
-    """By pair of blocks, with no subjects or times: how many rows are worth one."""
+    """By pair of blocks, with no subjects or times: how many rows are worth one independent row."""
     weights: np.ndarray | None = None
     """How many of the population each row stands for. Only an effect uses them."""
     origins: np.ndarray | None = None
@@ -44,5 +44,5 @@ class Structure:
     def timed(self, times: np.ndarray, series: np.ndarray | None) -> Structure:
         """With `times`, which may repeat only between different `series`."""
         times = times - times.min()
-        apart = 0 if series is None else series * (2 * int(times.max()) + 1000)
+        apart = 0 if series is None else series * (2 * int(times.max()) + 1000)  # beyond any lag
         return replace(self, times=times, steps=times + apart)

@@ -10,12 +10,12 @@ from castle_rit.search.climb import Graph
 from castle_rit.search.climber import Climber
 from castle_rit.search.split import SplitScore
 
-# An edge is crowded if its two ends have more parents than this between them.
+# An edge is crowded, and too costly to reverse, if its ends have more parents than this in all.
 CROWD = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Searched:
+class SearchState:
     score: SplitScore
     climber: Climber
     ordering: Ordering
@@ -28,7 +28,7 @@ class Searched:
     def crowded(self) -> np.ndarray:
         """The edges whose reversal would take many costly fits. They keep the quick score's way."""
         dag, flexible = self.ordering.dag(), self.score.flexible
-        # An earlier time counts twice: a reversal offers it to the other end as well.
+        # A lagged parent counts twice, since a reversal offers it to the other end as well.
         counts = 1 + self.climber.constraints.is_given
         counts[-1] *= not self.score.design.regimes
         parents = counts @ dag
@@ -48,25 +48,25 @@ class Searched:
         numbers = self.score.design.is_numeric
         return plain & plain[:, None] | numbers & numbers[:, None] & ~held & ~held.T
 
-    def widened(self, more: np.ndarray, workers: Workers) -> Searched:
+    def widened(self, more: np.ndarray, workers: Workers) -> SearchState:
         """With the full score for `more` concepts, which choose their parents again."""
         score = self.score.widened(more & self.free)
-        return Searched(score, self.climber.rescored(score), self.ordering).at(
+        return SearchState(score, self.climber.rescored(score), self.ordering).at(
             self.ordering, workers
         )
 
-    def at(self, ordering: Ordering, workers: Workers) -> Searched:
+    def at(self, ordering: Ordering, workers: Workers) -> SearchState:
         """In the order of an ordering under another score."""
         return replace(self, ordering=self.climber.start(ordering.order, ordering.dag(), workers))
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    whole: Searched
+class SearchResult:
+    whole: SearchState
     """The best graph for all the rows."""
-    sampled: Searched
+    sampled: SearchState
     """What the sample of the rows makes of its order."""
-    met: list[Graph]
-    """Other good graphs."""
+    runners_up: list[Graph]
+    """Other good graphs that the search passed through."""
     refuted: np.ndarray
     """The edges that were dropped because an experiment on the cause leaves the effect alone."""
