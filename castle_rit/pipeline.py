@@ -68,17 +68,14 @@ def discover(
     d = len(table.blocks)
     if d < 2 - (table.structure.steps is not None):
         empty, zeros = np.zeros((d, d), dtype=bool), np.zeros((d, d))
+        findings = Findings(empty, probability=zeros)
         return Outcome(
-            empty,
-            Solution(zeros),
-            Findings(empty, probability=zeros),
-            Description(zeros, zeros, ("",) * d),
-            zeros,
+            empty, Solution(zeros), findings, Description(zeros, zeros, ("",) * d), zeros
         )
     with workers(settings.n_jobs, tick) as threads:
         sample = sample_of(table, computations(table.blocks, knowledge, table.positions))
         among = constrained(knowledge, sample.computed) if sample.computed else knowledge
-        sample = completed(sample, sample.constraints(among, knowledge.later), threads)
+        sample = completed(sample, sample.constraints(among), threads)
     plain = replace(table, blocks=sample.without_context(), rows=sample.rows)
     draft = settings.orientation == "search"
     problem = Problem.of(plain.blocks, knowledge, settings.aggregation, settings.unscaled, draft)
@@ -94,17 +91,9 @@ def discover(
     with workers(settings.n_jobs, tick) as threads:
         measures = None
         if draft:
-            search = _search(
-                sample,
-                start,
-                start * solution.nonlinear,
-                sample.constraints(among, knowledge.later),
-                settings,
-                threads,
-            )
-            measures = measure(
-                search, sample, sample.constraints(knowledge, knowledge.later), threads
-            )
+            hints = start * solution.nonlinear
+            search = _search(sample, start, hints, sample.constraints(among), settings, threads)
+            measures = measure(search, sample, sample.constraints(knowledge), threads)
             score: Fitter = search.whole.score
             findings = judged(measures, settings.beliefs, settings.alpha)
         else:
@@ -136,15 +125,8 @@ def _search(
     start, hints = (
         np.pad(graph, (0, len(sample.blocks) - sample.size)) for graph in (start, hints)
     )
-    return best_graph(
-        some,
-        whole,
-        constraints.nearest_dag(1.0 * start, True),
-        hints,
-        constraints,
-        settings.seed,
-        threads,
-    )
+    start = constraints.nearest_dag(1.0 * start, True)
+    return best_graph(some, whole, start, hints, constraints, settings.seed, threads)
 
 
 def _unsearched(
@@ -164,9 +146,7 @@ def _unsearched(
         )
     dag = findings.dag
     if sample.has_context:
-        fixed = sample.constraints(
-            Constraints(dag, dag, np.zeros_like(dag), knowledge.later), knowledge.later
-        )
+        fixed = sample.constraints(Constraints(dag, dag, np.zeros_like(dag), knowledge.later))
         found = _search(sample, dag, np.zeros_like(dag), fixed, settings, threads).whole
         score: Fitter = found.score
         dag = found.ordering.dag()
@@ -174,5 +154,5 @@ def _unsearched(
         score = FullScore(sample.design(settings.edge_penalty, whole=True))
     causes = np.arange(len(dag))[:, None]
     shown = (causes >= d * (settings.orientation is not None)) & (causes < d + len(sample.lagged))
-    edges = edges_without_tests(score, dag, shown, sample.constraints(knowledge, knowledge.later))
+    edges = edges_without_tests(score, dag, shown, sample.constraints(knowledge))
     return score, replace(findings, dag=dag, edges=findings.edges + edges)

@@ -41,7 +41,8 @@ def load_network(name: str | PathLike[str]) -> LabelledMatrix:
             f"No network named {name!r} is bundled. Choose from {', '.join(NETWORKS)}, or give the "
             "path of a CSV file with the columns cause,effect."
         )
-    return _adjacency(graph, sorted(graph))
+    names = sorted(graph)
+    return labelled(nx.to_numpy_array(graph, names, dtype=int), names)
 
 
 def load_sachs() -> tuple[pd.DataFrame, LabelledMatrix]:
@@ -75,7 +76,3 @@ def load_nhefs() -> pd.DataFrame:
     """
     with (_DATA / "nhefs.csv").open("rb") as file:
         return pd.read_csv(file)
-
-
-def _adjacency(graph: nx.DiGraph, names: list[str]) -> LabelledMatrix:
-    return labelled(nx.to_numpy_array(graph, names, dtype=int), names)

@@ -175,9 +175,8 @@ def simulate_experiments(
     for node, parents in families(truth):
         signal = _link(kind, x[:, parents]) @ weights[parents, node]
         for k in np.flatnonzero(targets == node):
-            signal[codes == k + 1] = k % 2 * signal[codes == k + 1] + rng.uniform(
-                1, 2
-            ) * rng.choice([-1, 1])
+            shift = rng.uniform(1, 2) * rng.choice([-1, 1])
+            signal[codes == k + 1] = k % 2 * signal[codes == k + 1] + shift
         x[:, node] += signal
     names = ["observed", *(f"experiment {k + 1}" for k in range(len(targets)))]
     data = pd.DataFrame(x, columns=truth.columns).assign(condition=np.array(names)[codes])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from castle_rit.datasets.random_graphs import as_dag, families
 from castle_rit.host.matrix import LabelledMatrix
+from castle_rit.host.options import check_choice
 
 Noise = Literal["uniform", "gauss", "mixture"]
 
@@ -60,8 +61,7 @@ def _simulate(
     graph: Any, n: int, seed: int | None, noise: Noise, link: Callable[[np.ndarray], np.ndarray]
 ) -> tuple[pd.DataFrame, LabelledMatrix]:
     gaussian_share = {"uniform": 0.0, "mixture": 0.5, "gauss": 1.0}
-    if noise not in gaussian_share:
-        raise ValueError(f"noise must be one of {list(gaussian_share)}, not {noise!r}.")
+    check_choice("noise", noise, list(gaussian_share))
     truth = as_dag(graph)
     rng = np.random.default_rng(seed)
     weights = rng.standard_normal((len(truth), len(truth)))

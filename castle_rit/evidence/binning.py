@@ -37,9 +37,8 @@ def summarised(sample: Sample, design: Design, dag: np.ndarray) -> Summaries:
         deviations = [
             axis.deviation * unit for axis, unit in zip(design.versions[version].axes, block.units)
         ]
-        units += deviations[:WIDE] or [-1.0 if block.sorted_levels == [1, 0] else 1.0] * len(
-            lines[-1]
-        )
+        sign = -1.0 if block.sorted_levels == [1, 0] else 1.0
+        units += deviations[:WIDE] or [sign] * len(lines[-1])
     owners, at = np.repeat(np.arange(len(lines)), [*map(len, lines)]), np.concatenate(lines)
     return Summaries(
         tuple(block.name for block in sample.recorded),
@@ -67,15 +66,13 @@ def _binned(block: Block, rows: np.ndarray) -> tuple[Bins, np.ndarray]:
         ]
         places = np.full(len(block.levels), len(kept))
         places[kept] = range(len(kept))
-        levels = [spelt(block, block.levels[code]) for code in kept] + ["(other)"] * (
-            len(kept) < len(places)
-        )
+        levels = [spelt(block, block.levels[code]) for code in kept]
+        levels += ["(other)"] * (len(kept) < len(places))
         return Bins(levels=tuple(levels)), np.where(seen, places[block.codes[rows]], MAX_BINS)
     column = block.raw[rows, 0].astype(float)
     count = np.clip(seen.sum() // FEW_ROWS, 2, MAX_BINS)
-    tail = np.clip(
-        FEW_ROWS / max(seen.sum(), 1), 1 / (2 * MAX_BINS), 1 / count
-    )  # narrow, for the whiskers
+    # The outer bins are narrow, so that a box plot's whiskers can be read off them.
+    tail = np.clip(FEW_ROWS / max(seen.sum(), 1), 1 / (2 * MAX_BINS), 1 / count)
     shares = np.r_[TAIL, np.linspace(tail, 1 - tail, count - 1), 1 - TAIL]
     ordered = np.sort(column[seen] if seen.any() else column)
     edges = np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered)

@@ -37,9 +37,8 @@ def _own_cues(block: Block) -> dict[str, float]:
     column = column[np.linspace(0, len(column) - 1, min(len(column), SAMPLE_ROWS)).astype(int)]
     counts = np.diff(np.flatnonzero(np.diff(column, prepend=-np.inf, append=np.inf)))
     entropy, is_label = entr(counts / len(column)).sum(), block.kind == "categorical"
-    ends = column[
-        (np.array([0.01, 0.15, 0.85, 0.99]) * len(column)).astype(int)
-    ] / column.std().clip(1e-9)
+    places = (np.array([0.01, 0.15, 0.85, 0.99]) * len(column)).astype(int)
+    ends = column[places] / column.std().clip(1e-9)
     tails = (ends[3] - ends[0] + 0.1) / (ends[2] - ends[1] + 0.1) / NORMAL_TAILS
     return {
         "label": is_label,

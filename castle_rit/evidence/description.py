@@ -26,12 +26,8 @@ def described(sample: Sample, score: Fitter, dag: np.ndarray, workers: Workers) 
         fit = score.fit(child, parents := parents_of(dag, child))
         causes = [j for j in parents if j < d + len(sample.lagged)]
         shifts = list(_shifts(score, fit)) if sample.regimes and dag[-1, child] else []
-        return (
-            dict(zip(causes, local_slopes(fit, causes))),
-            fit.scale,
-            fit.is_exact and parents[-1] < d,
-            shifts,
-        )
+        by_cause = dict(zip(causes, local_slopes(fit, causes)))
+        return by_cause, fit.scale, fit.is_exact and parents[-1] < d, shifts
 
     slopes, scales, local, determined, shifts = np.zeros(dag.shape), [""] * d, {}, [], list[Shift]()
     children = np.flatnonzero(dag.any(axis=0)).tolist()
@@ -72,11 +68,8 @@ def _shifts(score: Fitter, best: Mechanism) -> Iterator[Shift]:
     bars = design.kept(shift_charges)[child]
     precision = np.linalg.pinv(np.atleast_2d(np.cov(residual - means[:, codes])))
     gaps = means[:, :, None] - means[:, None]
-    gains = (
-        np.einsum("aij,ab,bij->ij", gaps, precision, gaps)
-        / 2
-        / (1 / sizes.clip(1e-9) + 1 / sizes.clip(1e-9)[:, None])
-    )
+    variances = 1 / sizes.clip(1e-9) + 1 / sizes.clip(1e-9)[:, None]
+    gains = np.einsum("aij,ab,bij->ij", gaps, precision, gaps) / 2 / variances
     prices = np.array([edge_charge(bar, len(residual), 1.0) for bar in bars])
     usual = np.argmin(np.minimum(gains, prices).sum(axis=1))
     for code in np.flatnonzero(gains[usual] > prices).tolist():
@@ -87,8 +80,7 @@ def _has_far_environment(fit: Shifted) -> bool:
     """Whether the extremes gather in one. Another scale would squeeze them, or set them aside."""
     design, family = fit.family.design, fit.family
     codes = design.codes(design.levels[-1])
-    is_far = (design.arrays.aside[design.views[BULK, [family.child, *family.parents]]] & VOID).any(
-        0
-    )
+    versions = design.views[BULK, [family.child, *family.parents]]
+    is_far = (design.arrays.aside[versions] & VOID).any(axis=0)
     sizes, far = np.bincount(codes), np.bincount(codes, is_far)
     return bool(kl_div(far, sizes * is_far.mean()).max() > design.base_charge)

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family
+from castle_rit.kernels.arrays import GIVEN, START
 from castle_rit.kernels.charges import CURVE, edge_charge
 from castle_rit.search.full import Fitter
 
@@ -30,7 +31,7 @@ def noise_link(
         return 0.0, ()
     design, view = score.design, score.fit(effect, effect_parents).regression.view
     regression = Family(design, effect, effect_parents).regression(view)
-    starts = design.arrays.spans[design.views[view, list(effect_parents)], 0]
+    starts = design.arrays.spans[design.views[view, list(effect_parents)], START]
     spans = {
         j: np.arange(a, a + size) for j, a, size in zip(effect_parents, starts, regression.sizes)
     }
@@ -81,7 +82,7 @@ def shared_sizes(
     noise = (
         score.fit(cause, cause_parents).unscaled_noise()
         if cause_parents
-        else design.expand(design.own(design.views[0, cause]))
+        else design.expand(design.own(design.views[GIVEN, cause]))
     )
     pair = np.array([noise[0], score.fit(effect, effect_parents).unscaled_noise()[0]])
     pair = pair[:, ~np.isnan(pair.sum(axis=0))]

@@ -168,7 +168,7 @@ def _savings(search: SearchResult, concepts: int) -> np.ndarray:
         family = Family(design, child, ordering.parents(child))
         view = min(GIVEN, RANKS, key=lambda view: family.regression(view).cost)
         offers = family.offers(view, design.views[view, child])
-        width = design.versions[design.views[view, child]].width
+        width = design.version(view, child).width
         rough = offers[:, GAIN] - bars - (width - 1) * PER_COEFFICIENT
         savings[:, child] = np.where(offers[:, SAVING] > -np.inf, offers[:, SAVING], rough)
     possible = ~descendants(ordering.dag(), ordering.order).T & ~ordering.dag()

@@ -8,6 +8,7 @@ import numpy as np
 from castle_rit.features.scales import TAIL
 from castle_rit.fitting.family import Mechanism
 from castle_rit.kernels.arrays import RANKS, VOID
+from castle_rit.models.discrete import nearest
 from castle_rit.values.blocks import Block
 from castle_rit.values.sizes import WORKING_CELLS
 
@@ -23,10 +24,8 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
     """
     family, design = fit.family, fit.family.design
     rows = np.linspace(0, design.rows - 1, min(SLOPE_ROWS, design.rows)).astype(int)
-    usable = (
-        design.arrays.aside[design.views[fit.regression.view, family.members][:, None], rows]
-        != VOID
-    ).all(axis=0)
+    versions = design.views[fit.regression.view, family.members]
+    usable = (design.arrays.aside[versions[:, None], rows] != VOID).all(axis=0)
     usable |= not usable.any()
     conditional = fit.conditional()
     everything = {j: design.blocks[j].cells_of(rows[usable]) for j in family.parents}
@@ -70,7 +69,7 @@ def neighbours(column: np.ndarray, ends: float = 0.0) -> tuple[np.ndarray, np.nd
     knots = knots[np.diff(knots, prepend=-np.inf) > 1e-6 * np.ptp(knots)]  # apart from rounding
     if ends and len(knots) < 2:
         return neighbours(column)
-    at = np.searchsorted(knots[:-1] / 2 + knots[1:] / 2, column)
+    at = nearest(knots, column)
     return knots[np.maximum(at - 1, 0)], knots[np.minimum(at + 1, len(knots) - 1)]
 
 

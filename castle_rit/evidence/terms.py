@@ -33,7 +33,7 @@ LARGEST_LOG = 6.0
 TIED_SHARE, MISFIT_SHARE = 0.25, 0.5
 # Absent edges are told apart up to this shortfall in nats.
 SHORTFALL = 6.0
-# An edge with a margin in this range of nats is clearly beyond chance, and not far from being missed.
+# An edge with a margin in this range of nats is clearly real, but not far from being missed.
 MODEST = 4.0, 40.0
 
 

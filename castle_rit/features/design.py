@@ -93,12 +93,9 @@ class Design(Keeping):
         self._charge(inflation)  # for the handle; the charges need correlations, and are set below
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
-        least = sparse_charge(
-            self.rows, self.arrays.correlations, spans[self.views[RANKS], layout.WIDTH]
-        )
-        self.base_charge = numbers[0, layout.BASE_CHARGE] = max(
-            self.base_charge, edge_penalty * least
-        )
+        widths = spans[self.views[RANKS], layout.WIDTH]
+        least = edge_penalty * sparse_charge(self.rows, self.arrays.correlations, widths)
+        self.base_charge = numbers[0, layout.BASE_CHARGE] = max(self.base_charge, least)
         self._charge(inflation)
         self._cost_roots()
 
@@ -116,6 +113,9 @@ class Design(Keeping):
         self.arrays = self.arrays._replace(surcharges=factors * self.inflation)
         self._directory = Directory(self.arrays, DTYPES)
         self.handle = self._directory.address
+
+    def version(self, view: int, concept: int) -> Version:
+        return self.versions[self.views[view, concept]]
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""
@@ -280,11 +280,8 @@ class Design(Keeping):
             if len(levels):
                 codes = arrays.bins[columns[levels[firsts]], rows].T
                 on = codes > 0
-                entries = (
-                    np.ones(on.sum()),
-                    (codes + firsts - 1)[on],
-                    np.append(0, on.sum(1).cumsum()),
-                )
+                starts = np.append(0, on.sum(1).cumsum())
+                entries = np.ones(on.sum()), (codes + firsts - 1)[on], starts
                 hot = csr_array(entries, shape=(len(codes), len(levels)))
                 mixed += hot.T @ numbers.T
                 shared += (hot.T @ hot).toarray()
@@ -301,8 +298,7 @@ class Design(Keeping):
             if version.form != layout.DISCRETE:
                 own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == layout.USUAL))
                 step = min(axis.step for axis in version.axes)
-                copies = self.dependence.diagonal()[version.concept] * (
-                    version.form == layout.SHAPED
-                )
+                is_shaped = version.form == layout.SHAPED
+                copies = self.dependence.diagonal()[version.concept] * is_shaped
                 cost = noise_cost(own, own, step, copies, np.inf, NO_ROWS, NO_ROWS)
                 self.arrays.noises[v] = step, copies, cost

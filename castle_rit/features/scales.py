@@ -125,9 +125,8 @@ def scales_of(
     no logarithm, and no atoms but detached ones.
     """
     detached = _detached(values, counts)
-    atoms = (detached + [at for at in ([] if few else _spikes(counts)) if at not in detached])[
-        :MAX_ATOMS
-    ]
+    spikes = [] if few else [at for at in _spikes(counts) if at not in detached]
+    atoms = (detached + spikes)[:MAX_ATOMS]
     if len(values) - len(atoms) < 3:
         atoms = detached = []
     inside = np.delete(np.arange(len(values)), detached)

@@ -11,13 +11,7 @@ from castle_rit.features.encoders import Inputs, Linear
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.hurdle import Hurdle
 from castle_rit.fitting.roots import noise_of, root_of, with_states
-from castle_rit.kernels.arrays import (
-    APART,
-    COPIES,
-    DISCRETE,
-    RANKS,
-    STEP,
-)
+from castle_rit.kernels.arrays import APART, COPIES, DISCRETE, RANKS, STEP
 from castle_rit.kernels.entropy import entropy
 from castle_rit.kernels.noise import noise_cost, noise_costs
 from castle_rit.kernels.rows import least_squares
@@ -55,14 +49,13 @@ class Additive(Mechanism):
     """
 
     is_quick = is_plain = True
+    interactions = 0.0
+    """The share of the additive residual that has been explained by interactions."""
 
     def __init__(self, family: Family, fitted: Fitted) -> None:
         self.family, self.fitted = family, fitted
         self.regression, _, _, self.rows, self.own, self.errors, _, self.hurdle = fitted
         self.version = family.design.versions[self.regression.target]
-
-    interactions = 0.0
-    """The share of the additive residual that has been explained by interactions."""
 
     @staticmethod
     def of(family: Family, regression: Regression) -> Additive:
@@ -80,7 +73,7 @@ class Additive(Mechanism):
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
         design, fits = family.design, list[Additive]()
         for view in family.views:
-            if design.versions[design.views[view, family.child]].form != DISCRETE:
+            if design.version(view, family.child).form != DISCRETE:
                 regression = family.regression(view)
                 # Ranks are normal by construction, so least squares tells whether they can win.
                 if view != RANKS or all(regression.cost < fit.bulk_cost for fit in fits):

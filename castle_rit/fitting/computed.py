@@ -35,11 +35,8 @@ def _formula(blocks: Sequence[Block], found: Computation) -> Formula:
     for takes_logs, gives_log in product(*({False, bool(x.min() > 0)} for x in (cells, own))):
         terms, target = np.log(cells) if takes_logs else cells, np.log(own) if gives_log else own
         weights = np.linalg.lstsq(np.hstack([terms, ones]), target[:, 0])[0]
-        if (
-            takes_logs
-            and gives_log
-            and np.allclose(whole := weights[:-1].round(), weights[:-1], 1e-2)
-        ):
+        whole = weights[:-1].round()
+        if takes_logs and gives_log and np.allclose(whole, weights[:-1], 1e-2):
             weights = np.append(whole, np.mean(target[:, 0] - terms @ whole))
         formula = Formula(found.parents, weights, takes_logs, gives_log)
         deviation = float((own - formula.mean(inputs, len(own))).std())

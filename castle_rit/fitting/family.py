@@ -11,7 +11,7 @@ import pandas as pd
 from castle_rit.features.design import Design
 from castle_rit.features.memory import Keeping
 from castle_rit.fitting.roots import support_of
-from castle_rit.kernels.arrays import RANKS, START, VIEWS, WIDTH
+from castle_rit.kernels.arrays import GIVEN, RANKS, START, VIEWS, WIDTH
 from castle_rit.kernels.charges import edge_charge
 from castle_rit.kernels.gram import offers, regress
 from castle_rit.models.conditional import Conditional
@@ -43,9 +43,8 @@ def _grades(design: Design, concept: int) -> tuple[np.ndarray, int]:
     if block.codes is not None:
         return block.codes, len(block.levels)
     bands = (design.expand(design.own(design.views[RANKS, concept])) + 5) * (GRADES / 10)
-    return np.ravel_multi_index(tuple(bands.astype(int)), [GRADES] * block.width, "clip").astype(
-        np.int32
-    ), GRADES**block.width
+    codes = np.ravel_multi_index(tuple(bands.astype(int)), [GRADES] * block.width, "clip")
+    return codes.astype(np.int32), GRADES**block.width
 
 
 def _draws(design: Design, concept: int) -> np.ndarray:
@@ -115,14 +114,10 @@ class Family(Keeping):
 
     def straight_charge(self, width: int) -> float:
         """What the edges pay if none is curved, into a target of `width` columns."""
-        design = self.design
-        return self.edge_charges(width * design.arrays.spans[design.views[0, self.members], WIDTH])
-
-    def edge_charges(self, coefficients: Iterable[int]) -> float:
-        """What the edges pay, if each has so many coefficients."""
-        base_charge, surcharges = self.design.base_charge, self.design.arrays.surcharges[self.child]
+        design, surcharges = self.design, self.design.arrays.surcharges[self.child]
+        sizes = width * design.arrays.spans[design.views[GIVEN, self.members], WIDTH]
         return sum(
-            edge_charge(base_charge, q, surcharges[j]) for j, q in zip(self.parents, coefficients)
+            edge_charge(design.base_charge, q, surcharges[j]) for j, q in zip(self.parents, sizes)
         )
 
     def cells(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

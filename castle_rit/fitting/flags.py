@@ -12,6 +12,7 @@ from castle_rit.features.design import NO_ROWS, Design
 from castle_rit.features.encoders import Linear
 from castle_rit.fitting.family import Family, Mechanism, Regression
 from castle_rit.fitting.roots import noise_of
+from castle_rit.kernels.arrays import GIVEN
 from castle_rit.kernels.logit import fit_logit
 from castle_rit.kernels.noise import noise_cost
 from castle_rit.models.composite import Chain
@@ -40,7 +41,7 @@ class Flags(Mechanism):
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
         if family.block.kind == "flags":
-            regression = family.best_regression(family.design.views[0, family.child])
+            regression = family.best_regression(family.design.views[GIVEN, family.child])
             for terms, charge in family.term_sets(regression):
                 yield cls(family, regression, terms, charge)
 
@@ -73,13 +74,9 @@ def _fit(
     design: Design, child: int, terms: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
     """The losses; the residual; and the weights of each flag and of the rest, intercepts last."""
-    own, is_flag = design.expand(design.own(design.views[0, child])), design.kept(_flags, child)
-    features, losses, residual, weights = (
-        design.expand(terms),
-        np.zeros(design.rows),
-        own.copy(),
-        [],
-    )
+    own, is_flag = design.expand(design.own(design.views[GIVEN, child])), design.kept(_flags, child)
+    features, weights = design.expand(terms), []
+    losses, residual = np.zeros(design.rows), own.copy()
     for c in np.flatnonzero(is_flag):
         is_on = (own[c] > own[c].min()).astype(np.int64)
         logit, chances, _ = fit_logit(features, is_on, np.ones(design.rows), 2)
@@ -96,26 +93,18 @@ def _fit(
 
 
 def _chain(design: Design, child: int, terms: np.ndarray, weights: list[np.ndarray]) -> Chain:
-    version, is_flag, cells = (
-        design.views[0, child],
-        design.kept(_flags, child),
-        design.blocks[child].cells,
-    )
+    version, is_flag = design.views[GIVEN, child], design.kept(_flags, child)
+    cells = design.blocks[child].cells
     lines, parts = design.own(version), list[tuple[list[int], Conditional]]()
     for c, own in zip(np.flatnonzero(is_flag).tolist(), weights):
-        logit, values = (
-            Softmax(Linear(design.encoder(terms), own)),
-            np.array([cells[:, c].min(), cells[:, c].max()]),
-        )
+        logit = Softmax(Linear(design.encoder(terms), own))
+        values = np.array([cells[:, c].min(), cells[:, c].max()])
         parts.append(([c], Discrete(values, logit, 1 / (design.rows + 1))))
         terms = np.append(terms, lines[c])
     if rest := np.flatnonzero(~is_flag).tolist():
         location = Linear(design.encoder(terms), weights[-1])
-        errors = (
-            design.expand(lines[rest])
-            - weights[-1][:, :-1] @ design.expand(terms)
-            - weights[-1][:, -1:]
-        )
+        slopes, intercepts = weights[-1][:, :-1], weights[-1][:, -1:]
+        errors = design.expand(lines[rest]) - slopes @ design.expand(terms) - intercepts
         (noise, mixing), axes = noise_of(design, version, errors), design.versions[version].unfenced
         parts.append((rest, Continuous(tuple(axes[c] for c in rest), location, (noise,), mixing)))
     return Chain(child, tuple(parts))

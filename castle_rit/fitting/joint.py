@@ -84,10 +84,8 @@ class Joint(Additive):
             errors = best.own - ridge.surface.at(inputs)
         errors[:, rows] = ridge.residual
         charge += (shaping + ridge.occam) * family.dependence
-        if (
-            n / 2 * (log_det(errors * precision) - log_det(best.errors * precision)) + charge
-            < best.fitted.charge
-        ):
+        change = n / 2 * (log_det(errors * precision) - log_det(best.errors * precision))
+        if change + charge < best.fitted.charge:
             yield cls(best, ridge, best.fitted._replace(terms=lines, errors=errors, charge=charge))
 
     def location(self) -> Surface:

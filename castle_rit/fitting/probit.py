@@ -51,16 +51,12 @@ class Probit(Mechanism):
     @classmethod
     def fits(cls, family: Family, best: Mechanism | None) -> Iterator[Mechanism]:
         design = family.design
-        if family.block.is_scalar and is_stepped(
-            design.versions[design.views[GIVEN, family.child]]
-        ):
+        if family.block.is_scalar and is_stepped(design.version(GIVEN, family.child)):
             regression = family.best_regression(design.views[RANKS, family.child])
             # Steps keep only part of the normal law's variance, and so of a least-squares gain.
             kept = design.kept(_kept_variance, family.child)
-            if (
-                best
-                and best.cost < regression.charge - regression.gain / kept**3 - design.base_charge
-            ):
+            lower_bound = regression.charge - regression.gain / kept**3 - design.base_charge
+            if best and best.cost < lower_bound:
                 return
             for terms, charge in family.term_sets(regression):
                 yield cls(family, regression, terms, charge)

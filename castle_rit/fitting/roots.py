@@ -46,9 +46,8 @@ def noise_of(design: Design, version: int, errors: np.ndarray) -> tuple[Noise, n
     step, copies, _ = design.arrays.noises[version]
     factor = np.linalg.cholesky(errors @ errors.T + 1e-20 * np.eye(len(errors)))
     mixing = factor / factor.diagonal()
-    return Noise(
-        tuple(Law.of(own, step, copies) for own in np.linalg.solve(mixing, errors))
-    ), mixing
+    laws = tuple(Law.of(own, step, copies) for own in np.linalg.solve(mixing, errors))
+    return Noise(laws), mixing
 
 
 def with_states(

@@ -69,7 +69,7 @@ class Shifted(Additive):
         design = family.design
         if design.regimes and design.regimes.concept in family.parents and family.block.is_scalar:
             for view in family.views:
-                is_smooth = design.versions[design.views[view, family.child]].form != DISCRETE
+                is_smooth = design.version(view, family.child).form != DISCRETE
                 if is_smooth and (base := Additive.of(family, family.regression(view))).own.size:
                     yield cls(family, base)
 

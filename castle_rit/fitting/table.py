@@ -37,10 +37,8 @@ class Table(ByLevel):
 
     def model(self) -> LevelModel:
         blocks = {j: self.family.design.blocks[j] for j in self.family.parents}
-        cells, sizes = (
-            {j: b.level_cells for j, b in blocks.items()},
-            [len(b.levels) for b in blocks.values()],
-        )
+        cells = {j: block.level_cells for j, block in blocks.items()}
+        sizes = [len(block.levels) for block in blocks.values()]
         margin = np.bincount(self.codes, minlength=len(self.chances)) / len(self.codes)
         if len(self._factors):
             parts = np.split(self._factors.T.copy(), np.cumsum(sizes[:-1]), axis=1)

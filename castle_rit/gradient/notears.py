@@ -54,15 +54,8 @@ def solve(
             w = weights(point)
             h, slope = problem.acyclicity(summed_squares(w))
             loss, gradient, curvature = model.loss(point)
-            pull = rho * h + alpha
-            add_constraint(
-                w,
-                np.ascontiguousarray(slope),
-                pull,
-                problem.free,
-                weights(gradient),
-                weights(curvature),
-            )
+            pull, slope = rho * h + alpha, np.ascontiguousarray(slope)
+            add_constraint(w, slope, pull, problem.free, weights(gradient), weights(curvature))
             return loss + (0.5 * rho * h + alpha) * h, gradient, curvature
 
         weights(x)[:] *= tilt

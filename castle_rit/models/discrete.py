@@ -8,7 +8,7 @@ from scipy.special import ndtr, softmax
 
 from castle_rit.features.encoders import Inputs, Linear
 from castle_rit.models.conditional import Conditional
-from castle_rit.models.laws import drawn_levels, drawn_scores
+from castle_rit.models.laws import drawn_scores
 
 LevelModel = Callable[[Inputs, int], np.ndarray]
 """From inputs and their number of rows to (levels, rows)."""
@@ -51,7 +51,8 @@ class Discrete(Conditional):
         return drawn_scores(below, chances[at], rng.random(len(cells)))[:, None]
 
     def from_noise(self, inputs: Inputs, noise: np.ndarray) -> np.ndarray:
-        return self.values[drawn_levels(self.chances(inputs, len(noise)), noise[:, 0]), None]
+        ends = self.chances(inputs, len(noise))[:-1].cumsum(axis=0)
+        return self.values[(ends < ndtr(noise[:, 0])).sum(axis=0), None]
 
     def mean(self, inputs: Inputs, rows: int) -> np.ndarray:
         chances = self.model(inputs, rows).T

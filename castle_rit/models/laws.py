@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from castle_rit.kernels.entropy import density
 from castle_rit.values.sizes import FAR
@@ -47,8 +47,3 @@ class Law:
 def drawn_scores(below: np.ndarray, mass: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """From uniform `draws`, a normal score in each row's slice (Dunn and Smyth, 1996)."""
     return ndtri((below + draws * mass).clip(1e-12, 1 - 1e-12))
-
-
-def drawn_levels(chances: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The level whose slice holds each score, from (levels, rows)."""
-    return (chances[:-1].cumsum(axis=0) < ndtr(scores)).sum(axis=0)

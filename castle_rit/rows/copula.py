@@ -38,9 +38,8 @@ def first_draw(blocks: Sequence[Block], rng: np.random.Generator) -> list[Block]
                 if block.kind == "categorical":
                     own[rows, 0], scores[rows[:, None], at] = _draw_level(block, fitted, rng)
                 else:
-                    scores[rows[:, None], at] = fitted + np.sqrt(spread) * rng.standard_normal(
-                        fitted.shape
-                    )
+                    noise = np.sqrt(spread) * rng.standard_normal(fitted.shape)
+                    scores[rows[:, None], at] = fitted + noise
     for block, first, own in zip(blocks, firsts, cells):
         for c, gaps in enumerate(
             () if block.gaps is None or block.kind == "categorical" else block.gaps.T
@@ -85,15 +84,13 @@ def _draw_level(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Codes and their indicators, from the fitted indicators. Rare levels keep their stand-ins."""
     assert block.codes is not None and block.gaps is not None
-    chances = np.column_stack([1 - shares.sum(axis=1), shares]).clip(0) * np.isin(
-        range(block.width + 1), block.codes
-    )
+    has_rows = np.isin(range(block.width + 1), block.codes)
+    chances = np.column_stack([1 - shares.sum(axis=1), shares]).clip(0) * has_rows
     ends = np.cumsum(chances + 1e-12, axis=1)
     codes = (ends < rng.random((len(ends), 1)) * ends[:, -1:]).sum(axis=1)
     rare = np.maximum(block.codes[block.gaps[:, 0]], block.width)
-    return np.where(codes == block.width, rare, codes), codes[:, None] == np.arange(
-        1, block.width + 1
-    )
+    indicators = codes[:, None] == np.arange(1, block.width + 1)
+    return np.where(codes == block.width, rare, codes), indicators
 
 
 def _values_at(seen: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from castle_rit._runtime.threads import ALONE, Workers
+from castle_rit.features.design import Design
 from castle_rit.fitting.family import Mechanism
 from castle_rit.models.conditional import Conditional
 from castle_rit.rows.copula import first_draw
@@ -33,8 +34,6 @@ FILLING_PENALTY = 0.4
 # Where one filling is not enough, there are this many.
 DRAWS = 8
 
-Cells = list[np.ndarray]
-
 
 class _Factor(NamedTuple):
     members: tuple[int, ...]
@@ -52,9 +51,9 @@ def completed(sample: Sample, constraints: Constraints, workers: Workers) -> Sam
         return sample
     (sample, rng), dag = _first_drawn(sample), None
     for _ in range(ROUNDS):
-        design = sample.design(FILLING_PENALTY, whole=False)
+        design = _design(sample)
         dag = rough_graph(design, constraints, dag, workers)
-        sample = _redrawn(sample, FullScore(design), dag, rng, workers)
+        sample = _redrawn(sample, design, dag, rng, workers)
     return sample
 
 
@@ -69,11 +68,9 @@ def fillings(sample: Sample, links: Iterable[Edge], count: int) -> Iterator[tupl
     (sample, rng), free = _first_drawn(sample), Constraints.none(sample.size)
     required = grow_dag(free.required, links)
     rules = Constraints.checked(required, free.required, free.linked, range(sample.size))
-    design = sample.design(FILLING_PENALTY, whole=False)
-    dag = rough_graph(design, sample.constraints(rules, rules.later), None, ALONE)
-    for turn in range(-ROUNDS - 1, count):  # the first few forget the first draw
-        score = FullScore(sample.design(FILLING_PENALTY, whole=False))
-        sample = _redrawn(sample, score, dag, rng, ALONE)
+    dag = rough_graph(_design(sample), sample.constraints(rules), None, ALONE)
+    for turn in range(-ROUNDS - 1, count):  # the negative turns are a burn-in
+        sample = _redrawn(sample, _design(sample), dag, rng, ALONE)
         if turn >= 0:
             yield sample.blocks
 
@@ -84,9 +81,12 @@ def filled_by(sample: Sample, dag: np.ndarray, workers: Workers) -> Sample:
         return sample
     sample, rng = _first_drawn(sample)
     for _ in range(ROUNDS):
-        score = FullScore(sample.design(FILLING_PENALTY, whole=False))
-        sample = _redrawn(sample, score, dag, rng, workers)
+        sample = _redrawn(sample, _design(sample), dag, rng, workers)
     return sample
+
+
+def _design(sample: Sample) -> Design:
+    return sample.design(FILLING_PENALTY, whole=False)
 
 
 def _first_drawn(sample: Sample) -> tuple[Sample, np.random.Generator]:
@@ -95,9 +95,9 @@ def _first_drawn(sample: Sample) -> tuple[Sample, np.random.Generator]:
 
 
 def _redrawn(
-    sample: Sample, score: FullScore, dag: np.ndarray, rng: np.random.Generator, workers: Workers
+    sample: Sample, design: Design, dag: np.ndarray, rng: np.random.Generator, workers: Workers
 ) -> Sample:
-    children = np.flatnonzero(dag.any(axis=0)).tolist()
+    score, children = FullScore(design), np.flatnonzero(dag.any(axis=0)).tolist()
     has_gaps = np.array([block.gaps is not None for block in sample.blocks])
     needed = [j for j in children if has_gaps[j] or has_gaps[dag[:, j]].any()]
     fits = list(workers.map(lambda j: _Factor.of(score.fit(j, parents_of(dag, j))), needed, "gaps"))
@@ -114,7 +114,7 @@ def _redrawn(
 
 def _redraw(
     sample: Sample,
-    cells: Cells,
+    cells: list[np.ndarray],
     j: int,
     c: int,
     gaps: np.ndarray,
@@ -157,12 +157,12 @@ def _redraw(
 
 
 def _prior(
-    sample: Sample, cells: Cells, j: int, c: int
+    sample: Sample, cells: list[np.ndarray], j: int, c: int
 ) -> Callable[[np.ndarray, np.ndarray], np.ndarray | float]:
     """What a normal law says of a cell, given the columns that no mechanism relates it to: the
     others of its concept or, for a lagged copy, the other copies.
     """
-    block: Block = sample.blocks[j]
+    block = sample.blocks[j]
     copies = range(sample.size, sample.size + len(sample.lagged)) if j >= sample.size else ()
     others = [
         np.delete(cells[j], c, axis=1),

@@ -9,7 +9,7 @@ from castle_rit.features.charges import base_charge_for
 from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.rows.panels import drawn_levels
 from castle_rit.values.blocks import Block, standardise
-from castle_rit.values.series import group_means, left_by
+from castle_rit.values.series import group_means, left_by, usual_length
 from castle_rit.values.sizes import EXACT, FAR, LONG_ROWS
 from castle_rit.values.structure import Structure
 
@@ -51,7 +51,7 @@ def chosen_lags(
     if (groups := structure.environments) is not None:
         columns = columns - group_means(columns, groups)[groups]
     if subjects is not None:
-        length = int(np.median(np.bincount(subjects)[subjects]))
+        length = int(usual_length(subjects))
         deepest = min(deepest, length - 1 - SPARE_ROWS, max(length // 4, 1))
     following = windows(steps, [1]).shape[1]
     if deepest < 1 or following < max(HISTORY_SHARES[0] * len(steps), MIN_ROWS):

@@ -13,7 +13,7 @@ from castle_rit.kernels.arrays import GIVEN
 from castle_rit.rows.panels import drawn_levels
 from castle_rit.rows.traits import left_by_traits, trait_weight
 from castle_rit.values.blocks import Block, complete_mask, standardise
-from castle_rit.values.series import group_means, group_sums, has_levels, left_by
+from castle_rit.values.series import group_means, group_sums, has_levels, left_by, usual_length
 from castle_rit.values.structure import Structure
 
 # With this many rows a subject, its mean is near enough to constant to be left in a category.
@@ -66,7 +66,7 @@ def centred(
         inflation[j] += traits**2 * max(factor - 1, 0)
         copies[j] = _copies(block, subjects, windows, means - own, drawn.get(j))
     if drawn:  # a short series leaves its level in doubt, and with that each slope
-        length = np.median(np.bincount(subjects[windows[0]])[subjects[windows[0]]])
+        length = usual_length(subjects[windows[0]])
         inflation *= np.where(np.eye(len(blocks)), 1, (length + 1) / max(length - 1, 1))
     return copies, np.maximum(inflation, inflation.T)
 

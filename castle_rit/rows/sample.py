@@ -32,6 +32,7 @@ from castle_rit.values.series import (
     left_by,
     left_by_others,
     likeness,
+    usual_length,
 )
 from castle_rit.values.sizes import SAMPLE_ROWS
 from castle_rit.values.structure import Structure
@@ -84,14 +85,16 @@ class Sample:
     def has_context(self) -> bool:
         return len(self.blocks) > self.size
 
-    def constraints(self, among: Constraints, later: np.ndarray) -> Constraints:
+    def constraints(self, among: Constraints) -> Constraints:
         """Those `among` the concepts, and the context as causes of all that is not computed."""
         d, extra = self.size, (0, len(self.blocks) - self.size)
         allowed, required, linked = (
             np.pad(m, extra) for m in (among.allowed, among.required, among.linked)
         )
         allowed[d:, :d] = ~self.traits[:d]
-        allowed[d : d + len(self.lagged), :d] &= later[[concept for concept, _ in self.lagged]]
+        allowed[d : d + len(self.lagged), :d] &= among.later[
+            [concept for concept, _ in self.lagged]
+        ]
         allowed[d : d + len(self.lagged), :d] &= self.candidates & ~self.switching
         for at, cycle in enumerate(self.cycles, d + len(self.lagged)):
             allowed[at, :d] = required[at, :d] = cycle.concepts
@@ -101,7 +104,7 @@ class Sample:
             required[-1, :d] |= (self.regimes.targets[:d] > 0).any(axis=1)
         for computation in self.computed:
             allowed[d:, computation.child] = required[d:, computation.child] = False
-        return Constraints(allowed, required, linked, np.pad(later, extra))
+        return Constraints(allowed, required, linked, np.pad(among.later, extra))
 
     @cached_property
     def regimes(self) -> Regimes | None:
@@ -231,11 +234,7 @@ def _check_size(table: EncodedTable, lags: int) -> None:
 def _check_history(subjects: np.ndarray | None, lags: int, rows: int) -> None:
     if lags and rows < limits.MIN_ROWS:
         raise ValueError(f"Only {rows} rows have all {lags} earlier steps. Use fewer lags.")
-    if (
-        lags
-        and subjects is not None
-        and np.median(np.bincount(subjects)[subjects]) <= lags + SPARE_ROWS
-    ):
+    if lags and subjects is not None and usual_length(subjects) <= lags + SPARE_ROWS:
         raise ValueError(
             f"To tell a subject's own level from {lags} lags takes "
             f"{lags + SPARE_ROWS + 1} rows of it, and most have fewer. Use fewer lags, or "

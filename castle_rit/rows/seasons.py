@@ -55,13 +55,8 @@ def cycles_in(blocks: Sequence[Block], structure: Structure) -> list[Cycle]:
             used, waves = np.append(used, frequencies[:count]), waves_at(times, frequencies[:count])
             known = np.hstack([known, waves[rows[0]]])
             words = f"a cycle of {length:.4g} steps" + f" (a {name})" * bool(name)
-            found.append(
-                Cycle(
-                    waves_block(words, waves),
-                    np.logical_or.reduceat(follow, firsts),
-                    frequencies[:count],
-                )
-            )
+            concepts = np.logical_or.reduceat(follow, firsts)
+            found.append(Cycle(waves_block(words, waves), concepts, frequencies[:count]))
     return found
 
 

@@ -21,7 +21,7 @@ Graph = list[tuple[int, int]]
 Offer = tuple[int, list[int]]
 """A child, and a group of further parents to try it with."""
 
-# A small graph is quick to search, so it gets more rounds: this many over its concepts.
+# A small graph is quick to search, so it gets at least this many rounds divided by its size.
 SMALL_GRAPH = 60
 # So many graphs are kept as rivals, if they are within so many nats of the best.
 POOL = 20

@@ -37,10 +37,8 @@ class Climber:
     def reversible(self, ordering: Ordering) -> np.ndarray:
         """The edges that the ordering's equivalence class leaves open."""
         if (known := self._classes) is None or known[0] is not ordering:
-            self._classes = known = (
-                ordering,
-                reversible_edges(ordering.dag(), ordering.order, self._given),
-            )
+            edges = reversible_edges(ordering.dag(), ordering.order, self._given)
+            self._classes = known = ordering, edges
         return known[1]
 
     def start(
@@ -71,9 +69,8 @@ class Climber:
         group = [centre]
         for which, neighbour in draws:
             node = group[int(which * len(group))]
-            near = (
-                ((np.minimum(marks[node], marks[:, node]) < 0) & ~self._given).nonzero()[0].tolist()
-            )
+            adjacent = np.minimum(marks[node], marks[:, node]) < 0
+            near = np.flatnonzero(adjacent & ~self._given).tolist()
             if fresh := [other for other in near if other not in group]:
                 group.append(fresh[int(neighbour * len(fresh))])
         order = ordering.order.copy()

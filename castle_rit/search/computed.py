@@ -91,7 +91,7 @@ def constrained(constraints: Constraints, found: Sequence[Computation]) -> Const
     for child, parents, _ in found:
         allowed[parents, child] = required[parents, child] = True
     linked = constraints.linked & ~required & ~required.T
-    return Constraints.checked(required, ~allowed, linked, range(len(allowed)))
+    return Constraints.checked(required, ~allowed, linked, range(len(allowed)), constraints.later)
 
 
 def _recodings(blocks: Sequence[Block], order: list[int]) -> Iterator[list[int]]:

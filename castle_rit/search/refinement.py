@@ -71,7 +71,7 @@ def misjudged(found: SearchState, nodes: np.ndarray, workers: Workers) -> np.nda
         if block.kind == "categorical":
             return [] if design.is_label[family].all() else family
         if block.kind not in ("numeric", "vector") or (
-            block.is_scalar and is_stepped(design.versions[design.views[GIVEN, child]])
+            block.is_scalar and is_stepped(design.version(GIVEN, child))
         ):
             return family
         cost, marks = full.cost(child, parents), full.marks(child, parents)

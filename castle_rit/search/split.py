@@ -35,7 +35,7 @@ class SplitScore:
 
     def fit(self, child: int, parents: tuple[int, ...]) -> Mechanism:
         design = self.design
-        is_discrete = design.versions[design.views[GIVEN, child]].form == DISCRETE
+        is_discrete = design.version(GIVEN, child).form == DISCRETE
         if self.flexible[child] or design.blocks[child].levels or is_discrete:
             return self.full.fit(child, parents)
         return self.full.best_of(QUICK, child, parents)

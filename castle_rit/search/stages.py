@@ -9,12 +9,7 @@ from castle_rit.features.design import Design
 from castle_rit.kernels.arrays import GIVEN, WIDTH
 from castle_rit.kernels.moves import Ordering
 from castle_rit.kernels.rows import least_squares
-from castle_rit.search.climb import (
-    Graph,
-    move_concepts,
-    perturb,
-    reverse_edges,
-)
+from castle_rit.search.climb import Graph, move_concepts, perturb, reverse_edges
 from castle_rit.search.climber import Climber
 from castle_rit.search.quick import QuickScore
 from castle_rit.search.refinement import misjudged, refined, with_hints

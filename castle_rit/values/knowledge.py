@@ -215,9 +215,8 @@ class Knowledge(Stored):
         for matrix, edges in ((required, self.required), (forbidden, self.forbidden)):
             for cause, effect in edges:
                 matrix[position(cause), position(effect)] = True
-        forbidden[:, [*map(position, self.exogenous)]] = forbidden[[*map(position, self.sinks)]] = (
-            True
-        )
+        forbidden[:, [*map(position, self.exogenous)]] = True
+        forbidden[[*map(position, self.sinks)]] = True
         for group in self.unlinked:
             forbidden[np.ix_(*[[*map(position, group)]] * 2)] = True
         tier_of, rest = np.full(len(names), np.nan), np.nan

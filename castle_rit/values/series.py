@@ -46,6 +46,11 @@ def group_means(columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return group_sums(columns, groups) / np.bincount(groups).clip(1)[:, None]
 
 
+def usual_length(groups: np.ndarray) -> float:
+    """The median, over the rows, of the number of rows in their group."""
+    return float(np.median(np.bincount(groups)[groups]))
+
+
 def two_way_levels(
     columns: np.ndarray, weights: np.ndarray, one: np.ndarray, other: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -63,6 +63,5 @@ class Summaries:
             units = self.units[targets] / self.units[own, None]
         slopes = ((inverse @ cross)[: len(own)] * units).ravel()
         errors = np.sqrt(np.outer(inverse.diagonal()[: len(own)], left) / rows) * abs(units)
-        return float(slopes[0] if len(slopes) == 1 else np.hypot.reduce(slopes)), float(
-            np.hypot.reduce(errors.ravel())
-        )
+        slope = slopes[0] if len(slopes) == 1 else np.hypot.reduce(slopes)
+        return float(slope), float(np.hypot.reduce(errors.ravel()))
