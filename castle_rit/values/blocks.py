@@ -158,6 +158,7 @@ class EncodedTable:
         return members_of((reading.concept, reading.column) for reading in self.readings)
 
     def take(self, rows: np.ndarray) -> EncodedTable:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         blocks = tuple(block.take(rows) for block in self.blocks)
         return replace(self, blocks=blocks, rows=len(rows), structure=self.structure.take(rows))
 
