@@ -20,8 +20,8 @@ from castle_rit.rows.gaps import completed
 from castle_rit.rows.sample import Sample, sample_of
 from castle_rit.search.computed import computations, constrained
 from castle_rit.search.full import Fitter, FullScore
-from castle_rit.search.searched import Search
 from castle_rit.search.stages import best_graph
+from castle_rit.search.state import SearchResult
 from castle_rit.search.steep import with_steep_edges
 from castle_rit.values.blocks import EncodedTable, subsample
 from castle_rit.values.evidence import Description, Findings
@@ -31,10 +31,11 @@ from castle_rit.values.sizes import SAMPLE_ROWS
 
 @dataclass(frozen=True)
 class Settings:
-    """The learners' keywords of the same names, but for the first three and the last."""
+    """From `aggregation` to `n_jobs`, these are the learners' keywords of the same names."""
 
     phase1: Callable[[EncodedTable, Problem, int, Tick], Solution]
     threshold: float
+    """The least weight of an edge in phase 1."""
     unscaled: bool
     """Whether phase 1 gets the columns in their own units."""
     aggregation: Aggregation
@@ -67,17 +68,14 @@ def discover(
     d = len(table.blocks)
     if d < 2 - (table.structure.steps is not None):
         empty, zeros = np.zeros((d, d), dtype=bool), np.zeros((d, d))
+        findings = Findings(empty, probability=zeros)
         return Outcome(
-            empty,
-            Solution(zeros),
-            Findings(empty, probability=zeros),
-            Description(zeros, zeros, ("",) * d),
-            zeros,
+            empty, Solution(zeros), findings, Description(zeros, zeros, ("",) * d), zeros
         )
     with workers(settings.n_jobs, tick) as threads:
         sample = sample_of(table, computations(table.blocks, knowledge, table.positions))
         among = constrained(knowledge, sample.computed) if sample.computed else knowledge
-        sample = completed(sample, sample.constraints(among, knowledge.later), threads)
+        sample = completed(sample, sample.constraints(among), threads)
     plain = replace(table, blocks=sample.without_context(), rows=sample.rows)
     draft = settings.orientation == "search"
     problem = Problem.of(plain.blocks, knowledge, settings.aggregation, settings.unscaled, draft)
@@ -93,17 +91,9 @@ def discover(
     with workers(settings.n_jobs, tick) as threads:
         measures = None
         if draft:
-            search = _search(
-                sample,
-                start,
-                start * solution.nonlinear,
-                sample.constraints(among, knowledge.later),
-                settings,
-                threads,
-            )
-            measures = measure(
-                search, sample, sample.constraints(knowledge, knowledge.later), threads
-            )
+            hints = start * solution.nonlinear
+            search = _search(sample, start, hints, sample.constraints(among), settings, threads)
+            measures = measure(search, sample, sample.constraints(knowledge), threads)
             score: Fitter = search.whole.score
             findings = judged(measures, settings.beliefs, settings.alpha)
         else:
@@ -127,7 +117,7 @@ def _search(
     constraints: Constraints,
     settings: Settings,
     threads: Workers,
-) -> Search:
+) -> SearchResult:
     whole = some = sample.design(settings.edge_penalty, whole=False)
     if sample.rows > some.rows:
         whole = sample.design(settings.edge_penalty, whole=True)
@@ -135,15 +125,8 @@ def _search(
     start, hints = (
         np.pad(graph, (0, len(sample.blocks) - sample.size)) for graph in (start, hints)
     )
-    return best_graph(
-        some,
-        whole,
-        constraints.nearest_dag(1.0 * start, True),
-        hints,
-        constraints,
-        settings.seed,
-        threads,
-    )
+    start = constraints.nearest_dag(1.0 * start, True)
+    return best_graph(some, whole, start, hints, constraints, settings.seed, threads)
 
 
 def _unsearched(
@@ -163,9 +146,7 @@ def _unsearched(
         )
     dag = findings.dag
     if sample.has_context:
-        fixed = sample.constraints(
-            Constraints(dag, dag, np.zeros_like(dag), knowledge.later), knowledge.later
-        )
+        fixed = sample.constraints(Constraints(dag, dag, np.zeros_like(dag), knowledge.later))
         found = _search(sample, dag, np.zeros_like(dag), fixed, settings, threads).whole
         score: Fitter = found.score
         dag = found.ordering.dag()
@@ -173,5 +154,5 @@ def _unsearched(
         score = FullScore(sample.design(settings.edge_penalty, whole=True))
     causes = np.arange(len(dag))[:, None]
     shown = (causes >= d * (settings.orientation is not None)) & (causes < d + len(sample.lagged))
-    edges = edges_without_tests(score, dag, shown, sample.constraints(knowledge, knowledge.later))
+    edges = edges_without_tests(score, dag, shown, sample.constraints(knowledge))
     return score, replace(findings, dag=dag, edges=findings.edges + edges)

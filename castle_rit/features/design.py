@@ -45,7 +45,8 @@ class Regimes(NamedTuple):
 class Design(Keeping):
     """`reluctance[j]` multiplies the charge of every edge out of concept j.
 
-    `inflation` says of each pair how many rows are worth one independent row. Gaps raise it too.
+    `inflation` says of each pair how many rows are worth one independent row. It is kept as
+    `dependence`, and the attribute `inflation` also counts the rows lost to gaps.
     `choices` counts the possible parents, if some were screened out before these blocks.
     """
 
@@ -89,15 +90,12 @@ class Design(Keeping):
             np.zeros((1, size)), curves, values, bins, aside, np.zeros((len(spans), 3)),
             self.levels[None], np.zeros((d, d)), self._indicators(),
         )  # fmt: skip
-        self._charge(inflation)
+        self._charge(inflation)  # for the handle; the charges need correlations, and are set below
         self._accumulate()
         self.arrays.correlations[:] = self._correlations()
-        least = sparse_charge(
-            self.rows, self.arrays.correlations, spans[self.views[RANKS], layout.WIDTH]
-        )
-        self.base_charge = numbers[0, layout.BASE_CHARGE] = max(
-            self.base_charge, edge_penalty * least
-        )
+        widths = spans[self.views[RANKS], layout.WIDTH]
+        least = edge_penalty * sparse_charge(self.rows, self.arrays.correlations, widths)
+        self.base_charge = numbers[0, layout.BASE_CHARGE] = max(self.base_charge, least)
         self._charge(inflation)
         self._cost_roots()
 
@@ -115,6 +113,9 @@ class Design(Keeping):
         self.arrays = self.arrays._replace(surcharges=factors * self.inflation)
         self._directory = Directory(self.arrays, DTYPES)
         self.handle = self._directory.address
+
+    def version(self, view: int, concept: int) -> Version:
+        return self.versions[self.views[view, concept]]
 
     def own(self, version: int) -> np.ndarray:
         """The features that are a version's own columns."""
@@ -279,11 +280,8 @@ class Design(Keeping):
             if len(levels):
                 codes = arrays.bins[columns[levels[firsts]], rows].T
                 on = codes > 0
-                entries = (
-                    np.ones(on.sum()),
-                    (codes + firsts - 1)[on],
-                    np.append(0, on.sum(1).cumsum()),
-                )
+                starts = np.append(0, on.sum(1).cumsum())
+                entries = np.ones(on.sum()), (codes + firsts - 1)[on], starts
                 hot = csr_array(entries, shape=(len(codes), len(levels)))
                 mixed += hot.T @ numbers.T
                 shared += (hot.T @ hot).toarray()
@@ -300,8 +298,7 @@ class Design(Keeping):
             if version.form != layout.DISCRETE:
                 own = self.expand(self.own(v), np.flatnonzero(self.arrays.aside[v] == layout.USUAL))
                 step = min(axis.step for axis in version.axes)
-                copies = self.dependence.diagonal()[version.concept] * (
-                    version.form == layout.SHAPED
-                )
+                is_shaped = version.form == layout.SHAPED
+                copies = self.dependence.diagonal()[version.concept] * is_shaped
                 cost = noise_cost(own, own, step, copies, np.inf, NO_ROWS, NO_ROWS)
                 self.arrays.noises[v] = step, copies, cost

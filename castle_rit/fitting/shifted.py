@@ -23,7 +23,8 @@ from castle_rit.models.regressions import Grouping
 
 
 def shift_charges(design: Design) -> np.ndarray:
-    """(concepts, environments): a target pays for a parameter, a known non-target double."""
+    """(concepts, environments): what a shift pays. A stated target pays only for a parameter, and
+    a concept that is stated to be none pays twice an edge's charge."""
     assert design.regimes
     usual = design.base_charge * design.arrays.surcharges[:, [design.regimes.concept]]
     return np.where(
@@ -41,7 +42,7 @@ class Shifted(Additive):
         environment, self._base = family.parents[-1], base
         bars, self._scaled = design.kept(shift_charges)[family.child], np.empty(own.shape[1])
         self.found = np.empty((len(bars), 5))
-        cost, extra, _ = shifted_cost(
+        cost, extra = shifted_cost(
             design.handle, family.child, base.regression.target, environment, terms, weights[0],
             rows, own[0], errors[0], bars, self.found, self._scaled,
         )  # fmt: skip
@@ -68,7 +69,7 @@ class Shifted(Additive):
         design = family.design
         if design.regimes and design.regimes.concept in family.parents and family.block.is_scalar:
             for view in family.views:
-                is_smooth = design.versions[design.views[view, family.child]].form != DISCRETE
+                is_smooth = design.version(view, family.child).form != DISCRETE
                 if is_smooth and (base := Additive.of(family, family.regression(view))).own.size:
                     yield cls(family, base)
 

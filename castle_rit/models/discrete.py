@@ -8,9 +8,9 @@ from scipy.special import ndtr, softmax
 
 from castle_rit.features.encoders import Inputs, Linear
 from castle_rit.models.conditional import Conditional
-from castle_rit.models.laws import drawn_levels, drawn_scores
+from castle_rit.models.laws import drawn_scores
 
-Chances = Callable[[Inputs, int], np.ndarray]
+LevelModel = Callable[[Inputs, int], np.ndarray]
 """From inputs and their number of rows to (levels, rows)."""
 
 
@@ -23,7 +23,7 @@ def nearest(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
 class Discrete(Conditional):
     values: np.ndarray
     """The sorted cells that it can have: whole numbers for a category, and otherwise floats."""
-    model: Chances
+    model: LevelModel
     floor: float
     """The chance spread over all values, so that one that the model rules out is still possible."""
 
@@ -51,7 +51,8 @@ class Discrete(Conditional):
         return drawn_scores(below, chances[at], rng.random(len(cells)))[:, None]
 
     def from_noise(self, inputs: Inputs, noise: np.ndarray) -> np.ndarray:
-        return self.values[drawn_levels(self.chances(inputs, len(noise)), noise[:, 0]), None]
+        ends = self.chances(inputs, len(noise))[:-1].cumsum(axis=0)
+        return self.values[(ends < ndtr(noise[:, 0])).sum(axis=0), None]
 
     def mean(self, inputs: Inputs, rows: int) -> np.ndarray:
         chances = self.model(inputs, rows).T
