@@ -25,7 +25,7 @@ def local_slopes(fit: Mechanism, parents: Sequence[int]) -> list[np.ndarray]:
     family, design = fit.family, fit.family.design
     rows = np.linspace(0, design.rows - 1, min(SLOPE_ROWS, design.rows)).astype(int)
     versions = design.views[fit.regression.view, family.members]
-    usable = (design.arrays.aside[versions[:, None], rows] != VOID).all(axis=0)
+    usable = ~(design.arrays.aside[versions[:, None], rows] & VOID).any(axis=0)
     usable |= not usable.any()
     conditional = fit.conditional()
     everything = {j: design.blocks[j].cells_of(rows[usable]) for j in family.parents}
