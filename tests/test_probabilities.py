@@ -73,9 +73,9 @@ def test_a_hidden_cause_takes_the_place_of_its_edge_and_of_those_it_bred(confoun
 
 def test_a_hidden_cause_is_shown_and_exported_as_bidirected(confounded):
     result = confounded.result
-    assert "b <-> d" in str(result) and '"b" -> "d" [style=dotted, dir=both' in result.to_dot()
+    assert "b <-> d" in str(result) and '"hidden cause of b and d" -> "d"' in result.to_dot()
     assert "b <-> d" in {str(edge) for edge in result.to_causallearn().get_graph_edges()}
-    assert result.to_networkx().graph["confounded"][0][:2] == ("b", "d")
+    assert list(result.to_networkx()["hidden cause of b and d"]) == ["b", "d"]
     assert "hidden cause" in [text.get_text() for text in result.plot().get_legend().texts]
     assert result.pair("d", "b").hidden_cause > 0.5 and result.pair("d", "b").separated_by is None
 

@@ -3,7 +3,6 @@
 from ast import literal_eval
 from collections.abc import Hashable
 from copy import copy
-from dataclasses import dataclass
 from typing import Any
 
 import networkx as nx
@@ -14,22 +13,13 @@ from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.notears import NotearsRIT
 from castle_rit.host.wrapper import RIT
 from castle_rit.inputs.frames import as_pandas
+from castle_rit.inputs.graphs import earlier_nodes, unlagged, within_one_time
 from castle_rit.results.causal_graph import CausalGraph
 from castle_rit.values.names import trimmed
 
 # The learners' keywords that say how a table is read.
 READING = ["concepts", "column_types", "encoders", "time", "subject", "lags", "season"]
 READING += ["environment", "interventions"]
-
-
-@dataclass(frozen=True)
-class Hidden:
-    """A common cause that is not in the data."""
-
-    effects: tuple
-
-    def __repr__(self) -> str:
-        return "a hidden cause of {!r} and {!r}".format(*self.effects)
 
 
 def learner_and_graph(source: Any, **keywords: Any) -> tuple[ConceptLearner, nx.DiGraph | None]:
@@ -49,16 +39,22 @@ def learner_and_graph(source: Any, **keywords: Any) -> tuple[ConceptLearner, nx.
         return learner, None
     if not isinstance(source, CausalGraph):
         return NotearsRIT(**keywords), _dag(source)
-    graph = nx.from_pandas_edgelist(source.edges, "cause", "effect", ["direction"], nx.DiGraph)
-    graph.add_nodes_from(source.nodes)
-    for ends in zip(source.confounded["one"], source.confounded["other"]):
-        graph.add_edges_from((Hidden(ends), end) for end in ends)
+    graph = within_one_time(source.to_networkx())
     kept = [name for name in READING if name in source.settings and name not in keywords]
     return NotearsRIT(**{name: _setting(source, name) for name in kept}, **keywords), graph
 
 
 def given_lags(source: Any) -> tuple[tuple[Hashable, Hashable, int], ...] | None:
-    """A result's or a frame's (cause, effect, lag); None if it says nothing of earlier times."""
+    """A graph's (cause, effect, lag); None if it says nothing of earlier times."""
+    if isinstance(source, nx.DiGraph) and (past := earlier_nodes(source)):
+        source = pd.DataFrame(
+            [
+                (cause, effect, lag)
+                for node, (cause, lag) in past.items()
+                for effect in source[node]
+            ],
+            columns=["cause", "effect", "lag"],
+        )
     edges = source.lagged_edges if isinstance(source, CausalGraph) else as_pandas(source)
     if not isinstance(edges, pd.DataFrame) or "lag" not in edges:
         return None
@@ -81,7 +77,7 @@ def _setting(result: CausalGraph, name: str) -> Any:
 def _dag(source: Any) -> nx.DiGraph:
     source = as_pandas(source)
     if isinstance(source, pd.DataFrame) and {"cause", "effect"} <= set(source.columns):
-        edges = source[source["lag"].fillna(0) == 0] if "lag" in source else source
+        edges = unlagged(source)
         nodes = pd.concat([source["cause"], source["effect"]]).dropna()
         source = nx.from_pandas_edgelist(
             edges[["cause", "effect"]].dropna(), "cause", "effect", create_using=nx.DiGraph
@@ -92,10 +88,8 @@ def _dag(source: Any) -> nx.DiGraph:
             "Pass a learner, a result, a networkx DiGraph, or a frame with the columns cause and "
             f"effect, not {type(source).__name__}."
         )
-    graph = nx.relabel_nodes(nx.DiGraph(source), trimmed)
+    graph = nx.relabel_nodes(within_one_time(source), trimmed)
     if cycle := next(nx.simple_cycles(graph), None):
         path = " -> ".join(map(repr, [*cycle, cycle[0]]))
         raise ValueError(f"The graph has a cycle: {path}. Remove one of its edges.")
-    for one, other, *_ in graph.graph.get("confounded", ()):
-        graph.add_edges_from((Hidden((one, other)), end) for end in (one, other))
     return graph

@@ -31,9 +31,13 @@ def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
         is_unnamed = names == [f"X{j + 1}" for j in range(len(names))]
         return from_marks(graph.graph), None if is_unnamed else names
     graph = as_pandas(graph)
+    if isinstance(graph, nx.DiGraph):  # a hidden common cause is no edge
+        graph = within_one_time(graph)
+        graph.remove_nodes_from([n for n in graph if is_unobserved(graph, n) and not graph.pred[n]])
     if isinstance(graph, nx.Graph):
-        graph = nx.to_pandas_adjacency(graph, weight=None)
-    if isinstance(graph, pd.DataFrame) and set(graph.index) == set(graph.columns):
+        nodes = pd.Index(list(graph), tupleize_cols=False)
+        graph = pd.DataFrame(nx.to_numpy_array(graph, weight=None), nodes, nodes)
+    elif isinstance(graph, pd.DataFrame) and set(graph.index) == set(graph.columns):
         graph = graph.loc[graph.columns]
     try:
         matrix = np.array(graph, dtype=float)
@@ -46,6 +50,35 @@ def read_graph(graph: Any, role: str) -> tuple[np.ndarray, Labels]:
     if len(set(labels)) < len(labels):
         raise ValueError(f"The {role} repeats a label. Give each node its own name.")
     return _edges(matrix), None if labels == list(range(len(matrix))) else labels
+
+
+def is_unobserved(graph: nx.DiGraph, node: Hashable) -> bool:
+    """DoWhy's mark on a node that is not in the data."""
+    return graph.nodes[node].get("observed") == "no"
+
+
+def earlier_nodes(graph: nx.DiGraph) -> dict[Hashable, tuple[Hashable, int]]:
+    """The concept and the lag of each node that stands for an earlier time.
+
+    It shares the attribute "concept" with the concept's own node, whatever a file did to the names.
+    """
+    texts, lags = (nx.get_node_attributes(graph, key) for key in ("concept", "lag"))
+    past = [node for node in lags if node in texts and is_unobserved(graph, node)]
+    concepts = {text: node for node, text in texts.items() if node not in lags}
+    return {node: (concepts.get(texts[node], texts[node]), lags[node]) for node in past}
+
+
+def within_one_time(graph: nx.DiGraph) -> nx.DiGraph:
+    """A copy without the earlier times, or the hidden causes of nothing else."""
+    present = nx.DiGraph(graph)
+    present.remove_nodes_from(earlier_nodes(graph))
+    present.remove_nodes_from([n for n in nx.isolates(present) if is_unobserved(present, n)])
+    return present
+
+
+def unlagged(edges: pd.DataFrame) -> pd.DataFrame:
+    """The rows of an edge list that lie within one time."""
+    return edges[edges["lag"].fillna(0) == 0] if "lag" in edges else edges
 
 
 def from_marks(marks: np.ndarray) -> np.ndarray:
@@ -101,9 +134,8 @@ def aligned(
 
 def _from_edge_list(edges: pd.DataFrame, names: list[Hashable], concepts: Concepts) -> nx.DiGraph:
     """An edge list omits isolated nodes, so they come from the estimate, at the list's level."""
-    graph = nx.from_pandas_edgelist(
-        edges.iloc[:, :2].dropna().map(trimmed), "cause", "effect", create_using=nx.DiGraph
-    )
+    ends = unlagged(edges).iloc[:, :2].dropna().map(trimmed)
+    graph = nx.from_pandas_edgelist(ends, "cause", "effect", create_using=nx.DiGraph)
     columns = {name: np.ravel(members).tolist() for name, members in concepts.items()}
     owner = {column: name for name, members in columns.items() for column in members}
     graph = nx.relabel_nodes(graph, owner)

@@ -218,7 +218,9 @@ class CausalGraph(Record):
         Path(path).write_text(page_of(self), encoding="utf-8")
 
     def to_networkx(self) -> nx.DiGraph:
-        """The DAG, with each row of `edges` as attributes, and `confounded` in its `graph`.
+        """The DAG, with each row of `edges` as attributes.
+
+        A hidden cause, and a concept at an earlier time, is a node with `observed="no"`.
 
         Examples
         --------
@@ -226,10 +228,10 @@ class CausalGraph(Record):
         >>> lawn_result().to_networkx()["wet"]["slips"]["direction"]
         'decided'
         """
-        return exports.to_networkx(self.nodes, self.edges, self.confounded)
+        return exports.to_networkx(self)
 
     def to_dot(self) -> str:
-        """Graphviz source, with undecided edges dashed and the evidence as attributes.
+        """Graphviz source of `to_networkx()`, with undecided edges dashed.
 
         Examples
         --------
@@ -237,10 +239,12 @@ class CausalGraph(Record):
         >>> '"rain" -> "wet"' in lawn_result().to_dot()
         True
         """
-        return exports.to_dot(self.to_networkx(), self.lagged_edges)
+        return exports.to_dot(self.to_networkx())
 
     def to_causallearn(self) -> GeneralGraph:
         """causal-learn's graph, with undecided edges undirected and confounded pairs bidirected.
+
+        It is of one time. Each node has the attributes "evidence" and "lagged", on its causes.
 
         Examples
         --------

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from castle_rit._runtime.notices import listing, warn
+from castle_rit.inputs.graphs import is_unobserved
 from castle_rit.pipeline import Outcome
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.evidence import Computation
@@ -49,9 +50,10 @@ class Outline:
         graph = nx.DiGraph(nx.restricted_view(graph, set(roles) - {None}, []))
         confounded, position = list[NamedEdge](), position_of(table.names, "concept", "The graph")
         for name in [name for name in graph if name not in table.names]:
-            if graph.in_degree(name) or graph.out_degree(name) < 2:
+            is_meant = is_unobserved(graph, name)
+            if graph.in_degree(name) or (graph.out_degree(name) < 2 and not is_meant):
                 position(name if isinstance(name, str) else str(name))
-            if isinstance(name, str) and graph.nodes[name].get("observed") != "no":
+            if not is_meant:
                 warn(
                     f"The data has no column {name!r}, so it is taken for a hidden cause of "
                     f"{listing(graph[name])}."
