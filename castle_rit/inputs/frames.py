@@ -40,12 +40,34 @@ def as_pandas(data: Any) -> Any:
     """Another library's data frame as one of pandas's. Anything else is left as it is."""
     if isinstance(data, pd.DataFrame):
         return data
-    frame = nw.from_native(data, pass_through=True)
+    frame = nw.from_native(data, pass_through=True, allow_series=True)
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    if not isinstance(frame, nw.DataFrame):
+    if isinstance(frame, nw.DataFrame):
+        check_size(*frame.shape)
+        if frame.implementation.is_polars():  # whose own conversion needs pyarrow
+            return pd.DataFrame({name: _polars_column(frame[name]) for name in frame.columns})
+        return frame.to_pandas()
+    if isinstance(frame, nw.Series):
         return data
-    check_size(*frame.shape)
-    return frame.to_pandas()
+    if hasattr(data, "to_table") and hasattr(data, "count_rows"):  # pyarrow's dataset or scanner
+        return as_pandas(data.to_table())
+    return pd.DataFrame.from_arrow(data) if hasattr(data, "__arrow_c_stream__") else data
+
+
+def _polars_column(column: nw.Series) -> pd.Series:
+    match kind := column.dtype:
+        case nw.Enum() | nw.Categorical():
+            # An Enum lists its levels, which does not put them in an order.
+            levels = kind.categories if isinstance(kind, nw.Enum) else None
+            return pd.Series(pd.Categorical(column.to_numpy(), levels))
+        case nw.Datetime(time_zone=str(zone)):
+            return pd.Series(column.to_numpy()).dt.tz_localize("UTC").dt.tz_convert(zone)
+        case nw.Array() | nw.List():
+            rows = zip(column.to_numpy(), column.is_null().to_numpy())
+            return pd.Series([None if is_gap else row for row, is_gap in rows], dtype=object)
+        case nw.Struct():
+            return pd.Series(column.to_list(), dtype=object)
+    return pd.Series(column.to_numpy())
 
 
 def _array_frame(data: Any) -> pd.DataFrame:
