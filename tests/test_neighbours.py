@@ -2,10 +2,12 @@
 
 import inspect
 import pickle
+import random
 import subprocess
 import sys
 import time
 import warnings
+from decimal import Decimal
 
 import joblib
 import networkx as nx
@@ -13,12 +15,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as arrow_dataset
 import pydot
 import pytest
 from castle import algorithms
 from castle.algorithms import GES, PC, DirectLiNGAM, NotearsLowRank, NotearsNonlinear
 from castle.common.priori_knowledge import PrioriKnowledge
 from causallearn.search.ConstraintBased.PC import pc
+from causallearn.search.FCMBased.lingam import VARLiNGAM
 from graphs import DIAMOND, TRUTH, Fixed, arrows, found, learnt, skeleton
 
 import castle_rit
@@ -29,8 +33,11 @@ from castle_rit import (
     MetricsConceptDAG,
     NotearsRIT,
     compare,
+    datasets,
     edge_confidence,
 )
+from castle_rit.analysis import peers
+from castle_rit.analysis.methods import labelled_methods
 
 pytestmark = pytest.mark.filterwarnings("ignore:The data argues against")
 
@@ -129,6 +136,143 @@ def test_a_peers_edge_against_the_tiers_is_turned_as_ours_is(diamond):
     assert graph_of("GES", diamond, tiers=[["d"], ["a", "b", "c"]]) >= {("d", "b"), ("d", "c")}
 
 
+@pytest.mark.parametrize("learner", [PC, GES, DirectLiNGAM])
+def test_gcastles_learners_get_the_knowledge_too(learner, diamond):
+    known, theirs = Knowledge(tiers=[["d"], ["b", "c"], ["a"]]), learner()
+    result = compare(diamond, methods={"it": theirs}, priori_knowledge=known, timeout=None)
+    edges = arrows(result.graphs["it"])
+    assert edges >= {("d", "b"), ("d", "c"), ("b", "a")} and not edges & DIAMOND
+    assert ("afterwards" in result.table.loc["it", "note"]) == (learner is GES)
+    assert repr(vars(theirs)) == repr(vars(learner()))
+
+
+def peers_graph(peer, data, **keywords):
+    result = compare(data, methods=[peer], timeout=None, **keywords)
+    assert result.table.loc[peer, "status"] == "ok"
+    return arrows(result.graphs[peer])
+
+
+def followers(rng, n=3000, lag=1):
+    """b and c follow a, `lag` steps later, and c -> d is the only edge within one time."""
+    a, b, c, d = rng.uniform(-1, 1, (4, n))
+    for t in range(lag, n):
+        a[t] += 0.7 * a[t - lag]
+        b[t] += a[t - lag]
+        c[t] += a[t - lag]
+    return pd.DataFrame({"t": range(n), "a": a, "b": b, "c": c, "d": d + c})
+
+
+@pytest.mark.parametrize("lags", ["auto", 1, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_var_lingam_on_an_unbroken_series_is_causal_learns(seed, lags):
+    data = datasets.simulate_series(datasets.random_dag(6, 8, seed=seed), 600, seed, "uniform")[0]
+    columns = data.drop(columns="time")
+    theirs = VARLiNGAM(*((5, "bic") if lags == "auto" else (lags, None)), prune=True)
+    theirs.fit(((columns - columns.mean()) / columns.std()).to_numpy())
+    expected = pd.DataFrame(theirs.adjacency_matrices_[0].T, columns=columns.columns)
+    assert peers_graph("VAR-LiNGAM", data, time="time", lags=lags) == arrows(expected)
+
+
+@pytest.mark.parametrize("breaks", ["cells", "rows", "subjects", "environments"])
+def test_var_lingam_gets_no_rows_spliced_together(breaks, rng):
+    data, keywords = followers(rng), {}
+    if breaks == "cells":
+        data["b"] = data["b"].mask(rng.random(len(data)) < 0.3)
+    elif breaks == "rows":
+        data = data.sample(frac=0.7, random_state=0)
+    else:
+        length = 5 if breaks == "subjects" else 20
+        data = data.assign(who=data["t"] // length, t=data["t"] % length)
+        data = data[data["t"] % 5 < 3].sample(frac=1, random_state=0)
+        keywords = {breaks.removesuffix("s"): "who"}
+    edges = peers_graph("VAR-LiNGAM", data, time="t", **keywords)
+    assert ("c", "d") in edges and not skeleton(edges) & skeleton(["ab", "ac", "bc"])
+
+
+def test_var_lingam_allows_for_subjects_levels_and_keeps_their_traits(rng):
+    data = followers(rng).eval("who = t // 30").eval("t = t % 30")
+    level, trait = rng.uniform(-2, 2, (2, 100))[:, data["who"]]
+    data = data.assign(a=data["a"] + level, b=data["b"] - level, e=trait)
+    data["f"] = trait + rng.uniform(-1, 1, len(data))
+    edges = peers_graph("VAR-LiNGAM", data, time="t", subject="who")
+    assert {("c", "d"), ("e", "f")} <= edges and {"a", "b"} not in skeleton(edges)
+
+
+@pytest.mark.filterwarnings("ignore:The rows are not independent")
+def test_var_lingam_takes_the_rows_in_their_order_where_no_time_is_named(rng):
+    assert peers_graph("VAR-LiNGAM", followers(rng).drop(columns="t")) == {("c", "d")}
+
+
+def test_var_lingam_looks_as_far_back_as_we_do(rng):
+    assert peers_graph("VAR-LiNGAM", followers(rng, lag=7), time="t") == {("c", "d")}
+
+
+def test_var_lingam_takes_the_lags_that_it_is_told(rng):
+    """Among 30 columns, BIC would not pay for a second lag that only three of them need."""
+    data = followers(rng, 600, lag=2).join(pd.DataFrame(rng.uniform(-1, 1, (600, 26))))
+    assert {"b", "c"} not in skeleton(peers_graph("VAR-LiNGAM", data, time="t", lags=2))
+    none = peers_graph("VAR-LiNGAM", followers(rng), time="t", lags=0)
+    assert {"b", "c"} in skeleton(none)
+
+
+@pytest.mark.parametrize("context", ["environment", "time"])
+def test_cd_nod_allows_for_shifts_that_no_line_in_the_context_fits(context, rng):
+    a, b, c = rng.normal(size=(3, 1500))
+    index = np.repeat(range(3), [600, 500, 400]) if context == "environment" else np.arange(1500)
+    shift = 8 * (index / index.max() - 0.5) ** 2
+    data = pd.DataFrame({"a": a + shift, "b": b + shift, "c": c + a + shift, "index": index})
+    assert peers_graph("CD-NOD", data, **{context: "index"}) == {("a", "c")}
+
+
+def test_cd_nod_gets_periods_and_not_each_time_as_a_category(rng):
+    chance = np.linspace(0.05, 0.95, 1500)
+    a, b = rng.random((2, 1500)) < chance
+    c = a ^ (rng.random(1500) < 0.1)
+    data = pd.DataFrame({"a": a, "b": b, "c": c, "t": range(1500)})
+    assert peers_graph("CD-NOD", data, time="t") == {("a", "c")}
+
+
+def global_state():
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+
+def test_mvpc_leaves_the_global_generators_alone(rng):
+    """It shuffles rows where the gaps in one of a pair follow their common effect."""
+    x, y, w = rng.normal(size=(3, 2000))
+    w += x + y
+    data, before = pd.DataFrame({"x": x, "y": np.where(w > 0.5, np.nan, y), "w": w}), global_state()
+    assert peers_graph("MVPC", data) and global_state() == before
+
+
+@pytest.mark.parametrize("name", peers.PEERS)
+def test_the_seed_alone_decides_what_a_peer_draws(name, diamond, monkeypatch):
+    draws = []
+
+    def drawing(task):
+        draws.append((random.random(), np.random.random()))  # noqa: NPY002
+        return np.zeros((4, 4), bool)
+
+    monkeypatch.setitem(peers.PEERS, name, peers.PEERS[name]._replace(run=drawing))
+    for seed in 1, 1, 2:
+        peers_graph(name, diamond, seed=seed)
+    assert draws[0] == draws[1] and not set(draws[0]) & set(draws[2])
+
+
+@pytest.mark.parametrize("name", ["CORL", "DAG_GNN", "GAE", "GOLEM", "ICALiNGAM", "MCSL", "RL"])
+def test_a_learner_that_is_named_gets_the_seed(name):
+    before, (learner,) = global_state(), labelled_methods([name], 12345).values()
+    assert 12345 in [v for v in vars(learner).values() if isinstance(v, int)]
+    assert global_state() == before
+
+
+def test_the_note_says_what_a_peer_cannot_use_of_the_rows(rng):
+    data = followers(rng, 300).eval("who = t // 30")
+    methods = ["PC", "VAR-LiNGAM", "CD-NOD", DirectLiNGAM()]
+    table = compare(data, methods=methods, time="t", subject="who", timeout=None).table
+    ignored = [note.partition("ignores ")[2] for note in table["note"][:4]]
+    assert ignored == ["time and subject", "", "subject", "time and subject"]
+
+
 def test_the_chart_counts_undecided_and_undirected_edges_alike(rng):
     chain = rng.normal(size=(1000, 3)).cumsum(axis=1)
     result = compare(chain, np.eye(3, k=1), methods=["NotearsRIT", "PC"], timeout=None)
@@ -187,14 +331,112 @@ def test_joblibs_other_backends_give_the_same_answer(backend, diamond):
 
 @pytest.mark.parametrize(
     "convert",
-    [pa.Table.from_pandas, pl.from_pandas, lambda table: pl.from_pandas(table).lazy()],
-    ids=["arrow", "polars", "lazy"],
+    [
+        pa.Table.from_pandas,
+        pa.RecordBatch.from_pandas,
+        lambda table: pa.Table.from_pandas(table).to_reader(100),
+        lambda table: arrow_dataset.dataset(pa.Table.from_pandas(table)),
+        lambda table: arrow_dataset.dataset(pa.Table.from_pandas(table)).scanner(),
+        pl.from_pandas,
+        lambda table: pl.from_pandas(table).lazy(),
+    ],
+    ids=["arrow", "batch", "reader", "dataset", "scanner", "polars", "lazy"],
 )
 @pytest.mark.parametrize("columns", [["age", "income"], slice(None)], ids=["numbers", "mixed"])
 def test_other_libraries_frames_read_as_pandas_does(convert, columns, survey):
     survey.loc[3, "age"] = survey.loc[5, "region"] = None
     table = survey.loc[:, columns]
     assert learnt(convert(table)).result.edges.equals(learnt(table).result.edges)
+
+
+CITIES = ["Oslo", "Lima", "Rome", "Baku"]
+
+
+@pytest.fixture
+def every_type(rng):
+    """One table in pandas and in polars, with a null in each column."""
+    n = 300
+    city, x, counts = rng.integers(0, 4, n), rng.normal(size=n), rng.integers(0, 900, n)
+    times = pd.Timestamp("2020-01-01") + pd.to_timedelta(counts * 24 + city, "h")
+    columns = {
+        "city": ([CITIES[k] for k in city], pl.Enum(CITIES), pd.CategoricalDtype(CITIES)),
+        "code": (rng.choice(["1", "5", "7"], n), pl.Categorical, "category"),
+        "word": (rng.choice(["up", "down"], n), pl.String, "str"),
+        "x": (x, pl.Float64, float),
+        "y": (x + 2 * (city == 1) + rng.uniform(-1, 1, n), pl.Float64, float),
+        "count": (rng.poisson(20, n), pl.Int16, "Int16"),
+        "flag": (x + rng.normal(size=n) > 0, pl.Boolean, "boolean"),
+        "price": ([Decimal(f"{v:.2f}") for v in rng.normal(size=n)], pl.Decimal(9, 2), object),
+        "day": (rng.permutation(times.date), pl.Date, object),
+        "stamp": (rng.permutation(times.to_pydatetime()), pl.Datetime, "datetime64[us]"),
+        "local": (times.tz_localize("Asia/Baku").to_pydatetime(), None, None),
+        "clock": (rng.permutation(times.time), pl.Time, object),
+        "wait": (pd.to_timedelta(rng.permutation(counts), "s").to_pytimedelta(), None, None),
+        "array": (rng.normal(size=(n, 3)), pl.Array(pl.Float64, 3), object),
+        "vector": (rng.normal(size=(n, 2)), pl.List(pl.Float64), object),
+        "tags": ([CITIES[:k] for k in rng.integers(0, 4, n)], pl.List(pl.String), object),
+        "nothing": ([None] * n, pl.Null, object),
+    }
+    ours, theirs = {}, {}
+    for gap, (name, (cells, polars_type, pandas_type)) in enumerate(columns.items()):
+        cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
+        cells[gap] = None
+        ours[name] = pd.Series(cells, dtype=pandas_type)
+        theirs[name] = pl.Series(cells, dtype=polars_type)
+    return pd.DataFrame(ours), pl.DataFrame(theirs)
+
+
+WITHOUT_PYARROW = """
+import pickle, sys
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name == "pyarrow" else find(name, *rest)
+import polars as pl
+from castle_rit import NotearsRIT, estimate_effect
+data, model = pl.read_ipc("table.arrow"), NotearsRIT()
+model.learn(data)
+graph = pl.DataFrame({"cause": ["x", "city"], "effect": ["y", "y"]})
+with open("answers.pickle", "wb") as file:
+    pickle.dump((model.result, estimate_effect(graph, data.lazy(), "city", "y").table), file)
+assert "pyarrow" not in sys.modules
+"""
+
+
+@pytest.mark.filterwarnings("ignore::castle_rit.DataWarning")
+def test_polars_needs_no_pyarrow_and_reads_as_pandas_does(every_type, tmp_path):
+    table, theirs = every_type
+    theirs.write_ipc(tmp_path / "table.arrow")
+    command = [sys.executable, "-c", WITHOUT_PYARROW]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    result, effects = pickle.loads((tmp_path / "answers.pickle").read_bytes())
+    expected = learnt(table).result
+    assert result.columns.to_dict() == expected.columns.to_dict()
+    assert result.edges.to_dict() == expected.edges.to_dict() and len(result.edges) >= 3
+    np.testing.assert_array_equal(result.probability_matrix, expected.probability_matrix)
+    graph = nx.DiGraph([("x", "y"), ("city", "y")])
+    assert (
+        effects.to_dict() == castle_rit.estimate_effect(graph, table, "city", "y").table.to_dict()
+    )
+
+
+@pytest.mark.filterwarnings("ignore::castle_rit.DataWarning")
+def test_a_record_batch_of_every_type_reads_as_pandas_does(every_type):
+    table = every_type[0]
+    result, expected = learnt(pa.RecordBatch.from_pandas(table)).result, learnt(table).result
+    assert result.columns.equals(expected.columns) and result.edges.equals(expected.edges)
+
+
+def test_a_polars_enum_has_no_order(every_type):
+    result = learnt(every_type[1].select("city", "x", "y")).result
+    assert result.columns["read_as"][0] == "categorical" and result.pair("city", "y").wide
+
+
+def test_a_polars_time_keeps_its_zone():
+    times = pd.date_range("2020-01-01", periods=400, tz="Europe/Oslo")
+    data = followers(np.random.default_rng(0), 400).assign(t=times)
+    ours, theirs = (learnt(table, time="t").result for table in (data, pl.from_pandas(data)))
+    assert theirs.lagged_edges.equals(ours.lagged_edges) and theirs.rows_used == ours.rows_used
 
 
 def test_a_list_of_frames_is_refused_with_the_cure(diamond):

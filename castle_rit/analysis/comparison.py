@@ -11,8 +11,14 @@ from castle.common import BaseLearner
 lazy from matplotlib.axes import Axes
 
 from castle_rit.analysis.fits import fit_learner
-from castle_rit.analysis.methods import agreed, fitting_peers, informed, labelled_methods
-from castle_rit.analysis.peer_fits import fit_peer, note_on
+from castle_rit.analysis.methods import (
+    agreed,
+    fitting_peers,
+    has_other_knowledge,
+    informed,
+    labelled_methods,
+)
+from castle_rit.analysis.peer_fits import fit_obediently, fit_peer, note_on, note_on_rows
 from castle_rit.analysis.peers import FLOORS, TAKES_GAPS
 from castle_rit.analysis.time_limit import Attempt, attempt
 from castle_rit.analysis.workers import run_all
@@ -221,13 +227,20 @@ def _jobs(
     constraints = constraints_from(knowledge, table.names).take(table.positions)
     complete = int(complete_mask(table.blocks).sum())
     for label, method in methods.items():
+        is_ours = isinstance(method, ConceptLearner)
         if isinstance(method, str):
             job = partial(fit_peer, method, table, constraints, seed)
             notes = [note_on(method, table, knowledge is not None)]
         else:
-            method, note = informed(method, knowledge)
-            job, notes = partial(fit_learner, method, table, seed), [note]
-        takes_gaps = isinstance(method, ConceptLearner) or method in TAKES_GAPS
+            job, note = partial(fit_learner, method, table, seed), ""
+            if has_other_knowledge(method, knowledge):
+                note = "with its own knowledge only"
+            elif knowledge is not None:
+                method, note = informed(method, knowledge, table.names)
+                fit = fit_learner if is_ours else partial(fit_obediently, constraints=constraints)
+                job = partial(fit, method, table, seed=seed)
+            notes = [note, "" if is_ours else note_on_rows(table.structure)]
+        takes_gaps = is_ours or method in TAKES_GAPS
         if complete < table.rows and not takes_gaps:
             notes.append(f"on the {complete:,} complete rows")
         limit = None if label in FLOORS else timeout

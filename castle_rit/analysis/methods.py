@@ -1,15 +1,18 @@
 """Which methods a comparison runs, and what they are all told."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
+from inspect import signature
 from typing import Any
 
 from castle import algorithms
 from castle.common import BaseLearner
 
-from castle_rit.analysis.peers import FLOORS, PEERS
-from castle_rit.host.foreign import check_learner
+from castle_rit.analysis.peer_fits import AFTERWARDS
+from castle_rit.analysis.peers import FLOORS, PEERS, known_paths
+from castle_rit.host.foreign import borrowed_global_state, check_learner
 from castle_rit.host.learner import ConceptLearner
+from castle_rit.host.options import constraints_from
 from castle_rit.host.wrapper import RIT
 from castle_rit.values.blocks import EncodedTable, complete_mask
 
@@ -58,7 +61,9 @@ def _by_name(name: str, seed: int) -> BaseLearner:
             f"No method is named {name!r}. Use one of {list(PEERS)}, the name of another "
             "learner in castle.algorithms, or a learner object."
         )
-    return found(seed=seed) if issubclass(found, ConceptLearner) else found()
+    seeds = {"seed", "random_seed", "random_state"} & signature(found).parameters.keys()
+    with borrowed_global_state(seed):  # some of gCastle's constructors change it
+        return found(**dict.fromkeys(seeds, seed))
 
 
 def agreed(learners: list[ConceptLearner], keyword: str, value: Any) -> Any:
@@ -79,15 +84,21 @@ def _spelt(value: Any) -> Any:
     return {k: repr(v) for k, v in value.items()} if isinstance(value, Mapping) else repr(value)
 
 
-def informed(learner: BaseLearner, knowledge: Any) -> tuple[BaseLearner, str]:
-    """The learner with the shared knowledge if it can take it, and a note if it cannot."""
+def has_other_knowledge(learner: BaseLearner, knowledge: Any) -> bool:
     own = getattr(learner, "priori_knowledge", None)
-    if own is not None and own != knowledge:
-        return learner, "with its own knowledge only"
-    if knowledge is None or own == knowledge:
-        return learner, ""
-    if not isinstance(learner, ConceptLearner):
-        return learner, "without the knowledge"
+    has_paths = getattr(learner, "_prior_knowledge", None) is not None
+    return has_paths or (own is not None and own != knowledge)
+
+
+def informed(
+    learner: BaseLearner, knowledge: Any, names: Sequence[Hashable]
+) -> tuple[BaseLearner, str]:
+    """A copy with what it can take of the shared knowledge, and a note if that is nothing."""
     learner = copy(learner)
-    learner.priori_knowledge = knowledge
+    if hasattr(learner, "priori_knowledge"):
+        learner.priori_knowledge = knowledge
+    elif isinstance(learner, algorithms.DirectLiNGAM):
+        learner._prior_knowledge = known_paths(constraints_from(knowledge, names))
+    else:
+        return learner, AFTERWARDS
     return learner, ""

@@ -2,20 +2,29 @@
 
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from io import StringIO
 
 import numpy as np
+import pandas as pd
+from castle.common import BaseLearner
 
-from castle_rit.analysis.fits import Fit, complete_rows
+from castle_rit.analysis.fits import Fit, complete_rows, fit_learner
 from castle_rit.analysis.peers import FLOORS, PEERS, TAKES_GAPS, Peer, Task
+from castle_rit.host.foreign import borrowed_global_state
 from castle_rit.values.blocks import Block, EncodedTable
 from castle_rit.values.graphs import collapse
 from castle_rit.values.knowledge import Constraints
+from castle_rit.values.structure import Structure
+
+AFTERWARDS = "knowledge applied afterwards"
 
 
 def fit_peer(name: str, table: EncodedTable, constraints: Constraints, seed: int) -> Fit:
     """A method that knows no concepts runs on their columns, and its graph is collapsed."""
     peer = (PEERS | FLOORS)[name]
+    if name == "VAR-LiNGAM" and table.structure.steps is None:
+        table = replace(table, structure=_in_given_order(table.structure))
     table = table if name in TAKES_GAPS else complete_rows(table)
     coded = _is_coded(peer, table.blocks)
     parts = [_columns(block, name, coded) for block in table.blocks]
@@ -25,20 +34,54 @@ def fit_peer(name: str, table: EncodedTable, constraints: Constraints, seed: int
     # A required edge between blocks does not say which of their columns carry it.
     scalar = np.bincount(groups)[groups] == 1
     by_column.required[~(scalar & scalar[:, None])] = False
-    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):  # some print whatever is asked
-        found = peer.run(Task(np.hstack(parts), by_column, table.structure, seed))
+    # BOSS and MVPC draw from the global generators, and some print whatever is asked.
+    with borrowed_global_state(seed), redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        found = peer.run(Task(np.hstack(parts), by_column, table.structure))
     graph = collapse(found, groups, len(parts))
     graph = table.in_user_order(_obedient(graph, constraints) if name in PEERS else graph)
     return Fit(graph, graph)
 
 
+def fit_obediently(
+    learner: BaseLearner, table: EncodedTable, constraints: Constraints, seed: int
+) -> Fit:
+    """One of gCastle's learners, with the knowledge enforced on its graph."""
+    found = fit_learner(learner, table, seed).graph[np.ix_(table.positions, table.positions)]
+    graph = table.in_user_order(_obedient(found, constraints))
+    return Fit(graph, graph)
+
+
 def note_on(name: str, table: EncodedTable, has_knowledge: bool) -> str:
-    """A note on the test or score that a peer is given."""
+    """A note on the test or score that a peer is given, and on what it cannot take."""
     if name in FLOORS:
         return "floor"
     peer = PEERS[name]
-    unaware = "knowledge applied afterwards" * (has_knowledge and not peer.takes_knowledge)
-    return ", ".join(filter(None, [peer.terms[_is_coded(peer, table.blocks)], unaware]))
+    notes = [
+        peer.terms[_is_coded(peer, table.blocks)],
+        AFTERWARDS * (has_knowledge and not peer.takes_knowledge),
+        note_on_rows(table.structure, peer.uses),
+    ]
+    return ", ".join(filter(None, notes))
+
+
+def note_on_rows(structure: Structure, used: Sequence[str] = ()) -> str:
+    """What is known of the rows that a method has no way to use."""
+    known = {
+        "time": structure.steps,
+        "subject": structure.subjects,
+        "environment": structure.environments,
+    }
+    unused = [role for role, cells in known.items() if cells is not None and role not in used]
+    return f"ignores {' and '.join(unused)}" * bool(unused)
+
+
+def _in_given_order(structure: Structure) -> Structure:
+    """With no time, each subject's rows follow one another as they did in the user's table."""
+    assert structure.origins is not None
+    if structure.subjects is None:
+        return structure.timed(structure.origins, None)
+    places = pd.Series(structure.origins).groupby(structure.subjects).rank()
+    return structure.timed(places.to_numpy(np.int64), structure.subjects)
 
 
 def _obedient(graph: np.ndarray, constraints: Constraints) -> np.ndarray:

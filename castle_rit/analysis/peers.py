@@ -3,36 +3,32 @@
 Each returns a (cause, effect) matrix over columns, with an undirected edge in both directions.
 """
 
-import random
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 from causallearn.graph.GraphNode import GraphNode
-from causallearn.search.ConstraintBased.CDNOD import cdnod
 from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
-from causallearn.search.FCMBased.lingam import DirectLiNGAM, VARLiNGAM
+from causallearn.search.FCMBased.lingam import DirectLiNGAM
 from causallearn.search.PermutationBased.BOSS import boss
 from causallearn.search.ScoreBased.GES import ges
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 from sklearn.linear_model import LassoLarsIC
 
+from castle_rit.analysis.cd_nod import cd_nod
+from castle_rit.analysis.var_lingam import var_lingam
 from castle_rit.inputs.graphs import from_marks
 from castle_rit.values.graphs import digraph, edges_of
 from castle_rit.values.knowledge import Constraints
 from castle_rit.values.structure import Structure
-
-# VAR-LiNGAM chooses among this many lags, unless it is told how many.
-VAR_LAGS = 5
 
 
 class Task(NamedTuple):
     data: np.ndarray
     constraints: Constraints
     structure: Structure
-    seed: int
 
     @property
     def is_coded(self) -> bool:
@@ -60,6 +56,8 @@ class Peer(NamedTuple):
     terms: tuple[str, str] = ("", "")
     """Its test or score on numbers, and on categories if it has one for those."""
     takes_knowledge: bool = True
+    uses: tuple[str, ...] = ()
+    """Those of "time", "subject" and "environment" that it has a way to use."""
 
 
 def _pattern(marks: np.ndarray) -> np.ndarray:
@@ -81,12 +79,7 @@ def run_fci(task: Task) -> np.ndarray:
 
 
 def run_cd_nod(task: Task) -> np.ndarray:
-    structure = task.structure
-    index = structure.times if structure.environments is None else structure.environments
-    if index is None:
-        raise ValueError("CD-NOD needs environment= or time=.")
-    found = cdnod(task.data, index[:, None], indep_test=task.test, **task.keywords)
-    return _pattern(found.G.graph)[:-1, :-1]
+    return _pattern(cd_nod(task.data, task.structure, task.test, **task.keywords))
 
 
 def run_ges(task: Task) -> np.ndarray:
@@ -96,32 +89,29 @@ def run_ges(task: Task) -> np.ndarray:
 
 def run_boss(task: Task) -> np.ndarray:
     score = "local_score_BDeu" if task.is_coded else "local_score_BIC_from_cov"
-    state = random.getstate()  # it draws from the global generator
-    try:
-        random.seed(task.seed)
-        return _pattern(boss(task.data, score, verbose=False).graph)
-    finally:
-        random.setstate(state)
+    return _pattern(boss(task.data, score, verbose=False).graph)
 
 
-def _lingam(constraints: Constraints) -> DirectLiNGAM:
-    """Its knowledge is of paths, which are ruled out only if no allowed edges could form one."""
+def known_paths(constraints: Constraints) -> np.ndarray | None:
+    """DirectLiNGAM's knowledge, [effect, cause]. A path is ruled out only if no allowed edges could
+    form it."""
     paths = nx.transitive_closure(digraph(constraints.allowed), reflexive=True)
     possible = nx.to_numpy_array(paths, range(len(paths))) > 0
     known = np.where(constraints.required, 1, np.where(~possible & possible.T, 0, -1))
-    return DirectLiNGAM(prior_knowledge=known.T if (known >= 0).any() else None)
+    return known.T if (known >= 0).any() else None
 
 
 def run_lingam(task: Task) -> np.ndarray:
-    return _lingam(task.constraints).fit(task.data).adjacency_matrix_.T != 0
+    model = DirectLiNGAM(prior_knowledge=known_paths(task.constraints))
+    return model.fit(task.data).adjacency_matrix_.T != 0
 
 
 def run_var_lingam(task: Task) -> np.ndarray:
-    steps, lags = task.structure.steps, task.structure.lags
-    most = VAR_LAGS if lags == "auto" else max(int(lags), 1)
-    model = VARLiNGAM(most, prune=True, lingam_model=_lingam(task.constraints))
-    model.fit(task.data if steps is None else task.data[np.argsort(steps)])
-    return model.adjacency_matrices_[0].T != 0
+    def order_of(innovations: np.ndarray, columns: np.ndarray) -> list[int]:
+        model = DirectLiNGAM(prior_knowledge=known_paths(task.constraints.take(columns)))
+        return model.fit(innovations).causal_order_
+
+    return var_lingam(task.data, task.structure, order_of)
 
 
 def variance_sorted(task: Task) -> np.ndarray:
@@ -150,8 +140,8 @@ PEERS = {
     "FCI": Peer(run_fci, TESTS),
     "BOSS": Peer(run_boss, SCORES, takes_knowledge=False),
     "MVPC": Peer(run_missing_value_pc, ("Fisher's z", "")),
-    "VAR-LiNGAM": Peer(run_var_lingam),
-    "CD-NOD": Peer(run_cd_nod, TESTS),
+    "VAR-LiNGAM": Peer(run_var_lingam, uses=("time", "subject")),
+    "CD-NOD": Peer(run_cd_nod, ("F test", "chi-square"), uses=("time", "environment")),
 }
 FLOORS = {
     "empty graph": Peer(lambda task: np.zeros_like(task.constraints.allowed)),

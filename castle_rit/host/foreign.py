@@ -89,7 +89,7 @@ def run_copy(
             if np.shape(settings[name]) == (len(table.names),) * 2:
                 matrix = np.array(settings[name])[np.ix_(concepts, concepts)]
                 settings[name] = np.where(siblings, MATRICES[name], matrix)
-    with _borrowed_global_state(seed):
+    with borrowed_global_state(seed):
         copy.learn(np.ascontiguousarray(problem.columns[:, order]), columns=labels, **arguments)
     graph = np.asarray(copy.causal_matrix, dtype=float)
     if graph.shape != (len(labels),) * 2 or not np.isfinite(graph).all():
@@ -137,7 +137,7 @@ def _by_column(constraints: Constraints, concepts: np.ndarray) -> PrioriKnowledg
 
 
 @contextmanager
-def _borrowed_global_state(seed: int) -> Iterator[None]:
+def borrowed_global_state(seed: int) -> Iterator[None]:
     """Seed the global generators that gCastle draws from, and afterwards put everything back."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     environment, dtype = dict(os.environ), torch.get_default_dtype()
