@@ -439,6 +439,12 @@ def test_a_polars_time_keeps_its_zone():
     assert theirs.lagged_edges.equals(ours.lagged_edges) and theirs.rows_used == ours.rows_used
 
 
+def test_a_loggers_stamps_fit_the_grid_though_half_are_missing(rng):
+    steps = np.flatnonzero(rng.random(600) < 0.5)
+    data = followers(rng, len(steps)).assign(t=60 * (steps + rng.uniform(-0.08, 0.08, len(steps))))
+    np.testing.assert_array_equal(NotearsRIT(time="t").read(data).structure.times, steps - steps[0])
+
+
 def test_a_list_of_frames_is_refused_with_the_cure(diamond):
     with pytest.raises(TypeError, match=r"list of 38 tables.*pd.concat"):
         learnt([diamond[k : k + 21] for k in range(0, 798, 21)])

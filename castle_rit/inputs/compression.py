@@ -35,7 +35,7 @@ def compress(values: np.ndarray, gaps: np.ndarray, most: int) -> np.ndarray | No
     if width > most:
         # Independent columns give no eigenvalue above the Marchenko-Pastur edge. The components
         # under it are kept only while they are a fair share of all that the block holds.
-        factors = variances > 1.05 * (1 + np.sqrt(width / rows)) ** 2
+        factors = variances > (1 + np.sqrt(width / rows)) ** 2
         if variances[factors].sum() > width / 2 or width > 4 * most:
             keep &= factors
             keep[0] = True

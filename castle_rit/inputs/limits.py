@@ -1,6 +1,8 @@
 """The sizes past which a table is refused. docs/data.md gives the reasons."""
 
-MIN_ROWS = 20
+from castle_rit.values.sizes import FEW_ROWS
+
+MIN_ROWS = FEW_ROWS
 MAX_ROWS = 20_000_000
 MAX_CELLS = 250_000_000
 MAX_COLUMNS = 20_000

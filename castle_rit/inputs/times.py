@@ -9,6 +9,8 @@ from castle_rit.inputs.columns import read_column
 
 # A time may be this share of a step off the grid, as a logger's stamps are.
 JITTER = 0.25
+# At least this share of the gaps between successive times are one step long.
+SINGLE_STEPS = 0.2
 DAY = 86_400
 # The calendar's cycles, in each unit that dates are counted in.
 CALENDARS: dict[str, dict[str, float]] = {
@@ -38,24 +40,22 @@ def grid_places(times: pd.Series, series: np.ndarray) -> tuple[np.ndarray, Calen
         )
     if not same.any():
         return np.zeros(len(values), np.int64), {}
-    for step in np.quantile(gaps[same], [0.4, 0], method="lower"):
-        counts = gaps[same] / step
-        wholes = counts.round()
-        # A long pause is too long for any lag, so it need not fit the grid.
-        if ((abs(counts - wholes) < JITTER) & (wholes > 0) | (counts > 50)).all() and (
-            wholes == 1
-        ).mean() > 0.2:
-            places = np.empty(len(values), np.int64)
-            places[order] = np.append(0, np.cumsum(np.round(gaps / step).clip(-(2**30), 2**30)))
-            step = gaps[same][wholes == 1].mean()
-            if not unit and np.isclose(1 / step, [4, 12], rtol=0.01).any():
-                cycles = {"year": step * round(1 / step)}  # as in 1969.25
-            return places, {name: round(length / step, 2) for name, length in cycles.items()}
-    raise ValueError(
-        f"The times in {times.name!r} are unevenly spaced, so a lag has no one length. Resample "
-        "the table to an even step, as with data.resample('D').mean(), or number each subject's "
-        "rows and pass that column as time=."
-    )
+    rough = np.quantile(gaps[same], SINGLE_STEPS, method="lower")
+    step = gaps[same & ((gaps / rough).round() == 1)].mean()
+    counts = gaps[same] / step
+    wholes = counts.round()
+    # A long pause is too long for any lag, so it need not fit the grid.
+    if not ((abs(counts - wholes) < JITTER) & (wholes > 0) | (counts > 50)).all():
+        raise ValueError(
+            f"The times in {times.name!r} are unevenly spaced, so a lag has no one length. "
+            "Resample the table to an even step, as with data.resample('D').mean(), or number each "
+            "subject's rows and pass that column as time=."
+        )
+    places = np.empty(len(values), np.int64)
+    places[order] = np.append(0, np.cumsum(np.round(gaps / step).clip(-(2**30), 2**30)))
+    if not unit and np.isclose(1 / step, [4, 12], rtol=0.01).any():
+        cycles = {"year": step * round(1 / step)}  # as in 1969.25
+    return places, {name: round(length / step, 2) for name, length in cycles.items()}
 
 
 def read_times(times: pd.Series, unit: str | None = None) -> tuple[np.ndarray, str]:
