@@ -256,3 +256,61 @@ def test_wide_noise_has_few_edges_and_strong_ones_are_found(shape, seed):
     assert len(edges) <= 3 and "decided" not in {*edges["direction"]}
     x[:, 1] = x[:, 0] + 0.3 * x[:, 1]
     assert {0, 1} in map(set, arrows(learnt(x)))
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, ""])
+def test_an_empty_description_leaves_the_name(gap):
+    names = ["income", "age"]
+    assert beliefs_from_names(names, {"age": gap}) == beliefs_from_names(names) != {}
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        set,
+        np.array,
+        pd.Series,
+        lambda names: dict.fromkeys(names).keys(),
+        lambda names: pd.DataFrame(columns=names),
+    ],
+)
+def test_names_may_come_in_any_collection_or_as_a_header(kind):
+    assert list(beliefs_from_names(kind(["mortality", "age"]))) == [("age", "mortality")]
+
+
+def test_a_footnote_after_the_reply_is_no_order():
+    def ask(prompt):
+        return ("[1, 2]" if '1. "rain"' in prompt else "[2, 1]") + ", as in [1]."
+
+    assert beliefs_from_language_model(ask, ["wet", "rain"]) == {("rain", "wet"): 0.93}
+
+
+def test_a_belief_about_the_sampling_weights_is_idle(rng):
+    x, noise = rng.normal(size=(2, 300))
+    data = pd.DataFrame({"x": x, "y": x + noise, "w": rng.uniform(1, 2, 300)})
+
+    def effect(beliefs):
+        learner = NotearsRIT(priori_knowledge=Knowledge(beliefs={("x", "y"): 0.9} | beliefs))
+        return estimate_effect(learner, data, "x", "y", weights="w")
+
+    assert effect({("w", "y"): 0.9}) == effect({})
+    with pytest.raises(ValueError, match=r"'z'. The concepts are 'x', 'y', 'w'.$"):
+        effect({("z", "y"): 0.9})
+
+
+@pytest.mark.parametrize(
+    ("keywords", "advice"),
+    [
+        ({}, "columns' names"),
+        ({"priori_knowledge": Knowledge(beliefs={("x", "y"): 0.55})}, "ranks what to settle"),
+        ({"orientation": "pairwise"}, "Give Knowledge to settle them"),
+    ],
+)
+def test_the_warning_on_directions_advises_only_what_can_help(keywords, advice, rng):
+    x, noise = rng.normal(size=(2, 300))
+    with pytest.warns(UndecidedWarning, match=f"{advice}.$"):
+        NotearsRIT(**keywords).learn(pd.DataFrame({"x": x, "y": x + 1.5 * noise}))
+
+
+def test_an_outcome_with_no_cause_says_so():
+    assert repr(datasets.lawn_result().drivers("rain")) == "The graph has no cause of this outcome."

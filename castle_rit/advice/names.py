@@ -2,7 +2,7 @@
 
 import gzip
 import re
-from collections.abc import Container, Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping, Set
 from functools import cache
 from importlib.resources import files
 from itertools import combinations
@@ -95,18 +95,29 @@ def described_names(
     data: Any, descriptions: Mapping[Hashable, str] | None
 ) -> dict[Hashable, str | None]:
     """The names that say something, each with its description if it has one."""
-    is_names = isinstance(data, list | tuple | pd.Index) and not any(map(is_list_like, data))
-    names = [*map(trimmed, data)] if is_names else list(as_frame(data).columns)
+    names = _names_in(data)
     check_limit(len(names), MAX_CONCEPTS, "columns", "Pass a list of the concepts' names.")
     if not isinstance(descriptions, Mapping | None):
         raise TypeError("descriptions takes a dict from a name to its text.")
     position = position_of(names, "column", "descriptions", False)
-    texts = {names[position(name)]: str(text) for name, text in (descriptions or {}).items()}
+    given = {names[position(name)]: text for name, text in (descriptions or {}).items()}
+    # A data dictionary has empty cells, and "None" and "nan" would be read as words.
+    texts = {name: str(text) for name, text in given.items() if pd.isna(text) is not True}
     return {
         name: texts.get(name)
         for name in names
         if name in texts or (isinstance(name, str) and not INDEX_NAME.fullmatch(name))
     }
+
+
+def _names_in(data: Any) -> list[Hashable]:
+    """Of a table, of a header with no rows, or of any flat collection of names."""
+    if isinstance(data, pd.DataFrame) and data.empty:
+        data = data.columns
+    is_flat = isinstance(data, list | tuple | Set) or getattr(data, "ndim", None) == 1
+    if is_flat and not any(map(is_list_like, data)):
+        return [*map(trimmed, data)]
+    return list(as_frame(data).columns)
 
 
 @cache

@@ -161,11 +161,18 @@ class ConceptLearner(Stored, BaseLearner):
             if undecided and self.orientation is not None:
                 warn(
                     f"The data does not settle the direction of {undecided} of {len(edges)} edges, "
-                    "though causal_matrix shows one. result.questions() ranks what to settle, and "
-                    "beliefs_from_names(data) can lean on the columns' names.",
+                    f"though causal_matrix shows one. {self._what_settles()}",
                     UndecidedWarning,
                 )
         self.result = replace(self.result, notices=tuple(notices))
+
+    def _what_settles(self) -> str:
+        if self.orientation != "search":  # only the search has questions and takes beliefs
+            return "Give Knowledge to settle them."
+        advice = "result.questions() ranks what to settle"
+        if not getattr(self.priori_knowledge, "beliefs", None):
+            advice += ", and beliefs_from_names(data) can lean on the columns' names"
+        return f"{advice}."
 
     def read(
         self, data: Any, columns: Sequence[Hashable] | None = None, weights: Hashable = None
@@ -187,19 +194,20 @@ class ConceptLearner(Stored, BaseLearner):
         table: EncodedTable,
         settings: Settings | None = None,
         rules: Constraints | None = None,
+        weights: Hashable = None,
     ) -> Outcome:
-        """`rules` stand in for the prior knowledge."""
+        """`rules` stand in for the prior knowledge. `weights` is as it was for `read`."""
         rules = rules or self.constraints(table)
         compile_if_new(cores_for(self.n_jobs), self.progress)
         settings = settings or self._settings_for({})
         if beliefs := getattr(self.priori_knowledge, "beliefs", None):
-            roles = self.time, self.subject, self.environment
+            roles = self.time, self.subject, self.environment, weights
             settings = replace(settings, beliefs=keywords.belief_odds(beliefs, table, roles))
         with progress_bar(self.progress) as tick:
             outcome = self._discover(table, rules, settings, tick)
         if (weight := outcome.findings.belief_weight) < 0.5:
             warn(
-                f"The data contradicts the beliefs so often that they keep {weight:.0%} of their weight."
+                f"The data often contradicts the beliefs, which keep {weight:.0%} of their weight."
             )
         if not outcome.solution.converged:
             warn(

@@ -123,7 +123,7 @@ def belief_odds(
     """The log-odds of each direction between two blocks. A column stands for its concept, which
     gets the mean of its columns' beliefs. The `roles` are no nodes, and their beliefs are idle."""
     owners = {reading.column: reading.concept for reading in table.readings}
-    owners |= {name: name for name in (*table.names, *map(trimmed, roles))}
+    owners |= {name: name for name in (*table.names, *map(trimmed, roles)) if name is not None}
     blocks = {block.name: j for j, block in enumerate(table.blocks)}
     position, names = position_of([*owners], "concept", "A belief", False), [*owners.values()]
     place = cache(lambda name: blocks.get(names[position(name)], -1))

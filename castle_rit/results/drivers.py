@@ -18,15 +18,17 @@ CAPTION = (
     "They omit weak confounders. For an effect to quote, use estimate_effect."
 )
 
+NO_CAUSES = "The graph has no cause of this outcome."
+
 
 class Drivers(pd.DataFrame):
     """A frame that says what its figures are when it is shown. Any part of it is a plain one."""
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()}\n{CAPTION}"
+        return NO_CAUSES if self.empty else f"{super().__repr__()}\n{CAPTION}"
 
     def _repr_html_(self) -> str:
-        return tables.html_table(self, CAPTION)
+        return tables.html_table(self, NO_CAUSES if self.empty else CAPTION)
 
 
 def drivers(result: Record, outcome: int) -> pd.DataFrame:
