@@ -588,3 +588,66 @@ def test_a_reading_misses_on_each_side_with_the_chance_of_one_tail(chance):
     missed = chance * norm(3, 2).cdf(low), chance * norm(3, 2).sf(high)
     np.testing.assert_allclose(missed, 0.025)
     assert Reading([Estimate(3.0, 2.0)], chance / 100).ends(0.95).tolist() == [[3.0, 3.0]]
+
+
+def test_the_median_dose_against_itself_is_exactly_zero(rng):
+    a, b, noise = rng.lognormal(size=(3, 400))
+    data = pd.DataFrame({"a": a, "x": a + 0.1 * b, "y": a + b + noise})
+    row = effect_of(data).table.query("estimate == 0").iloc[0]
+    assert row["overlap"] < 1 and row[["low", "high", "standard_error"]].tolist() == [0, 0, 0]
+
+
+def test_a_curve_with_gaps_is_at_recorded_doses(rng):
+    x, noise = rng.normal(size=(2, 400))
+    data = pd.DataFrame({"x": np.where(rng.random(400) < 0.3, np.nan, x), "y": 2 * x + noise / 20})
+    table, seen = effect_of(data).table, data["x"].dropna()
+    doses, median = table.index.to_numpy(), seen.quantile(0.5, "nearest")
+    assert abs(doses[:, None] - seen.to_numpy()).min(axis=1).max() < 1e-9
+    np.testing.assert_allclose(table["estimate"], 2 * (doses - median), atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("days", "labels"),
+    [
+        (2, ["2020-01-01", "2020-01-02"]),
+        (
+            20,
+            [
+                "up to 2020-01-05",
+                "2020-01-05 to 2020-01-10",
+                "2020-01-10 to 2020-01-15",
+                "after 2020-01-15",
+            ],
+        ),
+    ],
+)
+def test_subgroups_of_dates_are_named_by_dates(days, labels, lines, rng):
+    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.permutation(900) % days, "D")
+    effect = estimate_effect(nx.DiGraph([("x", "y")]), lines.assign(day=day), "x", "y", by="day")
+    assert effect.table.index.tolist() == labels
+
+
+def test_large_effects_print_in_full(lines):
+    effect = effect_of(lines.assign(y=1e5 * lines["y"]))
+    assert f": {effect.estimate:,.0f} (" in str(effect) and "e+" not in str(effect)
+
+
+def test_a_misspelt_node_is_named(lines):
+    graph = nx.DiGraph([("A", "x"), ("A", "y"), ("x", "y")])
+    with pytest.warns(UserWarning, match="no column 'A'.* Did you mean 'a'"):
+        estimate_effect(graph, lines, "x", "y")
+
+
+@pytest.mark.filterwarnings("ignore:Identifiers")
+@pytest.mark.parametrize(
+    ("question", "error", "message"),
+    [
+        ({"weights": np.ones(900)}, TypeError, "weights takes the name of one column"),
+        ({"by": ["a", "b"]}, TypeError, "by takes the name of one column"),
+        ({"environment": "x"}, ValueError, "'x' is given as environment="),
+        ({"time": "t", "by": "t"}, ValueError, "'t' is given as time="),
+    ],
+)
+def test_a_column_in_the_wrong_role_is_refused_with_the_cure(question, error, message, lines):
+    with pytest.raises(error, match=message):
+        estimate_effect(NotearsRIT(), lines.assign(t=range(900)), "x", "y", **question)

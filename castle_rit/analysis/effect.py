@@ -8,6 +8,7 @@ import pandas as pd
 lazy from matplotlib.axes import Axes
 
 from castle_rit._runtime.notices import listing
+from castle_rit.effects.question import figure
 from castle_rit.effects.sensitivity import Sensitivity
 from castle_rit.values.stored import State, Stored
 lazy from castle_rit.plotting.effect_plot import draw_effect
@@ -86,9 +87,11 @@ class Effect(Stored):
 
     def __repr__(self) -> str:
         (low, high), level = self.interval, f"{100 * self.level:g}% interval " * (self.level > 0)
-        lines = [f"{self.question}: {self.estimate:.4g} ({level}{low:.4g} to {high:.4g})"]
+        lines = [
+            f"{self.question}: {figure(self.estimate)} ({level}{figure(low)} to {figure(high)})"
+        ]
         if len(self.table) > 1 and not self._is_curve:
-            lines.append(self.table[COLUMNS[:3]].to_string(float_format="{:.4g}".format))
+            lines.append(self.table[COLUMNS[:3]].to_string(float_format=figure))
         lines.append(f"Adjusted for {listing(self.adjusted_for, 20) or 'nothing'}.")
         return "\n".join([*lines, *[str(self.sensitivity)] * bool(self.sensitivity), *self.notes])
 

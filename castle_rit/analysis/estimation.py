@@ -1,6 +1,7 @@
 """`estimate_effect`: checks the question, finds or reads the graph, and gives the answer."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import networkx as nx
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from castle_rit._runtime.notices import kept_notices
+from castle_rit._runtime.notices import kept_notices, warn
 from castle_rit._runtime.progress import progress_bar
 from castle_rit.analysis.effect import Effect
 from castle_rit.analysis.workers import one_quiet_thread
@@ -92,6 +93,12 @@ def estimate_effect(
     check_number("level", level, below=1, strict=True)
     check_choice("among", among, list(AMONG))
     check_count("lag", lag, least=0)
+    for role, name in ("by", by), ("weights", weights):
+        if not isinstance(name, Hashable):
+            raise TypeError(
+                f"{role} takes the name of one column, not a {type(name).__name__}. Add a column "
+                "to the table, and name that."
+            )
     reader, graph = learner_and_graph(
         learner,
         concepts=concepts,
@@ -109,6 +116,7 @@ def estimate_effect(
     is_site = (
         by is not None and trimmed(by) == names[-1] and table.structure.environments is not None
     )
+    _check_roles(reader, weights, [cause, effect, *_listed(holding), *[by] * (not is_site)])
     categories = {
         j: list(frame[name].cat.categories)
         for j, name in enumerate(names)
@@ -167,6 +175,7 @@ def _plan(
         # What is constant, or only says how the rows are related, needs no adjustment.
         idle = {*table.names, *map(trimmed, (learner.time, learner.subject))}
         idle = idle - {*question.names} | {question.names[-1]}
+        _warn_of_misspellings(graph, [*table.names, *idle])
         later = None
         if isinstance(source, CausalGraph):  # only knowledge makes a direction impossible
             own = pd.DataFrame(np.asarray(source.probability_matrix), source.nodes, source.nodes)
@@ -180,9 +189,32 @@ def _plan(
     # What the cause cannot reach is adjusted for in any case, so its own causes need no search.
     earlier = np.ones(len(table.blocks), bool)
     earlier[[question.cause, *nx.descendants(digraph(rules.allowed), question.cause)]] = False
-    outcome = learner.learn_encoded(table, rules=rules.with_given(earlier))
+    outcome = learner.learn_encoded(table, None, rules.with_given(earlier), question.weights)
     doubts = LearntGraph(question, outcome.findings, rules.allowed)
     return doubts.plan(), doubts
+
+
+def _warn_of_misspellings(graph: nx.DiGraph, names: list) -> None:
+    """A node that the data lacks is hidden, unless it was meant for a column that has no node."""
+    unused = {str(name).casefold(): name for name in names if name not in (*graph, None)}
+    for node, observed in graph.nodes(data="observed"):
+        if not isinstance(node, str) or node in names or observed == "no":
+            continue
+        for close in get_close_matches(node.casefold(), unused, n=1):
+            warn(
+                f"The data has no column {node!r}, so it is taken for a hidden cause. Did you "
+                f"mean {unused[close]!r}?"
+            )
+
+
+def _check_roles(reader: ConceptLearner, weights: Hashable, names: list) -> None:
+    roles = {role: getattr(reader, role) for role in ("time", "subject", "environment")}
+    for role, column in (roles | {"weights": weights}).items():
+        if isinstance(column, str) and trimmed(column) in [*map(trimmed, names)]:
+            raise ValueError(
+                f"{column!r} is given as {role}=, so it is no concept to ask about. Leave {role}= "
+                "out, or ask about a copy of the column."
+            )
 
 
 def _position(table: EncodedTable, name: Hashable, role: str) -> int:

@@ -13,7 +13,7 @@ from castle_rit.effects.adjustment import LearntGraph, Plan
 from castle_rit.effects.estimator import Answer, Estimator
 from castle_rit.effects.intervals import Estimate, pooled
 from castle_rit.effects.preparation import Preparation
-from castle_rit.effects.question import AMONG, Question
+from castle_rit.effects.question import AMONG, Question, figure
 from castle_rit.effects.readings import Reading, lines_of, rival_readings
 from castle_rit.effects.rows import Rows
 from castle_rit.effects.sensitivity import Sensitivity, sensitivity_of
@@ -62,8 +62,9 @@ class Answers:
             within, between = (ours, theirs) if self._rows.is_within else (theirs, ours)
             self._rows.notes.append(
                 "Few subjects change. If those changes are real, the effect is "
-                f"{within[0].value:.3g}; if they are slips in a trait, {between[0].value:.3g}. The "
-                "interval covers both. Mend the slips, or keep only the subjects that change."
+                f"{figure(within[0].value, 3)}; if they are slips in a trait, "
+                f"{figure(between[0].value, 3)}. The interval covers both. "
+                "Mend the slips, or keep only the subjects that change."
             )
 
     @property
@@ -122,7 +123,7 @@ class Answers:
             yield from self._notes_on_rows()
             yield from self._notes_on_overlap()
         yield from self._plan.notes
-        yield from _notes_on_doubts(self._question, self._readings[1:])
+        yield from _notes_on_doubts(self._question, self._readings[0].found[0], self._readings[1:])
 
     @cached_property
     def _readings(self) -> list[Reading]:
@@ -151,11 +152,12 @@ class Answers:
             yield "The rows are too few to adjust for all, so the least related are left out."
         if rows.sample.lagged:
             yield (
-                "The cause changes within one time, with the earlier times held fixed."
+                "This is the effect of a change in one time step, with earlier steps held fixed."
                 + " Pass lag= for the effect that comes later." * (not self._question.lag)
             )
         if (inflation := study.clusterings[-1].inflation) > NOTICED:
-            yield f"For this pair, {inflation:.2g} rows count as one, which widens the interval."
+            count = figure(inflation, 2)
+            yield f"For this pair, {count} rows count as one, which widens the interval."
         changing = (
             pd.Series(study.treatment.values).groupby(study.clusterings[0].clusters).nunique() > 1
         )
@@ -182,21 +184,23 @@ class Answers:
         yield note
 
 
-def _notes_on_doubts(q: Question, rivals: Sequence[Reading]) -> Iterator[str]:
-    def values(readings: Sequence[Reading]) -> str:
+def _notes_on_doubts(q: Question, best: Estimate, rivals: Sequence[Reading]) -> Iterator[str]:
+    def changed(readings: Sequence[Reading]) -> str:
         found = [one.found[0].value for one in readings]
-        return " or ".join(dict.fromkeys(f"{end(found):.3g}" for end in (min, max)))
+        if max(abs(value - best.value) for value in found) <= best.error:
+            return "some rows of the table, and their intervals cover that"
+        values = " or ".join(dict.fromkeys(figure(end(found), 3) for end in (min, max)))
+        return f"the answer to {values}, and the interval covers that"
 
     if loose := [one for one in rivals if one.mediators]:
         names = listing(sorted({q.names[j] for one in loose for j in one.mediators}, key=str))
         yield (
-            f"No edge says whether {names} come before the cause or follow from it. As mediators "
-            f"they change the answer to {values(loose)}, and the interval covers that. Settle it "
-            "with tiers."
+            f"No edge says whether the cause leads to {names}. Counting such concepts as "
+            f"mediators changes {changed(loose)}. Settle it with tiers."
         )
     if turned := [one for one in rivals if one.turned]:
         edges = "; ".join(f"{q.quoted(i)} - {q.quoted(j)}" for i, j in turned[0].turned)
         yield (
-            f"Undecided directions change the answer, to {values(turned)}, and the interval covers "
-            f"that. Settle these with Knowledge, the weightiest first: {edges}."
+            f"Undecided directions change {changed(turned)}. Settle these with Knowledge, the "
+            f"weightiest first: {edges}."
         )

@@ -2,9 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from castle_rit.effects.question import figure
 from castle_rit.effects.study import ROWS_PER_COLUMN
 from castle_rit.effects.treatment import labels_of, ordered_codes
 from castle_rit.features.scales import scales_of
@@ -67,8 +69,15 @@ def subgroups_of(
             recorded.codes if filled.codes is None else filled.codes,
             ordered_codes(recorded, categories),
         )
-        return np.argsort(order)[codes], [labels_of(recorded)[code] for code in order]
+        levels = [*map(_date, recorded.levels)] if recorded.is_date else labels_of(recorded)
+        return np.argsort(order)[codes], [levels[code] for code in order]
     seen = recorded.raw[seen_cells(recorded)]
     cuts = np.unique(np.quantile(seen, [0.25, 0.5, 0.75], method="lower"))
-    labels = [f"up to {cuts[0]:.4g}", *(f"{a:.4g} to {b:.4g}" for a, b in pairwise(cuts))]
-    return np.searchsorted(cuts, filled.raw[:, 0]), [*labels, f"over {cuts[-1]:.4g}"]
+    ends = [*map(_date if recorded.is_date else figure, cuts)]
+    last = f"{'after' if recorded.is_date else 'over'} {ends[-1]}"
+    labels: list[Hashable] = [f"up to {ends[0]}", *(f"{a} to {b}" for a, b in pairwise(ends)), last]
+    return np.searchsorted(cuts, filled.raw[:, 0]), labels
+
+
+def _date(seconds: Any) -> str:
+    return str(np.datetime64(round(seconds), "s")).removesuffix("T00:00:00")

@@ -68,6 +68,8 @@ class Estimator:
     ) -> Answer:
         study, line, model, shares = self.study, self.line, self._model, population.shares
         target = study.target(comparison, shares)
+        if np.array_equal(comparison.control, comparison.treated):  # a curve's median dose
+            return Answer(Estimate(0.0, 0.0), min(population.unsupported, 1), 0.0, target)
         straight = line.balancing(target)
         balanced = model.ridge.balancing(shares @ moves, population.inverse)
         values = straight @ line.outcome, shares @ effects + balanced @ model.residual

@@ -14,7 +14,7 @@ from castle_rit.effects.study import Study
 from castle_rit.effects.treatment import MAX_LEVELS, Treatment, code_of, ordered_codes
 from castle_rit.inputs.limits import check_limit
 from castle_rit.rows.gaps import DRAWS, fillings
-from castle_rit.values.blocks import Block, standardise
+from castle_rit.values.blocks import Block, complete_mask, standardise
 
 # A few whole numbers are taken level by level if a line is rejected at the first level, and
 # explains less than the second share of the differences between them.
@@ -32,6 +32,11 @@ class Preparation:
         self.notes, self.subgroups = list[str](), list[Hashable]()
         if rows.switches and question.lag:
             self.notes.append("The cause starts once and stays, so steps count from its start.")
+        if rows.cause.is_date:
+            self.notes.append(
+                f"{rows.cause.name!r} is a date, so it counts in seconds from 1970. For the effect "
+                "of a day or a year, make it a number of those."
+            )
 
     def studies(self) -> Iterator[Study]:
         q, sample, is_stepped = self._question, self._rows.sample, None
@@ -90,7 +95,8 @@ class Preparation:
                 f"among={q.among!r} needs a cause with levels, and {cause.name!r} is a dose. Leave "
                 "it out, or cut the dose into levels."
             )
-        return Treatment.of_doses(cause, rows.now, q.contrast, with_curve=q.by is None)
+        is_seen = complete_mask([rows.cause])[rows.now]
+        return Treatment.of_doses(cause, rows.now, is_seen, q.contrast, with_curve=q.by is None)
 
     def _levels(self, cause: Block) -> Treatment:
         q = self._question

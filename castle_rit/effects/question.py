@@ -54,4 +54,10 @@ class Question:
 
 
 def shown(level: object) -> str:
-    return f"{level:.6g}" if isinstance(level, float) else str(level)
+    return figure(level, 6) if isinstance(level, float) else str(level)
+
+
+def figure(number: float, digits: int = 4) -> str:
+    """To so many significant digits, but 23,620 and not 2.362e+04."""
+    text = f"{number:.{digits}g}"
+    return f"{number:,.0f}" if "e+" in text and abs(number) < 1e15 else text

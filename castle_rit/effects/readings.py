@@ -94,7 +94,7 @@ def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -
 def _by_sample(
     graph: LearntGraph, under: Callable[[frozenset[int] | None], Sequence[Estimate]]
 ) -> Iterator[Reading]:
-    """A reading's chance is the share of the drawn graphs that move the estimate at least as far."""
+    """A reading's chance is the share of drawn graphs that move the estimate at least as far."""
     draws, distinct = [], {}
     for adjusted, turned in graph.drawn():
         distinct[adjusted] = under(adjusted)

@@ -59,9 +59,17 @@ class Treatment:
 
     @classmethod
     def of_doses(
-        cls, block: Block, rows: np.ndarray, contrast: tuple | None, with_curve: bool
+        cls,
+        block: Block,
+        rows: np.ndarray,
+        is_seen: np.ndarray,
+        contrast: tuple | None,
+        with_curve: bool,
     ) -> Treatment:
-        """The mean slope, and then doses against the median one; or the one contrast."""
+        """The mean slope, and then doses against the median one; or the one contrast.
+
+        The curve's doses are recorded ones, so that each filling of the gaps has the same.
+        """
         doses, (unit,) = block.cells[rows, 0], block.units.tolist()
         if not np.ptp(doses):
             raise ValueError(f"{block.name!r} has one value in the rows that can be used.")
@@ -70,9 +78,10 @@ class Treatment:
                 raise ValueError(f"contrast needs two numbers for {block.name!r}, not {contrast}.")
             return cls(doses, [Comparison(contrast[0] / unit, contrast[1] / unit, labels=contrast)])
         low, high = neighbours(doses)
-        middle = float(np.quantile(doses, 0.5, method="nearest"))
-        points = np.quantile(np.unique(doses), REPORTED, method="nearest")
-        points = sorted({middle, *(doses if block.levels else points).tolist()}) * with_curve
+        seen = doses[is_seen]
+        middle = float(np.quantile(seen, 0.5, method="nearest"))
+        points = np.quantile(np.unique(seen), REPORTED, method="nearest")
+        points = sorted({middle, *(seen if block.levels else points).tolist()}) * with_curve
         curve = [Comparison(middle, at, labels=(middle * unit, at * unit)) for at in points]
         return cls(doses, [Comparison(low, high, (high - low) * unit), *curve])
 
