@@ -128,7 +128,7 @@ ERRORS = {
     "'Bern', which the data never had.*'Oslo'": lambda m, t: m.sample(5, {"city": "Bern"}),
     "3 values, for 5 rows": lambda m, t: m.sample(5, {"price": [1, 2, 3]}),
     "a gap": lambda m, t: m.sample(5, {"price": np.nan}),
-    "holds 'cheap'": lambda m, t: m.sample(5, {"price": "cheap"}),
+    "must give 'price' finite numbers, not 'cheap'": lambda m, t: m.sample(5, {"price": "cheap"}),
     "one number or have two levels": lambda m, t: m.root_causes(t, "city"),
     "n must be": lambda m, t: m.sample(0),
     "the limit is": lambda m, t: m.sample(10**9),
@@ -315,3 +315,40 @@ def test_a_missing_edge_is_named_alone(diamond):
     assert [{*pair} for pair in check.missing.iloc[:, :2].to_numpy()] == [{"c", "d"}]
     true = pickle.loads(pickle.dumps(check_graph(graph(*DIAMOND), diamond)))
     assert not true.rejected and true.missing.empty and true.tests == 2 and true.shuffled < 0.4
+
+
+def test_a_count_stays_at_zero_or_more_whatever_its_cause(rng):
+    x = rng.uniform(0, 10, 600)
+    data = pd.DataFrame({"x": x, "y": rng.poisson(2 * x), "z": 5 + x + rng.normal(0, 0.3, 600)})
+    drawn = fit_model(graph("x>y", "x>z"), data).sample(500, {"x": -10})
+    assert drawn["y"].min() == 0 and drawn["z"].mean() == pytest.approx(-5, abs=1)
+
+
+def test_a_plain_sample_makes_nothing_negative_that_never_was(rng):
+    a, b, noise = rng.normal(size=(3, 100))
+    y = a + b + noise / 10
+    data = pd.DataFrame({"a": a, "x": a + b, "y": y - y.min() + 0.01})
+    assert fit_model(graph("a>x", "x>y"), data).sample(20_000)["y"].min() >= 0
+
+
+def test_a_series_of_values_goes_to_the_rows_by_label(model, shop):
+    rows, dearer = shop.iloc[[2, 0, 1]], shop["price"] + 0.1
+    for values in dearer, dearer[:3], dearer.to_frame(), dearer.to_numpy()[[2, 0, 1]]:
+        changed = model.counterfactual(rows, {"price": values})
+        np.testing.assert_allclose(changed["price"], rows["price"] + 0.1)
+
+
+def test_a_sample_past_the_last_time_names_the_trend(rng):
+    x, noise = rng.normal(size=(2, 200))
+    data = pd.DataFrame({"t": range(200), "x": x, "y": x + np.arange(200) / 20 + noise})
+    fitted = fit_model(graph("x>y"), data, time="t", lags=0)
+    assert fitted.sample(200).notes == ()
+    with pytest.warns(DataWarning, match="extrapolates a trend in 'y'"):
+        fitted.sample(201)
+
+
+def test_a_counterfactual_names_a_level_that_it_takes_for_a_gap(model, shop):
+    with pytest.warns(DataWarning, match="never had is taken for a gap, in 'city'"):
+        changed = model.counterfactual(shop[:5].assign(city="Bern"), {"price": 3.0})
+    unknown = model.counterfactual(shop[:5].assign(city=None), {"price": 3.0})
+    assert changed["sold"].equals(unknown["sold"]) and unknown.notes == ()

@@ -57,8 +57,9 @@ class GraphCheck(Stored):
         if not self.tests:
             return "The graph says of no pair that it is independent, so no data can reject it."
         verdict = "rejects" if self.rejected else "does not reject"
+        tests = f"{self.tests:,} test{'s' * (self.tests > 1)}"
         lines = [
-            f"The data {verdict} the graph (p = {self.p_value:.2g}, over {self.tests:,} tests).",
+            f"The data {verdict} the graph (p = {self.p_value:.2g}, over {tests}).",
             f"{self.shuffled:.0%} of its shuffled copies fit at least as well.",
         ]
         pairs = [f"  {edge.cause} and {edge.effect}" for edge in self.missing.itertuples()]

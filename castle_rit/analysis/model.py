@@ -86,9 +86,10 @@ class StructuralModel(Stored):
         times = columns.pop(None, None)
         names = sorted(columns, key=lambda name: order.get(name, len(order)))
         frame = pd.DataFrame({name: columns[name] for name in names}, times, copy=False)
-        reached = questions.reached(network, chosen)
+        reached = network.reached(chosen)
         found = [
             *caveats.extrapolations(network, {j: cells[j] for j in sorted(reached)}, chosen),
+            *caveats.trends(network, int(n)),
             *self._doubts.about(network, reached),
             *caveats.compressions(network, network.nodes),
         ]
@@ -118,6 +119,7 @@ class StructuralModel(Stored):
             *caveats.extrapolations(network, cells, chosen),
             *self._doubts.about(network, cells),
             *caveats.compressions(network, cells),
+            *caveats.new_levels(network, observed.encoded),
             *caveats.strangers(observed.strangers),
         ]
         return Answer.noting(frame, found)

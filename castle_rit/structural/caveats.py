@@ -7,7 +7,7 @@ import numpy as np
 
 from castle_rit._runtime.notices import DataWarning, UndecidedWarning, listing
 from castle_rit.features.scales import TAIL
-from castle_rit.structural.codings import Numbers
+from castle_rit.structural.codings import Encoded, Numbers
 from castle_rit.structural.network import Network
 from castle_rit.structural.outline import NamedEdge
 
@@ -54,11 +54,33 @@ def extrapolations(
         yield f"{text}{rest}.", DataWarning
 
 
+def trends(network: Network, rows: int) -> Iterator[Caveat]:
+    """The concepts whose trend a sample of so many rows carries past the data's last time."""
+    context = network.context
+    if (k := context.trend) is None:
+        return
+    last = (min(context.length or rows, rows) - 1) / context.units[k]
+    if names := [
+        node.name
+        for node in network.nodes.values()
+        if k in node.ranges and (last > node.ranges[k][-1] + 1e-9).any()
+    ]:
+        text = "The sample runs past the data's last time, so it extrapolates a trend in"
+        yield f"{text} {listing(names)}.", DataWarning
+
+
 def compressions(network: Network, nodes: Collection[int]) -> Iterator[Caveat]:
     if names := [network.nodes[j].name for j in nodes if network.nodes[j].is_compressed]:
         yield f"A compressed concept is given as its components: {listing(names)}.", DataWarning
 
 
+def new_levels(network: Network, encoded: Mapping[int, Encoded]) -> Iterator[Caveat]:
+    if names := [network.nodes[j].name for j, own in encoded.items() if own.novel.any()]:
+        text = f"A level that the data never had is taken for a gap, in {listing(names)}."
+        yield text, DataWarning
+
+
 def strangers(rows: int) -> Iterator[Caveat]:
     if rows:
-        yield f"{rows:,} rows are of new subjects, who are taken to be average ones.", DataWarning
+        where = f"{rows:,} row{'s' * (rows > 1)}"
+        yield f"The new subjects in {where} are taken to be average ones.", DataWarning

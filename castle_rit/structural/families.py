@@ -99,7 +99,7 @@ def families_of(
 
 
 def _lagged(table: EncodedTable, outline: Outline) -> tuple[list[tuple[int, int]], np.ndarray]:
-    """The earlier values that are causes, each a block and a lag; and the masks of their effects."""
+    """The earlier values that are causes, each a block and a lag; and masks of their effects."""
     if outline.lagged and table.structure.steps is None:
         raise ValueError("The graph has edges with a lag, so the rows need time= or lags=.")
     position, at = position_of(table.names, "concept", "The graph"), table.positions.tolist()

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from castle_rit._runtime.notices import listing
-from castle_rit.structural.codings import Levels
+from castle_rit.structural.codings import Levels, Numbers
 from castle_rit.structural.network import Action, Network, Rows
 from castle_rit.structural.nodes import Node
 from castle_rit.structural.wide import Wide
@@ -20,12 +20,27 @@ def node_named(network: Network, name: Hashable, source: str) -> int:
     return list(network.nodes)[position_of(names, "concept", source, by_position=False)(name)]
 
 
-def actions_of(network: Network, do: Any, places: np.ndarray) -> dict[int, Action]:
-    """`places` has each row's place among the user's rows, or -1 for one that is left alone."""
+def actions_of(
+    network: Network, do: Any, places: np.ndarray, labels: pd.Index | None = None
+) -> dict[int, Action]:
+    """`places` has each row's place among the user's rows, or -1 for one that is left alone.
+    `labels` are those of the user's rows."""
     if not isinstance(do, Mapping | None):
         raise TypeError("do must be a dict from concepts to values, as in do={'price': 2.5}.")
     found = {node_named(network, name, "do"): value for name, value in (do or {}).items()}
-    return {j: _action(network.nodes[j], value, places) for j, value in found.items()}
+    return {
+        j: _action(network.nodes[j], _aligned(network.nodes[j], value, labels), places)
+        for j, value in found.items()
+    }
+
+
+def _aligned(node: Node, value: Any, labels: pd.Index | None) -> Any:
+    """Values that carry all the rows' labels go to the rows by label, as in pandas."""
+    # For a concept of several cells, a Series may be one row.
+    kinds = pd.DataFrame if isinstance(node.coding, Wide) else pd.DataFrame | pd.Series
+    if labels is None or not isinstance(value, kinds) or not value.index.is_unique:
+        return value
+    return value.loc[labels] if {*labels} <= {*value.index} else value
 
 
 def _action(node: Node, value: Any, places: np.ndarray) -> Action:
@@ -56,7 +71,14 @@ def _cells(node: Node, value: Any, rows: int) -> np.ndarray:
     frame = _frame(node, value)
     if len(frame) not in (1, rows):
         raise ValueError(f"do gives {node.name!r} {len(frame):,} values, for {rows:,} rows.")
-    cells, seen, novel = node.coding.encode(frame)
+    try:
+        cells, seen, novel = node.coding.encode(frame)
+    except ValueError as error:
+        if not isinstance(node.coding, Numbers):
+            raise
+        kind = "dates" if node.coding.is_date else "finite numbers"
+        given = listing(frame[node.coding.columns[0]], 3)
+        raise ValueError(f"do must give {node.name!r} {kind}, not {given}.") from error
     if novel.any() and isinstance(node.coding, Levels):
         new, known = (
             listing(x.squeeze(axis=1).to_numpy().tolist())

@@ -41,6 +41,9 @@ class Network:
     mixing: np.ndarray
     """A root of the correlations between the noises of the `shared` nodes, from hidden causes."""
 
+    def reached(self, nodes: Collection[int]) -> set[int]:
+        return {*nodes}.union(*(nx.descendants(self.links, j) for j in nodes))
+
     def drawn_noise(self, setting: Setting, rng: np.random.Generator) -> dict[int, Noise]:
         drawn = {
             j: rng.standard_normal((setting.rows, node.conditional.noise_width))
@@ -87,13 +90,15 @@ class Network:
         One whose inputs are as in the `factual` cells keeps its own, to the last digit.
         """
 
+        moved = self.reached(actions)
+
         def run_stage(rows: Rows) -> None:
             for j, node in self.nodes.items():
                 if j in noise:
                     inputs, (scores, offsets) = self.inputs(j, cells, setting, rows), noise[j]
                     own = node.from_noise(inputs, scores[rows])
                     own = own + offsets[rows] if isinstance(offsets, np.ndarray) else own
-                    own = self._as_recorded(node, inputs, own) if rounded else own
+                    own = self._as_recorded(node, inputs, own, j in moved) if rounded else own
                     if factual is not None:
                         is_same = np.ones((len(own), 1), bool)
                         for k, before in self.inputs(j, factual, setting, rows).items():
@@ -151,13 +156,19 @@ class Network:
                 known &= seen[setting.previous[lag]] if lag else seen[:-1]
         return known
 
-    def _as_recorded(self, node: Node, inputs: Cells, own: np.ndarray) -> np.ndarray:
-        """Rounded as the data is. What was never negative stays so, unless a cause is far out."""
+    def _as_recorded(
+        self, node: Node, inputs: Cells, own: np.ndarray, is_moved: bool
+    ) -> np.ndarray:
+        """Rounded as the data is. What was never negative stays so.
+
+        A number that never came down to 0 may have no floor there, so it may pass 0 where an action
+        takes a cause outside its range.
+        """
         if node.is_label or (isinstance(node.conditional, Formula) and node.conditional.is_exact):
             return own
         if (negative := (own < 0) & (node.usual.low >= 0)).any():
             for k, cells in inputs.items():
-                source = self.nodes.get(self.context.lagged.get(k, (k,))[0])
-                negative &= ~source.is_outside(cells)[:, None] if source else True
+                if is_moved and (source := self.nodes.get(self.context.lagged.get(k, (k,))[0])):
+                    negative &= ~source.is_outside(cells)[:, None] | (node.usual.low == 0)
             own = np.where(negative, node.usual.low, own)
         return node.coding.rounded(own)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -15,6 +14,7 @@ from castle_rit.structural.codings import Columns, Encoded
 from castle_rit.structural.interventions import actions_of
 from castle_rit.structural.network import Cells, Network, Noise
 from castle_rit.structural.setting import Setting
+from castle_rit.values.names import trimmed
 from castle_rit.values.sizes import LONG_ROWS
 
 
@@ -35,10 +35,6 @@ class Observed:
 
     def seen_cells(self, nodes: Collection[int]) -> Cells:
         return {j: self.cells[j][:-1][self.encoded[j].seen.all(axis=1)] for j in nodes}
-
-
-def reached(network: Network, nodes: Collection[int]) -> set[int]:
-    return {*nodes}.union(*(nx.descendants(network.links, j) for j in nodes))
 
 
 def drawn(
@@ -62,9 +58,10 @@ def counterfactual(
     network: Network, frame: pd.DataFrame, observed: Observed, do: Any, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, Cells, set[int]]:
     """Each row keeps its noises (Pearl, 2009). Also returns the cells, and the nodes set."""
-    setting, actions = observed.setting, actions_of(network, do, np.arange(len(frame)))
+    setting, actions = observed.setting, actions_of(network, do, np.arange(len(frame)), frame.index)
+    functions = {trimmed(name) for name, value in (do or {}).items() if callable(value)}
     cells, noise = {j: own.copy() for j, own in observed.cells.items()}, {}
-    for j in sorted(reached(network, actions)):
+    for j in sorted(network.reached(actions)):
         node, (scores, offsets) = network.nodes[j], network.noise_of(j, cells, setting, rng)
         if isinstance(node.conditional, Formula):
             offsets = 0.0
@@ -76,7 +73,7 @@ def counterfactual(
     for j in noise:
         node, seen = network.nodes[j], observed.encoded[j].seen.all(axis=1)
         changed = (cells[j] != observed.cells[j])[:-1].any(axis=1) & seen
-        if j in actions and not callable(do.get(node.name)):
+        if j in actions and node.name not in functions:
             changed |= ~seen
         if node.is_compressed and changed.any():
             frame = frame.drop(columns=list(node.coding.columns))
