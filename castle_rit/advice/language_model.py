@@ -87,6 +87,6 @@ def _order_in(reply: str, count: int) -> list[int]:
     One number in brackets is a footnote, or a mention of one column.
     """
     lists = [re.findall(r"\d{1,9}", found) for found in re.findall(r"\[[\d\s,\"]+\]", reply)]
-    last = next((numbers for numbers in reversed(lists) if len(numbers) > 1), [])
+    last: list[str] = next((numbers for numbers in reversed(lists) if len(numbers) > 1), [])
     order = [int(number) - 1 for number in last]
     return order if len(order) == len(set(order) & set(range(count))) else []
