@@ -143,7 +143,7 @@ def test_names_direct_a_tie_only_when_asked_to():
 
 @pytest.mark.parametrize("name", ["MotherAge", "mother_age", "MOTHER.AGE", " motherage2"])
 def test_a_name_is_read_however_it_is_typed(name):
-    assert beliefs_from_names(["deaths", name])[name.strip(), "deaths"] > 0.8
+    assert beliefs_from_names(["deaths", "dose", name])[name.strip(), "deaths"] > 0.8
 
 
 @pytest.mark.parametrize(
@@ -152,12 +152,17 @@ def test_a_name_is_read_however_it_is_typed(name):
         ["x1", "x2", "x3"],
         ["zqxv", "age"],
         ["Geschlecht", "Gewicht", "Einkommen", "Blutdruck", "Alter"],
+        ["Gewicht", "Alter", "Blutdruck"],
         ["年龄", "体重"],
         [0, 1, 2],
     ],
 )
 def test_unknown_words_and_other_languages_give_no_belief(names):
     assert beliefs_from_names(pd.DataFrame(np.ones((2, len(names))), columns=names)) == {}
+
+
+def test_an_unknown_name_among_english_ones_has_no_belief():
+    assert list(beliefs_from_names(["zqxv", "deaths", "age"])) == [("age", "deaths")]
 
 
 def test_a_description_stands_in_for_a_name():

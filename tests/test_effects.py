@@ -257,6 +257,12 @@ def test_what_may_be_weak_mediators_reaches_the_interval_unless_it_comes_first(r
     )
 
 
+def test_a_graphs_lags_are_not_ignored_where_the_rows_have_no_time(lines):
+    graph = pd.DataFrame({"cause": ["x", "a"], "effect": ["y", "y"], "lag": [0, 1]})
+    with pytest.raises(ValueError, match="rows in time"):
+        estimate_effect(graph, lines, "x", "y")
+
+
 def test_sensitivity_is_the_robustness_value_beside_the_strongest_covariate(lines):
     fit, found = smf.ols("y ~ x + a + b", lines).fit(), effect_of(lines).sensitivity
     f = fit.tvalues["x"] / np.sqrt(fit.df_resid)

@@ -19,13 +19,13 @@ from castle_rit.inputs.headers import INDEX_NAME
 from castle_rit.inputs.limits import MAX_CONCEPTS, check_limit
 from castle_rit.values.knowledge import NamedEdge
 from castle_rit.values.names import position_of, trimmed
-from castle_rit.values.sizes import WIDE
 
 # No name makes a direction likelier than this, so that clear data can overrule it.
 SUREST = 0.97
-# In another language, up to this share of a table's names hold an English word by chance.
+# In another language, one of a table's names or this share of them hold an English word.
 BY_CHANCE = 0.25
-SHORTEST_PIECE = 3
+# Within a word, shorter pieces match by chance, and the lexicon has none longer.
+SHORTEST_PIECE, LONGEST_PIECE = 3, 32
 # Runs of letters, which also end where a capital starts a new word.
 WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 
@@ -60,7 +60,7 @@ def beliefs_by(
 ) -> dict[NamedEdge, float]:
     """A text's score is the mean over its pieces, and the log-odds are the difference of two."""
     english = sum(any(word in lexicon for word in words_of(text)) for text in texts.values())
-    if english <= BY_CHANCE * len(texts):
+    if english <= max(1, BY_CHANCE * len(texts)):
         return {}
     scores = {
         name: fmean(lexicon[piece] for piece in pieces)
@@ -80,7 +80,7 @@ def pieces_of(text: object, known: Container[str]) -> Iterator[str]:
     for word in words_of(text):
         start, least = 0, min(len(word), SHORTEST_PIECE)
         while start + least <= len(word):
-            ends = range(min(len(word), start + WIDE), start + least - 1, -1)
+            ends = range(min(len(word), start + LONGEST_PIECE), start + least - 1, -1)
             piece = next((word[start:end] for end in ends if word[start:end] in known), "")
             start += len(piece) or 1
             if piece:

@@ -16,9 +16,9 @@ from castle_rit.analysis.workers import one_quiet_thread
 from castle_rit.effects.adjustment import LearntGraph, Plan, given_plan, known_plan
 from castle_rit.effects.answering import Answers
 from castle_rit.effects.question import AMONG, Question
-from castle_rit.effects.readings import NEAR
+from castle_rit.effects.readings import LEAST_CHANCE
 from castle_rit.effects.rows import chance_of_within
-from castle_rit.host.given import learner_and_graph
+from castle_rit.host.given import given_lags, learner_and_graph
 from castle_rit.host.learner import ConceptLearner
 from castle_rit.host.options import check_choice, check_count, check_number
 from castle_rit.inputs.concepts import Concepts
@@ -135,12 +135,14 @@ def estimate_effect(
         categories,
     )
     _check(question, table)
+    if given_lags(learner) and table.structure.steps is None:
+        raise ValueError("The graph has lags, which need rows in time. Name their column in time=.")
     with compile_notice(reader.progress):
         plan, doubts = _plan(reader, graph, table, question, learner)
         with one_quiet_thread(), progress_bar(reader.progress) as tick:
             within = chance_of_within(table, question)
             answers = Answers(table, question, plan, doubts, within > 0.5, tick)
-            if (chance := min(within, 1 - within)) > NEAR:
+            if (chance := min(within, 1 - within)) > LEAST_CHANCE:
                 answers.doubted_by(
                     Answers(table, question, plan, None, within <= 0.5, tick), chance
                 )

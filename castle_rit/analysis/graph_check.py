@@ -14,10 +14,11 @@ from castle_rit.inputs.concepts import Concepts
 from castle_rit.results.tables import PAIR, typed
 from castle_rit.search.full import FullScore
 from castle_rit.structural.markov import Missing, implied, missing_parents, violations
+from castle_rit.values.graphs import parents_of
 from castle_rit.values.stored import Stored
 from castle_rit.values.structure import Lags, Season
 
-# So many shuffled copies are tried, or fewer of a graph with over so many nodes.
+# This many shuffled copies are tried, and fewer for a graph of over 100 nodes.
 SHUFFLES = 100
 
 
@@ -121,7 +122,7 @@ def check_graph(
         tests = max(int(pairs.sum()), 1)
 
         def test(j: int) -> list[Missing]:
-            parents = tuple(dag[:, j].nonzero()[0].tolist())
+            parents = parents_of(dag, j)
             return [*missing_parents(score, j, parents, pairs[:, j], inflation[j], alpha / tests)]
 
         def shuffled(seed: int) -> int:

@@ -120,7 +120,7 @@ class StructuralModel(Stored):
             *self._doubts.about(network, cells),
             *caveats.compressions(network, cells),
             *caveats.new_levels(network, observed.encoded),
-            *caveats.strangers(observed.strangers),
+            *caveats.new_subjects(observed.new_subjects),
         ]
         return Answer.noting(frame, found)
 
@@ -147,7 +147,7 @@ class StructuralModel(Stored):
         names = sorted(logs, key=lambda name: (*self._columns, name).index(name))
         found = [
             *caveats.extrapolations(network, observed.seen_cells(network.nodes), ()),
-            *caveats.strangers(observed.strangers),
+            *caveats.new_subjects(observed.new_subjects),
         ]
         return Answer.noting(logs[names], found)
 
@@ -177,7 +177,7 @@ class StructuralModel(Stored):
         found = [
             *caveats.extrapolations(network, observed.seen_cells(nodes), ()),
             *self._doubts.about(network, nodes if target is not None else nodes[:1]),
-            *caveats.strangers(observed.strangers),
+            *caveats.new_subjects(observed.new_subjects),
         ]
         return RootCauses.noting(table, found, question, warns=False)
 

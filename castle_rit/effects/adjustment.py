@@ -177,7 +177,7 @@ class LearntGraph:
             yield None if is_zero else frozenset(adjusted.tolist()), states < 0
 
     @cached_property
-    def loose(self) -> frozenset[int]:
+    def possible_mediators(self) -> frozenset[int]:
         """What is adjusted for, though only the lack of an edge says that it is no mediator."""
         cause = self.question.cause
         later = nx.descendants(digraph(self.allowed), cause)

@@ -10,7 +10,7 @@ import pandas as pd
 from castle_rit._runtime.notices import listing
 from castle_rit._runtime.progress import Tick
 from castle_rit.effects.adjustment import LearntGraph, Plan
-from castle_rit.effects.estimator import Answer, Estimator
+from castle_rit.effects.estimator import Estimated, Estimator
 from castle_rit.effects.intervals import Estimate, pooled
 from castle_rit.effects.preparation import Preparation
 from castle_rit.effects.question import AMONG, Question, figure
@@ -43,7 +43,7 @@ class Answers:
         # These are adjusted for under any reading of the graph.
         self._always = {*self._prepared.context, *q.holding * (not plan.entangled)}
         self._always |= {j for j in range(len(table.blocks)) if j == q.by}
-        self._draws, self._adjusted = list[list[Answer]](), list[int]()
+        self._draws, self._adjusted = list[list[Estimated]](), list[int]()
         for study in self._prepared.studies():
             self.study, wanted = study, plan.adjusted | self._always
             if plan.is_zero:
@@ -62,9 +62,9 @@ class Answers:
             within, between = (ours, theirs) if self._rows.is_within else (theirs, ours)
             self._rows.notes.append(
                 "Few subjects change. If those changes are real, the effect is "
-                f"{figure(within[0].value, 3)}; if they are slips in a trait, "
+                f"{figure(within[0].value, 3)}; if they are entry errors in a trait, "
                 f"{figure(between[0].value, 3)}. The interval covers both. "
-                "Mend the slips, or keep only the subjects that change."
+                "Mend the errors, or keep only the subjects that change."
             )
 
     @property
@@ -192,11 +192,11 @@ def _notes_on_doubts(q: Question, best: Estimate, rivals: Sequence[Reading]) -> 
         values = " or ".join(dict.fromkeys(figure(end(found), 3) for end in (min, max)))
         return f"the answer to {values}, and the interval covers that"
 
-    if loose := [one for one in rivals if one.mediators]:
-        names = listing(sorted({q.names[j] for one in loose for j in one.mediators}, key=str))
+    if mediated := [one for one in rivals if one.mediators]:
+        names = listing(sorted({q.names[j] for one in mediated for j in one.mediators}, key=str))
         yield (
             f"No edge says whether the cause leads to {names}. Counting such concepts as "
-            f"mediators changes {changed(loose)}. Settle it with tiers."
+            f"mediators changes {changed(mediated)}. Settle it with tiers."
         )
     if turned := [one for one in rivals if one.turned]:
         edges = "; ".join(f"{q.quoted(i)} - {q.quoted(j)}" for i, j in turned[0].turned)

@@ -14,14 +14,14 @@ from castle_rit.effects.intervals import Estimate, with_error, with_skew
 from castle_rit.effects.learners import CrossFitting, propensities
 from castle_rit.effects.overlap import Population, by_density, by_propensity
 from castle_rit.effects.study import Study
-from castle_rit.effects.treatment import Comparison
+from castle_rit.effects.treatment import Contrast
 
 # Up to the first chi-square against the line the estimate is the line's, and from the second on
 # wholly the doubly robust one.
 AGAINST_LINE = (2.0, 10.0)
 
 
-class Answer(NamedTuple):
+class Estimated(NamedTuple):
     estimate: Estimate
     unsupported: float
     """The share of the rows asked about for which it is an extrapolation."""
@@ -38,7 +38,7 @@ class Estimator:
         self._folds = CrossFitting(study.clusterings[0].clusters, study.treatment.values, tick)
         self._model = FlexibleModel(study, self.line, self._held, self._folds)
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> Iterator[Estimated]:
         """For each comparison: in the whole table, and then in each subgroup."""
         for comparison in self.study.treatment.comparisons:
             moves, effects = self._model.differences(comparison)
@@ -51,7 +51,7 @@ class Estimator:
         answers = product(self.study.treatment.comparisons, self.study.populations())
         return max(self._population(one, among, weights).unsupported for one, weights in answers)
 
-    def _population(self, comparison: Comparison, among: str, weights: np.ndarray) -> Population:
+    def _population(self, comparison: Contrast, among: str, weights: np.ndarray) -> Population:
         """Within subjects, the levels are additive by assumption, so overlap needs no check."""
         values = self.study.treatment.values
         if self._model.by_level:
@@ -64,12 +64,12 @@ class Estimator:
         return by_density(values, values.mean() + expected, comparison, weights)
 
     def _answer(
-        self, comparison: Comparison, population: Population, moves: np.ndarray, effects: np.ndarray
-    ) -> Answer:
+        self, comparison: Contrast, population: Population, moves: np.ndarray, effects: np.ndarray
+    ) -> Estimated:
         study, line, model, shares = self.study, self.line, self._model, population.shares
         target = study.target(comparison, shares)
         if np.array_equal(comparison.control, comparison.treated):  # a curve's median dose
-            return Answer(Estimate(0.0, 0.0), min(population.unsupported, 1), 0.0, target)
+            return Estimated(Estimate(0.0, 0.0), min(population.unsupported, 1), 0.0, target)
         straight = line.balancing(target)
         balanced = model.ridge.balancing(shares @ moves, population.inverse)
         values = straight @ line.outcome, shares @ effects + balanced @ model.residual
@@ -96,7 +96,7 @@ class Estimator:
             found._replace(error=np.hypot.reduce(errors)), weights, study.outcome, residual
         )
         exposure = np.hypot.reduce(weights) * np.hypot.reduce(residual)
-        return Answer(estimate, min(unsupported, 1), exposure, target)
+        return Estimated(estimate, min(unsupported, 1), exposure, target)
 
     def _robust_share(self, disagreement: float, straight: np.ndarray) -> float:
         """From the chi-square between the two estimates, and the line's weights."""

@@ -9,7 +9,7 @@ from scipy.optimize import lsq_linear
 from castle_rit.effects.learners import CrossFitting, boosted
 from castle_rit.effects.regression import Regression
 from castle_rit.effects.study import Study, products
-from castle_rit.effects.treatment import Comparison
+from castle_rit.effects.treatment import Contrast
 from castle_rit.features.axes import Axis
 from castle_rit.features.scales import scales_of
 from castle_rit.kernels.arrays import GIVEN
@@ -49,7 +49,7 @@ class FlexibleModel:
         self._blend = lsq_linear(additions * scale[:, None], self.line_residual * scale, (0, 1)).x
         self.residual = self.line_residual - additions @ self._blend
 
-    def differences(self, comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
+    def differences(self, comparison: Contrast) -> tuple[np.ndarray, np.ndarray]:
         """By row: how far the ridge's first features move, and the effect."""
         control, treated, run, _ = comparison
         moves, effects = self._moving(treated) - self._moving(control), np.empty(self._study.rows)

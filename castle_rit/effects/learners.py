@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from castle_rit._runtime.progress import Tick
 
+# The usual number for cross-fitting: each fit sees four fifths of the rows.
 FOLDS = 5
 # A model is fitted on at most this many rows.
 FITTED_ROWS = 20_000

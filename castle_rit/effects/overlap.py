@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from castle_rit.effects.treatment import Comparison
+from castle_rit.effects.treatment import Contrast
 
 
 class Population(NamedTuple):
@@ -19,7 +19,7 @@ class Population(NamedTuple):
 
 
 def by_propensity(
-    codes: np.ndarray, chances: np.ndarray, comparison: Comparison, among: str, weights: np.ndarray
+    codes: np.ndarray, chances: np.ndarray, comparison: Contrast, among: str, weights: np.ndarray
 ) -> Population:
     pair = np.array([comparison.control, comparison.treated], int)
     (in_control, in_treated), (control, treated) = codes == pair[:, None], chances.T[pair]
@@ -45,7 +45,7 @@ def by_propensity(
 
 
 def by_density(
-    doses: np.ndarray, expected: np.ndarray, comparison: Comparison, weights: np.ndarray
+    doses: np.ndarray, expected: np.ndarray, comparison: Contrast, weights: np.ndarray
 ) -> Population:
     """The dose is taken as normal round its `expected` value. A slope stays near each row's own."""
     shares, reached = weights / weights.sum(), np.ones(len(doses))

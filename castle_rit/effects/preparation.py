@@ -11,7 +11,7 @@ from castle_rit.effects.columns import covariate_columns, restored, subgroups_of
 from castle_rit.effects.question import Question
 from castle_rit.effects.rows import Rows
 from castle_rit.effects.study import Study
-from castle_rit.effects.treatment import MAX_LEVELS, Treatment, code_of, ordered_codes
+from castle_rit.effects.treatment import MAX_COMPARED, Treatment, code_of, ordered_codes
 from castle_rit.inputs.limits import check_limit
 from castle_rit.rows.gaps import DRAWS, fillings
 from castle_rit.values.blocks import Block, complete_mask, standardise
@@ -134,7 +134,7 @@ class Preparation:
         """
         if (since := self._steps_since_start(treatment)) is None:
             return np.zeros((len(treatment.values), 0))
-        since, weights = since.clip(0, MAX_LEVELS), self._rows.levels.weights * (since > 0)
+        since, weights = since.clip(0, MAX_COMPARED), self._rows.levels.weights * (since > 0)
         phases = since[:, None] == np.arange(1, since.max() + 1)
         return (phases - weights @ phases / weights.sum()) * (since[:, None] > 0)
 
@@ -146,7 +146,7 @@ class Preparation:
                 "control to one other level and stay there. Name the two in contrast=."
             )
         asked = self._question.lag + 1
-        since = since.clip(0, max(MAX_LEVELS, asked + 1))
+        since = since.clip(0, max(MAX_COMPARED, asked + 1))
         comparison = treatment.comparisons[0]._replace(treated=asked)
         return Treatment(since, [comparison], max(since.max(), asked) + 1)
 
@@ -161,6 +161,6 @@ class Preparation:
                 sample.recorded[q.by], blocks[q.by], q.categories.get(q.by, ())
             )
         present, codes = np.unique(codes[self._rows.now], return_inverse=True)
-        check_limit(len(present), MAX_LEVELS, f"subgroups in {q.quoted(q.by)}", "Merge them.")
+        check_limit(len(present), MAX_COMPARED, f"subgroups in {q.quoted(q.by)}", "Merge them.")
         self.subgroups = [labels[code] for code in present]
         return codes

@@ -1,5 +1,6 @@
 """What an effect would be if the graph were read another way."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from castle_rit.values.graphs import Edge, edges_of
 from castle_rit.values.sizes import WIDE
 
 # A reading that has less chance than this is left out.
-NEAR = 0.05
+LEAST_CHANCE = 0.05
 # Graphs are drawn until they have called for so many adjustments, each of which is a regression.
 ADJUSTMENTS = 2 * WIDE
 
@@ -77,26 +78,37 @@ def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -
         return Reading(under(usual - concepts), chance, mediators=concepts)
 
     near = frozenset(
-        j for j in graph.loose if (chances + chances.T)[graph.question.cause, j] > NEAR
+        j
+        for j in graph.possible_mediators
+        if (chances + chances.T)[graph.question.cause, j] > LEAST_CHANCE
     )
-    readings = [mediating(concepts) for concepts in {graph.loose, near} if concepts]
-    readings += _by_sample(graph, under)
+    drawn = list(graph.drawn())
+    turned = Counter(j for adjusted, _ in drawn if adjusted is not None for j in usual - adjusted)
+    widest = graph.possible_mediators | {
+        j for j in turned if graph.possible_mediators and turned[j] > LEAST_CHANCE * len(drawn)
+    }
+    readings = [
+        mediating(concepts) for concepts in {near, graph.possible_mediators, widest} if concepts
+    ]
+    readings += _by_sample(graph, drawn, under)
     if graph.is_backwards:  # a cause that is read with noise looks so, and bends a straight line
         readings += [Reading(under(None)), Reading([Estimate(*line) for line in lines(usual)[0]])]
     return [
         one
         for one in readings
-        if one.chance > NEAR
+        if one.chance > LEAST_CHANCE
         and any(abs(new.value - old.value) > old.error for new, old in zip(one.found, best))
     ]
 
 
 def _by_sample(
-    graph: LearntGraph, under: Callable[[frozenset[int] | None], Sequence[Estimate]]
+    graph: LearntGraph,
+    drawn: Sequence[tuple[frozenset[int] | None, np.ndarray]],
+    under: Callable[[frozenset[int] | None], Sequence[Estimate]],
 ) -> Iterator[Reading]:
     """A reading's chance is the share of drawn graphs that move the estimate at least as far."""
     draws, distinct = [], {}
-    for adjusted, turned in graph.drawn():
+    for adjusted, turned in drawn:
         distinct[adjusted] = under(adjusted)
         draws.append((distinct[adjusted][0].value, turned))
         if len(distinct) > ADJUSTMENTS:
@@ -104,7 +116,7 @@ def _by_sample(
     values, turns = map(np.array, zip(*draws))
     usual, edges = under(graph.adjusted)[0].value, edges_of(graph.dag)
     pulls = abs((values - values.mean()) @ turns) / (turns.std(axis=0) + 1e-300)
-    pulls *= turns.mean(axis=0) > NEAR / 2
+    pulls *= turns.mean(axis=0) > LEAST_CHANCE / 2
     pulling = [edges[k] for k in np.argsort(-pulls, kind="stable") if pulls[k] > pulls.max() / 2]
     for found in distinct.values():
         way = np.sign(found[0].value - usual) or 1

@@ -15,7 +15,7 @@ LEAST_RIDGE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class FixedEffects:
     """The groupings whose levels are additive: none, the subjects, the periods, or both."""
 
     weights: np.ndarray
@@ -40,7 +40,7 @@ class Regression:
     """`features` and `outcome` have lost their levels. `ridges` are in rows."""
 
     def __init__(
-        self, features: np.ndarray, outcome: np.ndarray, levels: Levels, ridges: np.ndarray
+        self, features: np.ndarray, outcome: np.ndarray, levels: FixedEffects, ridges: np.ndarray
     ) -> None:
         self.features, self.outcome, self.levels = features, outcome, levels
         weighted = features * np.sqrt(levels.weights)[:, None]

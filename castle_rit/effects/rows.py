@@ -10,7 +10,7 @@ from castle_rit._runtime.notices import listing
 from castle_rit.effects.columns import values_apart
 from castle_rit.effects.intervals import Clustering
 from castle_rit.effects.question import Question
-from castle_rit.effects.regression import Levels
+from castle_rit.effects.regression import FixedEffects
 from castle_rit.inputs.limits import MIN_ROWS
 from castle_rit.rows.lags import windows
 from castle_rit.rows.levels import switches_once
@@ -67,14 +67,14 @@ class Rows:
         self.structure = sample.structure.take(self.now)
 
     @cached_property
-    def levels(self) -> Levels:
+    def levels(self) -> FixedEffects:
         subjects, weights, groupings = self.structure.subjects, self.structure.weights, []
         weights = np.ones(len(self.now)) if weights is None else weights
         if self.is_within and subjects is not None:
             groupings.append(_renumbered(subjects))
         if self._periods and not self._periods[1]:
             groupings.append(self._periods[0])
-        return Levels(weights / weights.mean(), groupings)
+        return FixedEffects(weights / weights.mean(), groupings)
 
     @cached_property
     def clusterings(self) -> list[Clustering]:

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from castle_rit.effects.intervals import Clustering
-from castle_rit.effects.regression import Levels, Regression
-from castle_rit.effects.treatment import Comparison, Treatment
+from castle_rit.effects.regression import FixedEffects, Regression
+from castle_rit.effects.treatment import Contrast, Treatment
 from castle_rit.values.blocks import standardise
 
 # The line has at most one column for this many rows, and at most this many in all.
@@ -27,7 +27,7 @@ class Study:
     """The standardised columns of each concept, and then of the context."""
     subgroups: np.ndarray
     """Each row's code. Without `by`, they are all 0."""
-    levels: Levels
+    levels: FixedEffects
     is_within: bool
     """Whether subjects are compared with themselves."""
     clusterings: Sequence[Clustering]
@@ -51,7 +51,7 @@ class Study:
         line = self.treatment.line(at)
         return np.hstack([line, products(line, self._memberships)])
 
-    def target(self, comparison: Comparison, shares: np.ndarray) -> np.ndarray:
+    def target(self, comparison: Contrast, shares: np.ndarray) -> np.ndarray:
         """How far a comparison moves those columns, on average over rows with these `shares`."""
         moves = self.cause_at(comparison.treated) - self.cause_at(comparison.control)
         return (shares / comparison.run) @ moves

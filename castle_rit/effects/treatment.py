@@ -19,10 +19,10 @@ from castle_rit.values.blocks import Block
 KNOTS = np.linspace(0, 1, 7)
 REPORTED = np.linspace(0.05, 0.95, 10)
 # At most this many levels are compared at once, in at most as many subgroups.
-MAX_LEVELS = 50
+MAX_COMPARED = 50
 
 
-class Comparison(NamedTuple):
+class Contrast(NamedTuple):
     """Two levels' codes or two doses. For a mean slope, two doses for each row."""
 
     control: np.ndarray | float
@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
 class Treatment:
     values: np.ndarray
     """Each row's code or dose."""
-    comparisons: Sequence[Comparison]
+    comparisons: Sequence[Contrast]
     levels: int = 0
     """0 for a dose."""
 
@@ -49,12 +49,12 @@ class Treatment:
         assert block.codes is not None
         compared = order if contrast is None else [_named(block, level) for level in contrast]
         cure = "Name two in contrast=, or merge them."
-        check_limit(len(compared), MAX_LEVELS, f"levels in {block.name!r}", cure)
+        check_limit(len(compared), MAX_COMPARED, f"levels in {block.name!r}", cure)
         # Past the limit, the levels that are not compared go together.
         places = np.argsort(list(dict.fromkeys([*compared, *order])))
-        places = places.clip(0, 2 if len(order) > MAX_LEVELS else None)
+        places = places.clip(0, 2 if len(order) > MAX_COMPARED else None)
         control, *others = (labels_of(block)[code] for code in compared)
-        comparisons = [Comparison(0, k, labels=(control, one)) for k, one in enumerate(others, 1)]
+        comparisons = [Contrast(0, k, labels=(control, one)) for k, one in enumerate(others, 1)]
         return cls(places[block.codes[rows]], comparisons, int(places.max()) + 1)
 
     @classmethod
@@ -76,14 +76,14 @@ class Treatment:
         if contrast is not None:
             if not all(isinstance(dose, Real) and np.isfinite(float(dose)) for dose in contrast):
                 raise ValueError(f"contrast needs two numbers for {block.name!r}, not {contrast}.")
-            return cls(doses, [Comparison(contrast[0] / unit, contrast[1] / unit, labels=contrast)])
+            return cls(doses, [Contrast(contrast[0] / unit, contrast[1] / unit, labels=contrast)])
         low, high = neighbours(doses)
         seen = doses[is_seen]
         middle = float(np.quantile(seen, 0.5, method="nearest"))
         points = np.quantile(np.unique(seen), REPORTED, method="nearest")
         points = sorted({middle, *(seen if block.levels else points).tolist()}) * with_curve
-        curve = [Comparison(middle, at, labels=(middle * unit, at * unit)) for at in points]
-        return cls(doses, [Comparison(low, high, (high - low) * unit), *curve])
+        curve = [Contrast(middle, at, labels=(middle * unit, at * unit)) for at in points]
+        return cls(doses, [Contrast(low, high, (high - low) * unit), *curve])
 
     def line(self, at: np.ndarray | float) -> np.ndarray:
         """(rows, columns): the indicators of the levels but the first, or the standardised dose."""

@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from castle_rit._runtime.notices import listing
 from castle_rit.evidence.sampling import Draws
 from castle_rit.results.record import Record
 from castle_rit.results.tables import typed
@@ -70,7 +69,7 @@ def experiments(result: Record) -> pd.DataFrame:
             names = tuple(result.nodes[k] for k in others)
             shown = [(name, result.nodes[k]) for k in others if dag[j, k]]
             shown += [(result.nodes[k], name) for k in others if dag[k, j]]
-            text = f"Set {name} at random, to see which of {listing(names)} follow it."
+            text = f"Set {name} at random, to see which of {', '.join(map(str, names))} follow it."
             if len(names) == 1:
                 text = f"Set {name} at random, to see whether {names[0]} follows it."
             known = Knowledge(forbidden=[edge[::-1] for edge in shown])

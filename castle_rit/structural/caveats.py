@@ -80,7 +80,7 @@ def new_levels(network: Network, encoded: Mapping[int, Encoded]) -> Iterator[Cav
         yield text, DataWarning
 
 
-def strangers(rows: int) -> Iterator[Caveat]:
+def new_subjects(rows: int) -> Iterator[Caveat]:
     if rows:
         where = f"{rows:,} row{'s' * (rows > 1)}"
         yield f"The new subjects in {where} are taken to be average ones.", DataWarning

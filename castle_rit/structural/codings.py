@@ -11,6 +11,7 @@ import pandas as pd
 from castle_rit.inputs import text
 from castle_rit.inputs.columns import read_column
 from castle_rit.inputs.times import DAY
+from castle_rit.models.discrete import nearest
 
 Columns = dict[Hashable, Any]
 # A number is taken to be rounded if it has at most this many decimals.
@@ -160,7 +161,7 @@ class Levels:
         return cells
 
     def decode(self, cells: np.ndarray) -> Columns:
-        codes = np.searchsorted(self.values[:-1] / 2 + self.values[1:] / 2, cells[:, 0])
+        codes = nearest(self.values, cells[:, 0])
         return {name: column.array.take(codes) for name, column in self.examples.items()}
 
 

@@ -98,8 +98,8 @@ class Context:
                 series = distinct_keys(pd.DataFrame({0: series, 1: roles["environment"]}))[0]
             if self.lagged and _repeats(series, places):
                 raise ValueError(f"A time is in {times.name!r} more than once, for one series.")
-        strangers = int((known < 0).sum()) * bool(self.levels)
-        return self._setting(places, phases, series, known), strangers
+        new_subjects = int((known < 0).sum()) * bool(self.levels)
+        return self._setting(places, phases, series, known), new_subjects
 
     def drawn(self, rows: int, rng: np.random.Generator) -> tuple[Setting, np.ndarray, Columns]:
         """A setting for new subjects and series; which of its rows to keep; and their labels."""

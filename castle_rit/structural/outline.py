@@ -13,9 +13,8 @@ from castle_rit.pipeline import Outcome
 from castle_rit.values.blocks import EncodedTable
 from castle_rit.values.evidence import Computation
 from castle_rit.values.graphs import digraph, edges_of
+from castle_rit.values.knowledge import NamedEdge
 from castle_rit.values.names import position_of
-
-NamedEdge = tuple[Hashable, Hashable]
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,12 +26,12 @@ class Observed:
     encoded: dict[int, Encoded]
     cells: Cells
     """With the gaps filled."""
-    strangers: int
+    new_subjects: int
 
     @classmethod
     def of(cls, network: Network, frame: pd.DataFrame) -> Observed:
-        encoded, (setting, strangers) = network.encode(frame), network.context.of_rows(frame)
-        return cls(setting, encoded, network.filled(encoded, setting), strangers)
+        encoded, (setting, new_subjects) = network.encode(frame), network.context.of_rows(frame)
+        return cls(setting, encoded, network.filled(encoded, setting), new_subjects)
 
     def seen_cells(self, nodes: Collection[int]) -> Cells:
         return {j: self.cells[j][:-1][self.encoded[j].seen.all(axis=1)] for j in nodes}
