@@ -47,7 +47,9 @@ def half_decided(diamond, rng):
 
 def test_the_summary_gives_counts_and_edges(half_decided):
     text = str(half_decided)
-    assert "5 edges among 6 concepts" in text and "4 decided, 1 undecided" in text
+    assert "5 edges among 6 concepts" in text
+    assert "4 decided by the data (->); 1 undecided, so a guess (-?)" in text
+    assert "\nprobability: the chance" in text and "\nslope: " in text and "phase" not in text
     assert "a -> b" in text and "x -? y" in text and "probability 0." in text
 
 

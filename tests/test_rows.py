@@ -340,7 +340,7 @@ def test_the_answers_of_a_series_take_in_its_lags(rng):
     (driver,) = result.drivers("y").itertuples()
     assert (driver.cause, driver.lag, round(driver.total_effect)) == ("x", 1, 3)
     assert "x -> y at lag 1" in str(result.pair("y", "x"))
-    assert "within one time" in str(estimate_effect(NotearsRIT(lags=1), data, "x", "y"))
+    assert "Pass lag=" in str(estimate_effect(NotearsRIT(lags=1), data, "x", "y"))
 
 
 def test_drivers_follow_paths_across_lags(rng):
@@ -435,7 +435,7 @@ def test_a_concept_held_at_one_value_is_an_intervention(value, rng):
         before = data[name] = np.where(
             held == name, value, 2 + 0.7 * before + rng.normal(size=1200)
         )
-    model = learnt(data, environment="held")
+    model = learnt(data, environment="held", alpha=0.1)
     assert with_direction(model, "decided") == {("p", "q"), ("q", "r"), ("r", "s")}
     assert sorted(model.result.shifts.iloc[:, :3].to_numpy().tolist()) == [
         [name, name, "causes"] for name in "qr"

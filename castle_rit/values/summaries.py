@@ -1,7 +1,7 @@
 """What a result keeps of the data, in place of its rows: counts in bins, and covariances."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Bins:
     column: str = ""
     """Which of a wide concept's columns they are of."""
     is_date: bool = False
-    codes: tuple[int, ...] = ()
+    codes: tuple[int, ...] = field(default=(), repr=False)
     """Each named level's code, by which the covariances know it. Format 2 kept none."""
 
     def __len__(self) -> int:
