@@ -114,7 +114,7 @@ def steps_to_halve(case, by_experiment, among):
 
 @table
 def settling(full):
-    keys = [("any", "unequal", d, d, 1000, seed) for d in (15, 30, 50) for seed in range(10)]
+    keys = [("any", "unequal", d, d, 1000, seed) for d in (12, 24) for seed in range(10)]
     orders = {"in its order": [], "random: any edge": ["decided", "undecided"]}
     orders |= {"random: an undecided edge": ["undecided"]}
     rows = []
