@@ -176,7 +176,7 @@ def advice_speed(full):
 def _generator():
     from transformers import pipeline
 
-    return pipeline("text-generation", LANGUAGE_MODEL)
+    return pipeline("text-generation", LANGUAGE_MODEL, dtype="float32")
 
 
 def ask(prompt):
