@@ -14,7 +14,7 @@ from scipy.signal import lfilter
 from scipy.special import expit
 from scipy.stats import binomtest, norm
 
-from castle_rit import Knowledge, NotearsRIT, datasets, estimate_effect
+from castle_rit import DataWarning, Knowledge, NotearsRIT, datasets, estimate_effect
 from castle_rit.effects.intervals import Estimate, with_skew
 from castle_rit.effects.readings import Reading
 
@@ -413,7 +413,10 @@ def test_a_season_that_two_series_share_is_no_effect(rng):
 
 def test_a_code_for_a_gap_is_no_value_and_a_zero_or_a_price_is(lines, rng):
     coded = lines.assign(y=lines["y"].mask(rng.random(900) < 0.05, -999))
-    assert covers(effect_of(coded), 2, 0.35) and effect_of(coded).rows < 880
+    with pytest.warns(DataWarning, match="read as gaps"):
+        effect = effect_of(coded)
+    assert covers(effect, 2, 0.35)
+    assert effect.estimate == effect_of(coded.replace(-999, np.nan)).estimate
     paid = rng.random(900) < 0.2 + 0.3 * lines["x"]
     assert covers(effect_of(lines.assign(y=paid * rng.normal(100, 3, 900))), 30, 16)
     priced = effect_of(lines.assign(y=np.where(paid, 99, rng.integers(4, size=900))))

@@ -352,3 +352,20 @@ def test_a_counterfactual_names_a_level_that_it_takes_for_a_gap(model, shop):
         changed = model.counterfactual(shop[:5].assign(city="Bern"), {"price": 3.0})
     unknown = model.counterfactual(shop[:5].assign(city=None), {"price": 3.0})
     assert changed["sold"].equals(unknown["sold"]) and unknown.notes == ()
+
+
+def test_an_effect_passes_through_a_code_for_a_gap(rng):
+    x = rng.uniform(-2, 2, 1500)
+    m = 2 * x + rng.uniform(-1, 1, 1500)
+    data = pd.DataFrame({"x": x, "m": m, "y": m + rng.uniform(-1, 1, 1500)})
+    data.loc[rng.random(1500) < 0.2, "m"] = -999
+    with pytest.warns(DataWarning, match="read as gaps"):
+        model = fit_model(graph("x>m", "m>y"), data)
+    raised = {"x": lambda x: x + 1}
+    assert (model.sample(3000, do=raised) - model.sample(3000)).mean().tolist() == pytest.approx(
+        [1, 2, 2], abs=0.1
+    )
+    row = data[data["m"] == -999][:1]
+    assert (model.counterfactual(row, raised) - row).iloc[0].tolist() == pytest.approx(
+        [1, 0, 2], abs=0.1
+    )

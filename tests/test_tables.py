@@ -248,3 +248,25 @@ def test_a_row_of_totals_is_refused(survey):
 def test_a_full_stop_or_wide_letters_make_no_new_level(survey):
     survey.loc[:1, "owner"] = ["yes.", "ｎｏ"]
     assert {r.column: r.detail for r in read_table(survey).readings}["owner"] == "2 levels"
+
+
+@pytest.mark.parametrize("written", [lambda cells: cells, lambda cells: cells.astype(str)])
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [(range(-20, 35), -999), (range(20_000, 90_000), -99), (range(2), -9), (range(1, 6), -9)],
+)
+def test_a_code_for_a_gap_is_read_as_a_gap(values, code, written, rng):
+    data = pd.DataFrame({"x": rng.choice(values, 300), "y": rng.normal(size=300)})
+    gaps = rng.random(300) < 0.1
+    coded = data.assign(x=written(data["x"].mask(gaps, code)))
+    before = coded.copy()
+    with pytest.warns(DataWarning, match=f"{code} lie apart"):
+        assert encoded(coded) == encoded(data.assign(x=data["x"].mask(gaps)))
+    assert coded.equals(before)
+    assert not read_table(coded, options=TableOptions(column_types={"x": "numeric"})).cells_missing
+
+
+@pytest.mark.parametrize("values", [range(-9, 30), [-9, 9], [-9, -3, 0, 0, 0, 0, 12], [-99, -9]])
+def test_negative_nines_among_their_like_are_values(values, rng):
+    data = pd.DataFrame({"x": rng.choice(values, 300), "y": rng.normal(size=300)})
+    assert read_table(data).cells_missing == 0

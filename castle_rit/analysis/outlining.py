@@ -13,6 +13,7 @@ from castle_rit._runtime.threads import Workers, cores_for, workers
 from castle_rit.compile import compile_if_new
 from castle_rit.host.given import given_lags, learner_and_graph
 from castle_rit.inputs.frames import as_frame
+from castle_rit.inputs.gap_codes import with_codes_as_gaps
 from castle_rit.inputs.structure import RowOptions
 from castle_rit.kernels.compiling import compile_notice
 from castle_rit.search.computed import computations
@@ -40,7 +41,8 @@ def outlined(source: Any, data: Any, **keywords: Any) -> Iterator[Outlined]:
     if not table.blocks:
         raise ValueError("No column of the table varies, so there is nothing to fit.")
     names = [trimmed(name) for name in (learner.time, learner.subject, learner.environment)]
-    frame, structure = frame.iloc[table.structure.origins], table.structure
+    structure = table.structure
+    frame = with_codes_as_gaps(frame, table.gap_codes).iloc[structure.origins]
     with compile_notice(learner.progress):
         compile_if_new(cores_for(learner.n_jobs), learner.progress)
         if graph is None:

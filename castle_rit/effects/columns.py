@@ -24,7 +24,7 @@ SUBGROUP_VALUES = 10
 
 
 def covariate_columns(block: Block, rows: np.ndarray) -> np.ndarray:
-    """Standardised, and without constant ones. A code such as -999 gets an indicator."""
+    """Standardised, and without constant ones. A code such as 999 gets an indicator."""
     if block.kind == "categorical" and block.codes is not None:
         most = min(len(block.levels), CELLS // len(rows), len(rows) // ROWS_PER_COLUMN // 2)
         columns = 1.0 * (block.codes[rows, None].clip(0, most) == np.arange(1, most + 1))

@@ -53,8 +53,8 @@ class Rows:
             complete_mask([self.cause])[now],
             complete_mask([self.effect])[later],
         )
-        usable = ~self._coded(self.cause)[now] & ~self._coded(self.effect)[later]
-        usable &= ~self._acted_on({question.effect, *mediators} - {*question.holding})[later]
+        self.notes += [*_nines_apart(self.cause), *_nines_apart(self.effect)]
+        usable = ~self._acted_on({question.effect, *mediators} - {*question.holding})[later]
         # A filled-in cause or effect would carry the error of its subject's level.
         usable &= has_cause & has_effect | (subjects is None)
         if sample.structure.weights is not None:
@@ -99,17 +99,6 @@ class Rows:
             return None
         return _renumbered(periods[self.now]), chance_of_varying(self.cause, periods) < 0.5
 
-    def _coded(self, block: Block) -> np.ndarray:
-        """Negative nines stand for a gap. Other nines may be a price, so they are only named."""
-        nines = [value for value in values_apart(block) if re.fullmatch(r"-?9+", f"{value:.15g}")]
-        for value in nines:
-            reading = "It is kept as a value: if it stands for a gap, replace it with NaN."
-            reading = "It is read as a gap, and those rows are left out." if value < 0 else reading
-            self.notes.append(
-                f"In {block.name!r}, {value:.15g} lies apart from all else. {reading}"
-            )
-        return np.isin(block.raw[:, 0], [value for value in nines if value < 0])
-
     def _acted_on(self, concepts: set[int]) -> np.ndarray:
         """The rows of the experiments that are said to act on any of these, or that hold one."""
         structure, codes = self.sample.structure, set[int]()
@@ -125,6 +114,16 @@ class Rows:
                 "out, since an experiment acts there on the effect or on the way to it."
             )
         return np.isin(structure.environments, left_out)
+
+
+def _nines_apart(block: Block) -> list[str]:
+    """A 99 may be a code for a gap, or a price, so it is only named."""
+    return [
+        f"In {block.name!r}, {value:.15g} lies apart from all else. It is kept as a value: if it "
+        "stands for a gap, replace it with NaN."
+        for value in values_apart(block)
+        if re.fullmatch(r"-?9+", f"{value:.15g}")
+    ]
 
 
 def _renumbered(groups: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from castle_rit.inputs.concepts import Concepts, check_mapping, group_columns
 from castle_rit.inputs.dependence import with_inflation
 from castle_rit.inputs.encoding import content_key, encode, encode_with
 from castle_rit.inputs.frames import as_frame
+from castle_rit.inputs.gap_codes import find_gap_codes, with_codes_as_gaps
 from castle_rit.inputs.headers import check_header, without_file_debris
 from castle_rit.inputs.sorting import in_fixed_order
 from castle_rit.inputs.structure import RowOptions, read_structure, split_roles
@@ -48,6 +49,9 @@ def read_table(
     groups = {name: members for name, members in groups.items() if members[0] in frame}
     limits.check_rows(len(frame) if groups else 0)
     read = [read_column(frame[name], declared.get(name), name in custom) for name in frame]
+    codes = find_gap_codes([column for column in read if column.name not in declared])
+    frame = with_codes_as_gaps(frame, codes)
+    read = [read_column(frame[c.name], None) if c.name in codes else c for c in read]
     live, unused = _live_columns(read), {column.name: column.kind for column in read}
     filled = ~np.all([column.gaps for column in live.values() or read], axis=0)
     limits.check_rows(rows := int(filled.sum()))
@@ -88,7 +92,7 @@ def read_table(
     blocks.sort(key=lambda block: (block.width, content_key(block.values)))
     missing = sum(column.cells_missing for column in live.values())
     table = EncodedTable(
-        tuple(groups), tuple(blocks), tuple(readings), rows, structure, rows, missing
+        tuple(groups), tuple(blocks), tuple(readings), rows, structure, rows, missing, codes
     )
     return in_fixed_order(with_inflation(table))
 

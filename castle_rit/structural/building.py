@@ -71,7 +71,7 @@ def network_of(
     pairs = [(at[a], at[b]) for a, b in outline.confounded if {at.get(a), at.get(b)} <= {*found}]
     shared = sorted({j for pair in pairs for j in pair})
     mixing = _mixing(shared, pairs, [found[j][1] for j in shared])
-    return Network(nodes, context, _links(outline, nodes), tuple(shared), mixing)
+    return Network(nodes, context, _links(outline, nodes), tuple(shared), mixing, table.gap_codes)
 
 
 def _conditional(score: FullScore, child: int, parents: tuple[int, ...]) -> Conditional:

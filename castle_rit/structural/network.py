@@ -10,6 +10,7 @@ import pandas as pd
 
 from castle_rit._runtime.notices import listing
 from castle_rit._runtime.threads import ALONE, Workers
+from castle_rit.inputs.gap_codes import GapCodes, with_codes_as_gaps
 from castle_rit.models.formula import Formula
 from castle_rit.structural.codings import Encoded
 from castle_rit.structural.context import Context
@@ -40,6 +41,7 @@ class Network:
     shared: tuple[int, ...]
     mixing: np.ndarray
     """A root of the correlations between the noises of the `shared` nodes, from hidden causes."""
+    gap_codes: GapCodes
 
     def reached(self, nodes: Collection[int]) -> set[int]:
         return {*nodes}.union(*(nx.descendants(self.links, j) for j in nodes))
@@ -118,6 +120,7 @@ class Network:
             raise ValueError(
                 f"The rows have no column {listing(absent)}. Add it, with NaN if it is unknown."
             )
+        frame = with_codes_as_gaps(frame, self.gap_codes)
         return {j: node.coding.encode(frame) for j, node in self.nodes.items()}
 
     def filled(

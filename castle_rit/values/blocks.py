@@ -1,6 +1,6 @@
 """The encoded table: one immutable block of columns for each concept."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -146,6 +146,8 @@ class EncodedTable:
     structure: Structure = field(default_factory=Structure)
     rows_given: int = 0
     cells_missing: int = 0
+    gap_codes: Mapping[Hashable, tuple[float, ...]] = frozendict()
+    """By column, the numbers that were read as gaps."""
 
     @property
     def positions(self) -> np.ndarray:
