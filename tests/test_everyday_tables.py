@@ -162,3 +162,14 @@ def test_weights_are_signed_slopes_whatever_a_few_rows_hold(errors, rng):
     model = learnt(pd.DataFrame({"x": x, "treated": treated, "y": y}))
     np.testing.assert_allclose(np.asarray(model.weight_causal_matrix)[:2, 2], [-3, -2], rtol=0.05)
     np.testing.assert_allclose(model.result.edges["coefficient"], [-3, -2], rtol=0.05)
+
+
+def test_either_of_two_rare_events_is_not_their_sum():
+    a, b = np.zeros((2, 2000), int)
+    a[:250], b[249:400] = 1, 1
+    data = pd.DataFrame({"a": a, "b": b, "either": a | b})
+    data = data.sample(frac=1, random_state=0)
+    assert "sum" not in learnt(data).result.columns["detail"].iloc[-1]
+    assert (
+        "sum" in learnt(data.assign(either=data["a"] + data["b"])).result.columns["detail"].iloc[-1]
+    )
