@@ -51,7 +51,7 @@ def intervals(kind):
             plain = NotearsRIT(**ONE_THREAD)
             told = NotearsRIT(priori_knowledge=Knowledge(tiers=TIERS), **ONE_THREAD)
             plain.learn(data)
-            parents = list(plain.result.to_networkx().pred["cause"].keys() - {"effect"})
+            parents = plain.result.edges.query("effect == 'cause' and cause != 'effect'")["cause"]
             found.append([
                 interval(data, shapes),
                 *(estimate_effect(m, data, "cause", "effect").interval for m in (told, plain)),
