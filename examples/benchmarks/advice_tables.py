@@ -7,6 +7,7 @@ from itertools import combinations, product
 import cases
 import numpy as np
 from chances import judged_edges
+from joblib import Memory
 from ours import ONE_THREAD
 from pages import markdown, share, table
 
@@ -179,6 +180,7 @@ def _generator():
     return pipeline("text-generation", LANGUAGE_MODEL, dtype="float32")
 
 
+@Memory(cases.SCRATCH / "replies", verbose=0).cache
 def ask(prompt):
     chat = [{"role": "user", "content": prompt}]
     reply = _generator()(chat, max_new_tokens=40, do_sample=False)
