@@ -22,9 +22,11 @@ from castle_rit.values.names import position_of, trimmed
 
 # No name makes a direction likelier than this, so that clear data can overrule it.
 SUREST = 0.97
-# In another language, one of a table's names or this share of them hold an English word.
+# Names in another language can hold English words by chance. So a table counts as English only if
+# more than this share of its names, and at least two, hold one.
 BY_CHANCE = 0.25
-# Within a word, shorter pieces match by chance, and the lexicon has none longer.
+# The lengths of the pieces sought in a word. Shorter ones would match by chance, and the lexicon
+# has no longer ones.
 SHORTEST_PIECE, LONGEST_PIECE = 3, 32
 # Runs of letters, which also end where a capital starts a new word.
 WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")

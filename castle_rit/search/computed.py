@@ -192,7 +192,8 @@ def _ranked(columns: _Columns, members: list[int]) -> list[int]:
     values, errors = columns.values[members], columns.errors[members]
     _, singular, turn = np.linalg.svd(np.linalg.qr(values.T, "r"))
     error, weights = singular[-1] ** 2, turn[-1] ** 2
-    # A yes or no enters a formula unrounded: "a or b" is not a + b, however rare both are.
+    # Two-valued columns are exact, so they get no allowance for rounding. Otherwise "a or b" would
+    # pass for a + b wherever the two are seldom true together.
     is_rounded = [len(members) == 2 or len(np.unique(own)) > 2 for own in values]
     rounding = weights @ (errors * is_rounded) + 1e-20
     if len(members) < 2 or error > min(SLACK * rounding, TIGHT * weights.max()):
