@@ -142,6 +142,13 @@ def test_a_pure_interaction_is_found(rng):
     assert found(data) == {("a", "y"), ("b", "y")}
 
 
+def test_a_vectors_columns_may_interact_with_no_product_of_lines(rng):
+    x = rng.uniform(-2, 2, (1000, 3))
+    y = np.tanh(2 * (x[:, 0] + x[:, 1])) + rng.normal(size=1000) / 4
+    data = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    assert found(data, concepts={"x": ["x0", "x1", "x2"]}) == {("x", "y")}
+
+
 def test_exclusive_or_is_found(rng):
     a, b, other = rng.random((3, 1000)) < 0.5
     data = pd.DataFrame({"a": a, "b": b, "y": a ^ b ^ (rng.random(1000) < 0.1), "other": other})

@@ -6,7 +6,7 @@ import numpy as np
 
 from castle_rit.features.design import Design
 from castle_rit.fitting.family import Family, Mechanism
-from castle_rit.kernels.arrays import RANKS
+from castle_rit.kernels.arrays import BULK, RANKS
 from castle_rit.values.sizes import LONG_ROWS
 
 # Each column is tested by this many features: a line and two curves, or three levels.
@@ -21,7 +21,9 @@ class Screen:
     def __init__(self, design: Design) -> None:
         self._step = -(-design.rows // LONG_ROWS)
         owners, terms = [], []
-        for j, version in enumerate(design.views[RANKS]):
+        for j, (ranks, bulk) in enumerate(design.views[[RANKS, BULK]].T):
+            # A vector has no curves on ranks, and products of lines alone miss most interactions.
+            version = ranks if design.versions[ranks].size > design.blocks[j].width else bulk
             start, stop = design.arrays.spans[version, :2]
             columns = len(design.versions[version].axes) or 1
             owners += [j] * columns
