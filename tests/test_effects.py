@@ -257,6 +257,17 @@ def test_what_may_be_weak_mediators_reaches_the_interval_unless_it_comes_first(r
     )
 
 
+def test_weak_mediators_with_no_edge_and_with_a_reversed_one_are_doubted_together():
+    covered = 0
+    for rng in map(np.random.default_rng, range(20)):
+        x = rng.random(1000) < 0.5
+        steps = pd.DataFrame(0.15 * x[:, None] + rng.normal(size=(1000, 6))).add_prefix("m")
+        data = steps.assign(x=x, y=steps.sum(axis=1) + rng.normal(size=1000) / 2)
+        learner = NotearsRIT(priori_knowledge=Knowledge(sinks=["y"]))
+        covered += covers(estimate_effect(learner, data, "x", "y"), 0.9, 2)
+    assert covered >= 18
+
+
 def test_a_graphs_lags_are_not_ignored_where_the_rows_have_no_time(lines):
     graph = pd.DataFrame({"cause": ["x", "a"], "effect": ["y", "y"], "lag": [0, 1]})
     with pytest.raises(ValueError, match="rows in time"):

@@ -21,6 +21,8 @@ ADJUSTMENTS = 2 * WIDE
 
 Lines = Callable[[frozenset[int]], tuple[np.ndarray, np.ndarray]]
 """From what is adjusted for: each answer's estimate and error by a line; and the first's scores."""
+Drawn = Sequence[tuple[frozenset[int] | None, np.ndarray]]
+"""What `LearntGraph.drawn` yields."""
 
 
 class Reading(NamedTuple):
@@ -82,14 +84,12 @@ def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -
         for j in graph.possible_mediators
         if (chances + chances.T)[graph.question.cause, j] > LEAST_CHANCE
     )
-    drawn = list(graph.drawn())
-    turned = Counter(j for adjusted, _ in drawn if adjusted is not None for j in usual - adjusted)
-    widest = graph.possible_mediators | {
-        j for j in turned if graph.possible_mediators and turned[j] > LEAST_CHANCE * len(drawn)
-    }
-    readings = [
-        mediating(concepts) for concepts in {near, graph.possible_mediators, widest} if concepts
-    ]
+    drawn, doubted = list(graph.drawn()), {near, graph.possible_mediators}
+    if graph.possible_mediators:
+        # The search gives some weak mediators an edge that points the wrong way, and others none.
+        # So the two doubts are also read together.
+        doubted.add(graph.possible_mediators | _sometimes_later(usual, drawn))
+    readings = [mediating(concepts) for concepts in doubted if concepts]
     readings += _by_sample(graph, drawn, under)
     if graph.is_backwards:  # a cause that is read with noise looks so, and bends a straight line
         readings += [Reading(under(None)), Reading([Estimate(*line) for line in lines(usual)[0]])]
@@ -101,10 +101,14 @@ def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -
     ]
 
 
+def _sometimes_later(usual: frozenset[int], drawn: Drawn) -> set[int]:
+    """Those of the `usual` adjustment that some drawn graphs put after the cause."""
+    counts = Counter(j for adjusted, _ in drawn if adjusted is not None for j in usual - adjusted)
+    return {j for j, count in counts.items() if count > LEAST_CHANCE * len(drawn)}
+
+
 def _by_sample(
-    graph: LearntGraph,
-    drawn: Sequence[tuple[frozenset[int] | None, np.ndarray]],
-    under: Callable[[frozenset[int] | None], Sequence[Estimate]],
+    graph: LearntGraph, drawn: Drawn, under: Callable[[frozenset[int] | None], Sequence[Estimate]]
 ) -> Iterator[Reading]:
     """A reading's chance is the share of drawn graphs that move the estimate at least as far."""
     draws, distinct = [], {}
