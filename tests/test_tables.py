@@ -230,6 +230,12 @@ def test_films_with_lists_and_vectors():
     assert len(skeleton(found(data)) ^ skeleton(arrows(truth))) <= 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_embedding_is_not_taken_for_an_effect_because_its_values_are_distinct(seed):
+    data, _ = datasets.simulate_films(2000, seed, embedding_width=48)
+    assert ("synopsis", "rating") in found(data)
+
+
 def test_encoders_replace_the_default(survey):
     notes = "born in the " + survey["region"] + " number " + survey.index.astype(str)
     encoders = {"region": CountVectorizer(vocabulary=["south", "west"]), "owner": OneHotEncoder()}

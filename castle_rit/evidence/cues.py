@@ -41,6 +41,7 @@ def _own_cues(block: Block) -> dict[str, float]:
     ends = column[places] / column.std().clip(1e-9)
     tails = (ends[3] - ends[0] + 0.1) / (ends[2] - ends[1] + 0.1) / NORMAL_TAILS
     return {
+        "single": block.is_scalar or is_label,
         "label": is_label,
         "ordered": block.kind == "ordered",
         "entropy": entropy,

@@ -86,7 +86,9 @@ def _cues(edges: _Edges) -> Terms:
     causes, effects = measures.cells
     sources = np.where(causes < size, causes, effects)  # an earlier time has no cues
     own = measures.by_concept
-    differences = {name: own[name][effects] - own[name][sources] for name in CUES}
+    # The cues describe one recorded variable, and say nothing of a vector or a list.
+    comparable = own["single"][effects] * own["single"][sources]
+    differences = {name: comparable * (own[name][effects] - own[name][sources]) for name in CUES}
     led = edges.lead > TIED_LEAD
     counts = np.bincount(causes, led, len(measures.dag))
     return {
