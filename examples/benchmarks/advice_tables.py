@@ -180,7 +180,7 @@ def _generator():
     return pipeline("text-generation", LANGUAGE_MODEL, dtype="float32")
 
 
-@Memory(cases.SCRATCH / "replies", verbose=0).cache
+@Memory(cases.SCRATCH / "replies" / LANGUAGE_MODEL, verbose=0).cache
 def ask(prompt):
     chat = [{"role": "user", "content": prompt}]
     reply = _generator()(chat, max_new_tokens=40, do_sample=False)
