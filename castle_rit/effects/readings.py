@@ -87,7 +87,7 @@ def rival_readings(graph: LearntGraph, best: Sequence[Estimate], lines: Lines) -
     drawn, doubted = list(graph.drawn()), {near, graph.possible_mediators}
     if graph.possible_mediators:
         # The search gives some weak mediators an edge that points the wrong way, and others none.
-        # So the two doubts are also read together.
+        # So one reading takes both kinds for mediators at once.
         doubted.add(graph.possible_mediators | _sometimes_later(usual, drawn))
     readings = [mediating(concepts) for concepts in doubted if concepts]
     readings += _by_sample(graph, drawn, under)

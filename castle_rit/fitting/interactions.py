@@ -22,7 +22,8 @@ class Screen:
         self._step = -(-design.rows // LONG_ROWS)
         owners, terms = [], []
         for j, (ranks, bulk) in enumerate(design.views[[RANKS, BULK]].T):
-            # A vector has no curves on ranks, and products of lines alone miss most interactions.
+            # Products of lines alone miss most interactions. So a concept with no curves on ranks,
+            # such as a vector of three or more columns, is tested on its own scale.
             version = ranks if design.versions[ranks].size > design.blocks[j].width else bulk
             start, stop = design.arrays.spans[version, :2]
             columns = len(design.versions[version].axes) or 1
